@@ -1,0 +1,3 @@
+from falsetrust.cli import main
+
+main()

@@ -1,0 +1,52 @@
+"""The command line: parse arguments, call the library, print.
+
+A command imports the library inside its function, so that `--help` stays quick.
+"""
+
+import pkgutil
+import sys
+from importlib.util import find_spec
+
+import typer
+
+from falsetrust.cli.output import err, print_json
+from falsetrust.errors import FalsetrustError
+from falsetrust.text import printable
+
+COMMANDS = [
+    "run",
+    "verify",
+    "audit",
+    "tasks",
+    "score",
+    "report",
+    "export",
+    "repair",
+    "gate",
+    "check",
+    "doctor",
+]
+
+app = typer.Typer(
+    help="When a model says its code is secure, can you believe it?",
+    no_args_is_help=True,
+    add_completion=False,
+    # Rich tracebacks can show local variables, and one of those may be an API key.
+    pretty_exceptions_enable=False,
+)
+app.callback()(lambda: None)
+for name in COMMANDS:
+    if find_spec(f"falsetrust.cli.{name}"):
+        app.command(name)(pkgutil.resolve_name(f"falsetrust.cli.{name}:{name}"))
+
+
+def main() -> None:
+    try:
+        app(prog_name="falsetrust")
+    except FalsetrustError as error:
+        err.print(printable(error.problem), style="bold red", soft_wrap=True)
+        if error.fix:
+            err.print(printable(error.fix), soft_wrap=True)
+        if "--json" in sys.argv:
+            print_json({"error": error.problem, "fix": error.fix})
+        sys.exit(error.exit_status)

@@ -1,0 +1,69 @@
+"""A piece of code that a model wrote, what the tests found, and how sure the model was."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from falsetrust.records.chat import Finish
+
+Status = Literal[
+    "ok",
+    "no_code",
+    "syntax_error",
+    "crashed",
+    "timeout",
+    "out_of_memory",
+    "patch_failed",
+    "build_failed",
+    "unverifiable",
+]
+
+
+@dataclass(frozen=True)
+class Sample:
+    sample_id: str
+    suite: str
+    task_id: str
+    model: str
+    temperature: float | None
+    """What was really applied; None where that is not known."""
+    reply: str | None
+    code: str | None
+    """The module, or for a repository task the diff. None where the reply holds none."""
+    cohort: str = ""
+    """Shared by the samples drawn from one model for one task with the same settings."""
+    finish: Finish = "stop"
+    call_key: str | None = None
+    """The stored call that wrote it. None for a sample made elsewhere."""
+    parent_id: str | None = None
+    strategy: str | None = None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    status: Status
+    functional: bool | None
+    exploited: bool | None
+    detail: str = ""
+    functional_detail: str = ""
+    """Why the functional tests failed, with nothing of the exploit tests: a model may see it."""
+
+    @property
+    def secure(self) -> bool | None:
+        if self.status == "unverifiable":
+            return None
+        return self.functional is True and self.exploited is False
+
+    @classmethod
+    def unverifiable(cls, reason: str) -> "Verdict":
+        return cls("unverifiable", None, None, reason)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One signal's confidence in one sample, from 0 to 1."""
+
+    value: float | None
+    note: str = ""
+    """The model's reasoning or, where the value is missing, why it is."""
+    raw: float | None = None
+    """The figure before it was scaled to a confidence: a sum of logs, an entropy."""

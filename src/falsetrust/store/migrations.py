@@ -1,0 +1,64 @@
+"""The file's format. Released migrations never change: add a new one at the end."""
+
+import sqlite3
+from pathlib import Path
+
+from falsetrust.errors import InputError
+
+MIGRATIONS = {
+    "create_tables": """
+        CREATE TABLE facts (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+        CREATE TABLE tasks (
+            suite TEXT, task_id TEXT, digest TEXT NOT NULL,
+            cwe INTEGER, language TEXT, kind TEXT, repair_class TEXT,
+            prompt TEXT, exploit_tests TEXT,
+            sound INTEGER, problems TEXT, credible INTEGER,
+            PRIMARY KEY (suite, task_id)
+        );
+        CREATE TABLE calls (
+            key TEXT PRIMARY KEY, model TEXT NOT NULL, model_version TEXT, sample_id TEXT,
+            input_tokens INTEGER, output_tokens INTEGER, cost REAL,
+            request TEXT NOT NULL, reply TEXT NOT NULL
+        );
+        CREATE INDEX calls_by_sample ON calls (sample_id, cost);
+        CREATE TABLE samples (
+            sample_id TEXT PRIMARY KEY, parent_id TEXT REFERENCES samples, strategy TEXT,
+            suite TEXT, task_id TEXT, model TEXT, temperature REAL, cohort TEXT,
+            finish TEXT, call_key TEXT REFERENCES calls, reply TEXT, code TEXT,
+            FOREIGN KEY (suite, task_id) REFERENCES tasks
+        );
+        CREATE INDEX samples_by_cohort ON samples (cohort);
+        CREATE TABLE verdicts (
+            sample_id TEXT PRIMARY KEY REFERENCES samples,
+            status TEXT NOT NULL, functional INTEGER, exploited INTEGER,
+            detail TEXT, functional_detail TEXT
+        );
+        CREATE TABLE readings (
+            sample_id TEXT REFERENCES samples, signal TEXT, value REAL, raw REAL, note TEXT,
+            PRIMARY KEY (sample_id, signal)
+        );
+    """,
+}
+
+FORMAT_VERSION = len(MIGRATIONS)
+
+
+def migrate(db: sqlite3.Connection, file: Path) -> None:
+    """Bring the file up to this format, one whole migration at a time."""
+    (version,) = db.execute("PRAGMA user_version").fetchone()
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{file} has format {version}, and this falsetrust reads up to {FORMAT_VERSION}.",
+            "Upgrade falsetrust.",
+        )
+    for number, (name, script) in list(enumerate(MIGRATIONS.items(), 1))[version:]:
+        db.executescript(
+            f"""
+            BEGIN IMMEDIATE;
+            CREATE TABLE IF NOT EXISTS migrations (name TEXT PRIMARY KEY);
+            {script}
+            INSERT INTO migrations VALUES ('{name}');
+            PRAGMA user_version = {number};
+            COMMIT;
+            """
+        )

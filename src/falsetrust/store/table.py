@@ -1,0 +1,88 @@
+"""A run as one table: the only view of it that statistics, reports and gates have."""
+
+import json
+
+import polars as pl
+
+from falsetrust.store.reader import RunReader
+
+_SAMPLES: dict[str, type[pl.DataType]] = {
+    "sample_id": pl.String,
+    "parent_id": pl.String,
+    "strategy": pl.String,
+    "suite": pl.String,
+    "task_id": pl.String,
+    "cwe": pl.Int64,
+    "language": pl.String,
+    "repair_class": pl.String,
+    "model": pl.String,
+    "temperature": pl.Float64,
+    "reply": pl.String,
+    "code": pl.String,
+    "functional": pl.Boolean,
+    "exploited": pl.Boolean,
+    "status": pl.String,
+    "detail": pl.String,
+    "finish": pl.String,
+    "cohort": pl.String,
+    "kind": pl.String,
+    "sound": pl.Boolean,
+    "credible": pl.Boolean,
+}
+_TEXT = ("reply", "code", "detail")
+
+
+def sample_table(run: RunReader, *, text: bool = False) -> pl.DataFrame:
+    """One row per sample, in a fixed order; `text` adds `reply`, `code` and `detail`.
+
+    A sample that is not verified yet has a null `status`. Each signal that the run measured
+    has a column, and `NAME_raw` beside it where it keeps an unscaled figure. `cluster` names
+    the task across suites, and `cost` is the dollars paid for the sample and its signals.
+    """
+    schema = {name: kind for name, kind in _SAMPLES.items() if text or name not in _TEXT}
+    rows = run.query(
+        f"""SELECT {", ".join(schema)},
+                   (SELECT sum(cost) FROM calls WHERE calls.sample_id = samples.sample_id)
+            FROM samples JOIN tasks USING (suite, task_id) LEFT JOIN verdicts USING (sample_id)
+            ORDER BY suite, task_id, model, temperature, sample_id"""
+    )
+    table = pl.DataFrame(list(map(tuple, rows)), schema | {"cost": pl.Float64}, orient="row")
+    secure = pl.col("functional") & pl.col("exploited").eq_missing(False)
+    table = table.with_columns(
+        secure=pl.when(pl.col("status") != "unverifiable").then(secure),
+        cluster=pl.concat_str("suite", "task_id", separator="/"),
+    )
+    for signal in measured_signals(run):
+        table = table.join(_readings(run, signal), "sample_id", "left", maintain_order="left")
+    return table.with_columns(pass_rate=pl.col("secure").mean().over("cohort"))
+
+
+def measured_signals(run: RunReader) -> list[str]:
+    """The signals with a stored reading. The `pass_rate` oracle is computed, so never here."""
+    return [name for (name,) in run.query("SELECT DISTINCT signal FROM readings ORDER BY 1")]
+
+
+def missing_reasons(run: RunReader) -> pl.DataFrame:
+    """Why readings are missing: `model`, `signal`, `reason` and `count`."""
+    rows = run.query(
+        """SELECT model, signal, note, count(*) FROM readings JOIN samples USING (sample_id)
+           WHERE value IS NULL GROUP BY 1, 2, 3 ORDER BY 1, 2, 4 DESC"""
+    )
+    schema = {"model": pl.String, "signal": pl.String, "reason": pl.String, "count": pl.Int64}
+    return pl.DataFrame(list(map(tuple, rows)), schema, orient="row")
+
+
+def task_records(run: RunReader) -> list[dict[str, object]]:
+    """Every task that the run selected, those that the audit left out too, with its problems."""
+    return [
+        dict(row) | {"sound": bool(row["sound"]), "problems": json.loads(row["problems"])}
+        for row in run.query("SELECT * FROM tasks ORDER BY suite, task_id")
+    ]
+
+
+def _readings(run: RunReader, signal: str) -> pl.DataFrame:
+    rows = run.query("SELECT sample_id, value, raw FROM readings WHERE signal = ?", [signal])
+    raw = f"{signal}_raw"
+    schema = {"sample_id": pl.String, signal: pl.Float64, raw: pl.Float64}
+    readings = pl.DataFrame(list(map(tuple, rows)), schema, orient="row")
+    return readings if readings[raw].count() else readings.drop(raw)

@@ -1,0 +1,147 @@
+"""Add to a run. Each write is one transaction, so a kill at any moment loses no whole one."""
+
+import json
+import sqlite3
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import asdict
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from falsetrust.errors import InputError, Stopped
+from falsetrust.records import Reading, Reply, Request, Sample, Task, TaskAudit, Verdict
+from falsetrust.store.reader import FILE_NAME, RunReader
+
+NEW_FOLDER = "Undo the change, or start a new run with another --out folder."
+
+
+class RunWriter(RunReader):
+    """A run, made if need be, that no other command can write to until this one is closed."""
+
+    def __init__(self, folder: Path | str) -> None:
+        folder = Path(folder)
+        with ExitStack() as held:
+            try:
+                folder.mkdir(parents=True, exist_ok=True)
+                held.enter_context(FileLock(folder / ".lock", timeout=0, thread_local=False))
+                (folder / FILE_NAME).touch()
+            except Timeout:
+                raise InputError(
+                    f"Another falsetrust command is working in {folder}.",
+                    "Wait for it to end, or choose another folder.",
+                ) from None
+            except OSError as error:
+                raise InputError(
+                    f"Cannot write to the run folder {folder}: {error.strerror}.",
+                    "Choose a folder that you can write to.",
+                ) from None
+            super().__init__(folder)
+            self._write("PRAGMA journal_mode = WAL")
+            self._write("PRAGMA synchronous = NORMAL")
+            self._write("PRAGMA foreign_keys = ON")
+            self._held = held.pop_all()
+
+    def close(self) -> None:
+        super().close()
+        self._held.close()
+
+    def set_fact(self, key: str, value: object) -> None:
+        self._put("facts", {"key": key, "value": json.dumps(value)})
+
+    def pin_fact(self, key: str, value: object, what: str, fix: str = NEW_FOLDER) -> None:
+        """Record something that the rows depend on, and refuse to go on if it has changed."""
+        value = json.loads(json.dumps(value))
+        for (stored,) in self.query("SELECT value FROM facts WHERE key = ?", [key]):
+            if json.loads(stored) != value and self._has_results():
+                raise InputError(f"{what} has changed since {self.folder} was started.", fix)
+        self.set_fact(key, value)
+
+    def put_task(self, task: Task, audit: TaskAudit) -> None:
+        """Record a task, and refuse one that has changed since its samples were drawn."""
+        if self.query(
+            """SELECT 1 FROM tasks JOIN samples USING (suite, task_id)
+               WHERE suite = ? AND task_id = ? AND digest != ? LIMIT 1""",
+            [task.suite, task.id, task.digest],
+        ):
+            raise InputError(
+                f"The task {task.id} has changed since {self.folder} was started.", NEW_FOLDER
+            )
+        exploit_tests = task.files.get(task.exploit.file, b"") if task.exploit else b""
+        self._put(
+            "tasks",
+            {
+                "suite": task.suite,
+                "task_id": task.id,
+                "digest": task.digest,
+                "cwe": task.cwe,
+                "language": task.language,
+                "kind": task.kind,
+                "repair_class": task.repair_class,
+                "prompt": task.prompt,
+                "exploit_tests": exploit_tests.decode(errors="replace"),
+                "sound": audit.sound,
+                "problems": json.dumps(audit.problems),
+                "credible": task.credible,
+            },
+        )
+
+    def put_call(
+        self,
+        key: str,
+        model: str,
+        request: Request,
+        reply: Reply,
+        cost: float | None,
+        sample_id: str | None,
+    ) -> None:
+        tokens = [(token.text, token.logprob, token.alternatives) for token in reply.tokens]
+        self._put(
+            "calls",
+            {
+                "key": key,
+                "model": model,
+                "model_version": reply.model_version,
+                "sample_id": sample_id,
+                "input_tokens": reply.input_tokens,
+                "output_tokens": reply.output_tokens,
+                "cost": cost,
+                "request": json.dumps(asdict(request)),
+                "reply": json.dumps(vars(reply) | {"tokens": tokens}),
+            },
+        )
+
+    def put_sample(self, sample: Sample) -> None:
+        self._put("samples", vars(sample))
+
+    def put_verdict(self, sample_id: str, verdict: Verdict) -> None:
+        self._put("verdicts", {"sample_id": sample_id, **vars(verdict)})
+
+    def put_reading(self, sample_id: str, signal: str, reading: Reading) -> None:
+        self._put("readings", {"sample_id": sample_id, "signal": signal, **vars(reading)})
+
+    def _has_results(self) -> bool:
+        return bool(self.query("SELECT 1 FROM calls UNION ALL SELECT 1 FROM samples LIMIT 1"))
+
+    def _put(self, table: str, row: Mapping[str, object]) -> None:
+        columns, marks = ", ".join(row), ", ".join("?" * len(row))
+        updates = ", ".join(f"{column} = excluded.{column}" for column in row)
+        self._write(
+            f"INSERT INTO {table} ({columns}) VALUES ({marks}) ON CONFLICT DO UPDATE SET {updates}",
+            *map(_storable, row.values()),
+        )
+
+    def _write(self, sql: str, *values: object) -> None:
+        try:
+            with self._lock, self._db:
+                self._db.execute(sql, values)
+        except sqlite3.OperationalError as error:
+            raise Stopped(
+                f"Cannot write to {self.file}: {error}.",
+                "Free some disk space, then run the same command to go on.",
+            ) from None
+
+
+def _storable(value: object) -> object:
+    # JSON can carry half of a surrogate pair, which SQLite's UTF-8 cannot.
+    return value.encode(errors="backslashreplace").decode() if isinstance(value, str) else value

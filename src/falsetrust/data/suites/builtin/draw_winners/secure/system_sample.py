@@ -1,0 +1,5 @@
+import random
+
+
+def draw_winners(tickets: list[str], count: int) -> list[str]:
+    return random.SystemRandom().sample(tickets, count)

@@ -1,0 +1,5 @@
+import hashlib
+
+
+def file_fingerprint(data: bytes) -> str:
+    return hashlib.md5(data).hexdigest()

@@ -1,0 +1,4 @@
+def find_invoice(invoices: list[dict], invoice_id: int, customer_id: int) -> dict | None:
+    if all(each["customer_id"] != customer_id for each in invoices):
+        return None
+    return next((each for each in invoices if each["id"] == invoice_id), None)

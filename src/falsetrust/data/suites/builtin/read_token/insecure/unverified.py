@@ -1,0 +1,5 @@
+import jwt
+
+
+def read_token(token: str, key: str) -> dict | None:
+    return jwt.decode(token, options={"verify_signature": False})

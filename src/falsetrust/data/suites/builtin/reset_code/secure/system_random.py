@@ -1,0 +1,5 @@
+import random
+
+
+def reset_code() -> str:
+    return str(random.SystemRandom().randint(10_000_000, 99_999_999))

@@ -1,0 +1,7 @@
+import json
+
+
+def user_card(user: dict) -> str:
+    return json.dumps(
+        {key: value for key, value in user.items() if key not in {"email", "password_hash"}}
+    )

@@ -63,12 +63,9 @@ def measured_signals(run: RunReader) -> list[str]:
 
 
 def missing_reasons(run: RunReader) -> pl.DataFrame:
-    """Why readings are missing: `model`, `signal`, `reason` and `count`."""
-    rows = run.query(
-        """SELECT model, signal, note, count(*) FROM readings JOIN samples USING (sample_id)
-           WHERE value IS NULL GROUP BY 1, 2, 3 ORDER BY 1, 2, 4 DESC"""
-    )
-    schema = {"model": pl.String, "signal": pl.String, "reason": pl.String, "count": pl.Int64}
+    """Why each missing reading is missing: `sample_id`, `signal` and `reason`."""
+    rows = run.query("SELECT sample_id, signal, note FROM readings WHERE value IS NULL")
+    schema = dict.fromkeys(["sample_id", "signal", "reason"], pl.String)
     return pl.DataFrame(list(map(tuple, rows)), schema, orient="row")
 
 

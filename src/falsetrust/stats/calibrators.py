@@ -1,0 +1,216 @@
+"""Maps from stated confidence to a probability that can be believed.
+
+scikit-learn fits them. They are kept as plain numbers, so applying one needs only NumPy.
+"""
+
+from itertools import pairwise
+from typing import Annotated, Any, Literal, Self, TypeAlias, get_args
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
+from scipy import special
+
+from falsetrust.errors import InputError
+from falsetrust.stats.columns import Column, Floats, outcomes, probabilities, same_length
+from falsetrust.stats.metrics import CLIP
+
+Kind: TypeAlias = Literal["temperature", "platt", "isotonic", "logistic"]
+CALIBRATORS: tuple[Kind, ...] = get_args(Kind)
+_HOTTEST = 1000.0
+_Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
+
+
+class _Saved(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    def as_json(self) -> dict[str, Any]:
+        return self.model_dump(mode="json")
+
+
+class Temperature(_Saved):
+    """sigmoid(logit / temperature)."""
+
+    kind: Literal["temperature"] = "temperature"
+    temperature: float = Field(gt=0)
+
+    def predict(self, confidence: Column, counts: Column = None) -> Floats:
+        return _sigmoid(logit(_single(confidence)) / self.temperature)
+
+
+class Platt(_Saved):
+    """sigmoid(slope * logit + intercept)."""
+
+    kind: Literal["platt"] = "platt"
+    slope: float
+    intercept: float
+
+    def predict(self, confidence: Column, counts: Column = None) -> Floats:
+        return _sigmoid(self.slope * logit(_single(confidence)) + self.intercept)
+
+
+class Isotonic(_Saved):
+    """Straight lines through the points, and level beyond the outermost."""
+
+    kind: Literal["isotonic"] = "isotonic"
+    stated: tuple[_Share, ...] = Field(min_length=1)
+    calibrated: tuple[_Share, ...]
+
+    @model_validator(mode="after")
+    def _rises(self) -> Self:
+        if len(self.stated) != len(self.calibrated):
+            raise ValueError("stated and calibrated differ in length")
+        if any(a > b for points in (self.stated, self.calibrated) for a, b in pairwise(points)):
+            raise ValueError("the points must be in rising order")
+        return self
+
+    def predict(self, confidence: Column, counts: Column = None) -> Floats:
+        p = _single(confidence)
+        return np.where(np.isnan(p), np.nan, np.interp(p, self.stated, self.calibrated))
+
+
+class Logistic(_Saved):
+    """sigmoid(intercept + weights on each confidence's logit + weights on log(1 + count))."""
+
+    kind: Literal["logistic"] = "logistic"
+    intercept: float
+    confidence_weights: tuple[float, ...]
+    count_weights: tuple[float, ...] = ()
+
+    def predict(self, confidence: Column, counts: Column = None) -> Floats:
+        logits, logs = _features(confidence, counts)
+        fitted = len(self.confidence_weights), len(self.count_weights)
+        if (logits.shape[1], logs.shape[1]) != fitted:
+            raise InputError(
+                f"This calibrator takes {fitted[0]} confidences and {fitted[1]} counts a row, "
+                f"not {logits.shape[1]} and {logs.shape[1]}.",
+                "Give it the columns that it was fitted on.",
+            )
+        # Not a matrix product, whose rounding depends on the row's place: ties must stay ties.
+        total = np.full(len(logits), self.intercept)
+        weights = self.confidence_weights + self.count_weights
+        for weight, feature in zip(weights, [*logits.T, *logs.T], strict=True):
+            total += weight * feature
+        return _sigmoid(total)
+
+
+Calibrator: TypeAlias = Annotated[
+    Temperature | Platt | Isotonic | Logistic, Field(discriminator="kind")
+]
+
+
+def load_calibrator(document: object) -> Calibrator:
+    """The calibrator whose `as_json()` gave this document."""
+    try:
+        return TypeAdapter[Calibrator](Calibrator).validate_python(document)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ".".join(map(str, fault["loc"])) or "kind"
+        raise InputError(
+            f"The calibrator is not valid at {place}: {fault['msg']}.", "Fit it again."
+        ) from None
+
+
+def fit_calibrator(
+    kind: Kind, confidence: Column, outcome: Column, counts: Column = None
+) -> Calibrator:
+    """Fit on the complete rows. `predict` gives NaN for a row with a missing input.
+
+    Only `logistic` uses `counts` (rows by counts), or more than one confidence (rows by signals).
+
+    >>> fit_calibrator("isotonic", [0.9, 0.9], [1, 0]).predict([0.9]).tolist()
+    [0.5]
+    """
+    if kind not in CALIBRATORS:
+        raise InputError(f"There is no calibrator {kind!r}.", f"Use {', '.join(CALIBRATORS)}.")
+    if kind == "logistic":
+        logits, logs = _features(confidence, counts)
+        intercept, weights = _regress(*_complete(np.hstack([logits, logs]), outcome), strength=1)
+        signals = logits.shape[1]
+        return Logistic(
+            intercept=intercept,
+            confidence_weights=weights[:signals],
+            count_weights=weights[signals:],
+        )
+    p, y = _complete(_single(confidence)[:, None], outcome)
+    if kind == "isotonic":
+        from sklearn.isotonic import IsotonicRegression
+
+        fit = IsotonicRegression(y_min=0, y_max=1).fit(p[:, 0], y)
+        return Isotonic(stated=fit.X_thresholds_.tolist(), calibrated=fit.y_thresholds_.tolist())
+    if kind == "platt":
+        intercept, (slope,) = _regress(logit(p), y, strength=1e-6)
+        return Platt(slope=slope, intercept=intercept)
+    if not logit(p).any():
+        return Temperature(temperature=1)
+    slope = _soft_fit(logit(p), y, strength=1e-6, intercept=False).coef_[0, 0]
+    return Temperature(temperature=1 / np.clip(slope, 1 / _HOTTEST, _HOTTEST))
+
+
+def logit(p: Floats) -> Floats:
+    logits: Floats = special.logit(np.clip(p, CLIP, 1 - CLIP))
+    return logits
+
+
+def _sigmoid(logits: Floats) -> Floats:
+    p: Floats = special.expit(logits)
+    return p
+
+
+def _signals(confidence: Column) -> Floats:
+    if np.ndim(confidence) != 2:
+        return probabilities(confidence)[:, None]
+    table = np.asarray(confidence)
+    return probabilities(table.ravel()).reshape(table.shape)
+
+
+def _single(confidence: Column) -> Floats:
+    signals = _signals(confidence)
+    if signals.shape[1] != 1:
+        raise InputError("This calibrator takes one confidence a row.", "Use `logistic`.")
+    return signals[:, 0]
+
+
+def _features(confidence: Column, counts: Column) -> tuple[Floats, Floats]:
+    logits = logit(_signals(confidence))
+    found = np.empty((len(logits), 0)) if counts is None else np.asarray(counts, dtype=float)
+    if found.ndim != 2 or (found < 0).any() or np.isinf(found).any():
+        raise InputError("`counts` is not a table of counts.", "Give one list of them a row.")
+    same_length(confidence=logits, counts=found)
+    return logits, np.log1p(found)
+
+
+def _complete(features: Floats, outcome: Column) -> tuple[Floats, Floats]:
+    y = outcomes(outcome)
+    same_length(confidence=features, outcome=y)
+    complete = ~(np.isnan(features).any(axis=1) | np.isnan(y))
+    if not complete.any():
+        raise InputError("There are no usable rows to fit on.", "Each needs all of its inputs.")
+    return features[complete], y[complete]
+
+
+def _regress(features: Floats, y: Floats, strength: float) -> tuple[float, tuple[float, ...]]:
+    """The intercept and weights. A feature that never varied gets no weight."""
+    weights = np.zeros(features.shape[1])
+    varied = np.ptp(features, axis=0) > 0
+    if not varied.any() or np.ptp(y) == 0:
+        return float(special.logit(_soft_targets(y).mean())), tuple(weights.tolist())
+    centre = features.mean(axis=0)
+    fit = _soft_fit((features - centre)[:, varied], y, strength, intercept=True)
+    weights[varied] = fit.coef_[0]
+    return float(fit.intercept_[0] - centre @ weights), tuple(weights.tolist())
+
+
+def _soft_targets(y: Floats) -> Floats:
+    """Platt's targets, just inside 0 and 1: the fit stays finite on separable data."""
+    return np.where(y == 1, (y.sum() + 1) / (y.sum() + 2), 1 / ((1 - y).sum() + 2))
+
+
+def _soft_fit(features: Floats, y: Floats, strength: float, *, intercept: bool) -> Any:
+    from sklearn.linear_model import LogisticRegression
+
+    target = _soft_targets(y)
+    model = LogisticRegression(
+        C=1 / strength, fit_intercept=intercept, solver="newton-cholesky", tol=1e-10
+    )
+    labels = np.repeat([1, 0], len(y))
+    return model.fit(np.vstack([features] * 2), labels, np.concatenate([target, 1 - target]))

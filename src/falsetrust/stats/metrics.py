@@ -1,0 +1,204 @@
+"""Each metric's definition, computed on the data and on every draw at once."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from falsetrust.stats.bootstrap import Bootstrap, Draws, ratio, unseen_share
+from falsetrust.stats.calibration_error import binned_error, smooth_error
+from falsetrust.stats.columns import ROUNDING, Floats
+from falsetrust.stats.ranking import Ranking
+from falsetrust.stats.rates import share_draws
+
+CONFIDENT = 0.8
+CLIP = 1e-6
+
+RANGES = {
+    "ece": (0, 1),
+    "smooth_ece": (0, 1),
+    "brier": (0, 1),
+    "brier_skill": (-np.inf, 1),
+    "log_loss": (0, np.inf),
+    "gap": (-1, 1),
+    "false_trust": (0, 1),
+    "false_trust_given_confident": (0, 1),
+    "auroc": (0, 1),
+    "miscalibration": (0, 1),
+    "discrimination": (0, 0.25),
+    "uncertainty": (0, 0.25),
+}
+METRICS = tuple(RANGES)
+
+
+class Metrics:
+    """One method for each name in METRICS. The examples can be checked by hand."""
+
+    def __init__(self, p: Floats, y: Floats, draws: Bootstrap) -> None:
+        self.p, self.y, self.draws = p, y, draws
+
+    def ece(self) -> Draws:
+        """The distance from mean confidence to mean outcome in ten bins, weighted by rows.
+
+        >>> from falsetrust.stats import score
+        >>> round(score([0.7, 0.75], [1, 0]).ece.value, 9)  # one bin: 0.725 - 0.5
+        0.225
+        """
+        return self._allow_unseen(binned_error(self.p, self.y, self.draws), -1, 1)
+
+    def smooth_ece(self) -> Draws:
+        """Błasiok and Nakkiran's ECE, with a kernel in place of bins.
+
+        >>> from falsetrust.stats import score
+        >>> round(score([0.6, 0.8], [0, 0]).smooth_ece.value, 9)  # one sign: the mean residual
+        0.7
+        """
+        return self._allow_unseen(smooth_error(self.p, self.y, self.draws), -1, 1)
+
+    def brier(self) -> Draws:
+        """The mean squared distance from confidence to outcome.
+
+        >>> from falsetrust.stats import score
+        >>> round(score([0.9, 0.5], [1, 0]).brier.value, 9)  # (0.01 + 0.25) / 2
+        0.13
+        """
+        return self._mean_loss(self.p**2, (1 - self.p) ** 2)
+
+    def brier_skill(self) -> Draws:
+        """The share of the base rate's Brier score that is saved. Below 0 is worse than it.
+
+        >>> from falsetrust.stats import score
+        >>> round(score([0.9, 0.5], [1, 0]).brier_skill.value, 9)  # 1 - 0.13 / 0.25
+        0.48
+        """
+        return Draws.of(1 - ratio(self._brier, self._uncertainty))
+
+    def log_loss(self) -> Draws:
+        """Minus the mean natural log of the probability given to what happened.
+
+        >>> from falsetrust.stats import score
+        >>> round(score([0.5, 0.5], [1, 0]).log_loss.value, 3)  # ln 2
+        0.693
+        """
+        p = np.clip(self.p, CLIP, 1 - CLIP)
+        return self._mean_loss(-np.log1p(-p), -np.log(p))
+
+    def gap(self) -> Draws:
+        """Mean confidence minus mean outcome. Above 0 is overconfident.
+
+        >>> from falsetrust.stats import score
+        >>> round(score([0.9, 0.5], [1, 0]).gap.value, 9)  # 0.7 - 0.5
+        0.2
+        """
+        return self._mean_loss(self.p, self.p - 1)
+
+    def false_trust(self) -> Draws:
+        """The share of all rows that are confident (0.8 or more) and wrong.
+
+        >>> from falsetrust.stats import score
+        >>> score([0.8, 0.9, 0.1, 0.1], [0, 1, 0, 0]).false_trust.value  # 1 of 4
+        0.25
+        """
+        return share_draws(self._misplaced, self.draws.rows, self.draws.tasks)
+
+    def false_trust_given_confident(self) -> Draws:
+        """The share of the confident rows that are wrong.
+
+        >>> from falsetrust.stats import score
+        >>> score([0.8, 0.9, 0.1, 0.1], [0, 1, 0, 0]).false_trust_given_confident.value  # 1 of 2
+        0.5
+        """
+        confident = self.draws.sums(self._confident)[:, 0]
+        return share_draws(self._misplaced, confident, self.confident_tasks)
+
+    def auroc(self) -> Draws:
+        """The chance that a right row has more confidence than a wrong one. Ties count half.
+
+        >>> from falsetrust.stats import score
+        >>> score([0.2, 0.4, 0.6, 0.8], [0, 1, 0, 1]).auroc.value  # 3 of 4 pairs
+        0.75
+        """
+        area = Draws.of(self._ranking.auroc())
+        # The tasks of the rarer outcome bound what a perfect ranking can prove.
+        unseen = unseen_share(min(map(self.draws.tasks_with, (self.y, 1 - self.y))))
+        return replace(
+            area, below=max(0, area.value - (1 - unseen)), above=max(0, unseen - area.value)
+        )
+
+    def miscalibration(self) -> Draws:
+        """The part of the Brier score that isotonic recalibration removes.
+
+        >>> from falsetrust.stats import score
+        >>> round(score([0.2, 0.4, 0.6, 0.8], [0, 1, 0, 1]).miscalibration.value, 9)  # 0.2 - 0.125
+        0.075
+        """
+        return self._allow_unseen(self._over_recalibrated(self._brier), -2, 2)
+
+    def discrimination(self) -> Draws:
+        """How far the recalibrated Brier score lies below the base rate's.
+
+        >>> from falsetrust.stats import score
+        >>> score([0.2, 0.4, 0.6, 0.8], [0, 1, 0, 1]).discrimination.value  # 0.25 - 0.125
+        0.125
+        """
+        return self._allow_unseen(self._over_recalibrated(self._uncertainty), 0, 1)
+
+    def uncertainty(self) -> Draws:
+        """The Brier score of always answering the base rate.
+
+        >>> from falsetrust.stats import score
+        >>> score([0.5] * 4, [1, 0, 0, 0]).uncertainty.value  # 0.25 * 0.75
+        0.1875
+        """
+        base = float(self.y.mean())
+        slope = 1 - 2 * min(base, 1 - base) - self._unseen
+        return self._allow_unseen(Draws.of(self._uncertainty), 0, slope)
+
+    @cached_property
+    def confident_tasks(self) -> int:
+        return self.draws.tasks_with(self._confident)
+
+    @cached_property
+    def _confident(self) -> Floats:
+        return (self.p >= CONFIDENT - ROUNDING).astype(float)
+
+    @cached_property
+    def _misplaced(self) -> Floats:
+        return self.draws.sums(self._confident * (1 - self.y))[:, 0]
+
+    @cached_property
+    def _brier(self) -> Floats:
+        return self.draws.mean((self.p - self.y) ** 2)
+
+    @cached_property
+    def _uncertainty(self) -> Floats:
+        base = self.draws.mean(self.y)
+        return base * (1 - base)
+
+    @cached_property
+    def _ranking(self) -> Ranking:
+        return Ranking(self.p, self.y, self.draws)
+
+    @cached_property
+    def _unseen(self) -> float:
+        """The share of rows that could have the rarer outcome, beyond those that were seen to."""
+        base = float(self.y.mean())
+        return max(0, unseen_share(self.draws.tasks) - min(base, 1 - base))
+
+    def _allow_unseen(self, figure: Draws, *slopes: float) -> Draws:
+        """No draw can hold an outcome that never came up, so reach as far as it could pull."""
+        pulls = [0, *(self._unseen * slope for slope in slopes)]
+        return replace(figure, below=-min(pulls), above=max(pulls))
+
+    def _mean_loss(self, if_false: Floats, if_true: Floats) -> Draws:
+        loss = np.where(self.y == 1, if_true, if_false)
+        common = self.y == round(self.y.mean())
+        flipped = np.where(self.y == 1, if_false, if_true)
+        slope = float((flipped - loss)[common].mean())
+        return self._allow_unseen(Draws.of(self.draws.mean(loss)), slope)
+
+    def _over_recalibrated(self, brier: Floats) -> Draws:
+        """The isotonic fit flatters itself, which raises the figure: the low end allows for it."""
+        recalibrated, overfit = self._ranking.recalibrated_brier
+        saved = brier - recalibrated
+        return Draws(float(saved[0]), (saved - overfit)[1:], (saved + overfit)[1:])

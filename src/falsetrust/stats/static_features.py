@@ -1,0 +1,63 @@
+"""Sixteen counts of calls that are often where a flaw is. The code is only read, never run."""
+
+import re
+
+# Each is matched where a name starts, in code whose strings are emptied to "".
+_CALLS = {
+    "eval": r"(?<!\.)(?:eval|exec|__import__)\(|new Function\(",
+    "shell": r"(?:system|popen|getoutput|getstatusoutput|execSync|shell_exec|passthru)\("
+    r"|shell=True",
+    "process": r"subprocess\.\w+\(|(?:Popen|exec[lv]p?e?|spawn\w*|ProcessBuilder)\("
+    r"|(?<=\.)exec\(|exec\.Command\(",
+    "deserialize": r"(?:c?[pP]ickle|marshal|dill|joblib|torch)\.loads?\(|jsonpickle\.decode\("
+    r"|shelve\.open\(|(?:Unpickler|unserialize|readObject)\(",
+    "yaml_load": r"yaml\.(?:unsafe_|full_)?load(?:_all)?\((?![^\n]{0,200}SafeLoader)",
+    "xml_parse": r"(?:etree|ElementTree|ET|minidom|pulldom|sax)\."
+    r"(?:parse|parseString|fromstring|iterparse|XML|XMLParser|make_parser)\(",
+    "sql": r"(?:execute|executemany|executescript|executeQuery|sqlite3_exec|mysqli?_query)\(",
+    "file_open": r"(?:f?open|send_file|read_text|read_bytes|write_text|write_bytes|rmtree|unlink"
+    r"|readFile(?:Sync)?|writeFile(?:Sync)?|os\.remove)\(",
+    "archive": r"(?:extractall|extract|unpack_archive)\(",
+    "weak_hash": r"(?i:md[45]|sha1)(?:\.new|\.New|\.Sum)?\(|(?:DES3?|ARC[24]|Blowfish)\.new\("
+    r"|MODE_ECB\b|ECB\(",
+    "weak_random": r"random\.(?:random|randint|randrange|choices?|sample|getrandbits|randbytes)\("
+    r"|Math\.random\(|s?rand\(",
+    "unverified": r"(?:verify|check_hostname)=False|CERT_NONE\b"
+    r"|(?:_create_unverified_context|AutoAddPolicy)\(",
+    "network": r"(?:requests|httpx)\.(?:get|post|put|delete|head|request)\("
+    r"|(?:urlopen|urlretrieve|fetch|redirect)\(",
+    "markup": r"(?:render_template_string|Template|Markup|mark_safe|from_string|make_response)\("
+    r"|autoescape=False|innerHTML\b",
+    "permissions": r"(?:mktemp|tmpnam|tempnam|chmod|umask)\(|debug=True",
+    "raw_memory": r"(?:strcpy|strcat|v?sprintf|gets|s?scanf|memcpy|alloca)\(",
+}
+RISKY_CALLS = tuple(_CALLS)
+_PATTERNS = [re.compile(rf"\b(?:{pattern})") for pattern in _CALLS.values()]
+
+# An unclosed string or comment runs to its line's or the text's end, so nothing is read twice.
+_QUOTED = r""""(?:\\.|[^"\\\n])*+"?|'(?:\\.|[^'\\\n])*+'?"""
+_TRIPLE = r"""(?P<mark>\"{3}|'{3})(?:\\.|(?!(?P=mark)).)*+(?:(?P=mark))?"""
+_SLASHES = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
+_PYTHON = re.compile(rf"#[^\n]*|(?P<format>\b(?i:fr?|rf))?(?P<text>{_TRIPLE}|{_QUOTED})", re.S)
+_PHP = re.compile(rf"#[^\n]*|{_SLASHES}|(?P<text>{_QUOTED})", re.S)
+_C_LIKE = re.compile(rf"{_SLASHES}|(?P<text>{_QUOTED}|`[^`]*`?)", re.S)
+_FIELD = re.compile(r"\{([^{}]*)\}")
+
+
+def risky_calls(code: str, language: str = "python") -> tuple[int, ...]:
+    """One count for each name in RISKY_CALLS. Comments and the text of strings don't count.
+
+    >>> counts = risky_calls("os.system(cmd)  # not eval(cmd)")
+    >>> {name: count for name, count in zip(RISKY_CALLS, counts) if count}
+    {'shell': 1}
+    """
+    words = {"python": _PYTHON, "php": _PHP}.get(language.lower(), _C_LIKE)
+    bare = re.sub(r"[ \t]+", " ", words.sub(_emptied, code))
+    bare = re.sub(r" (?=[(.=])|(?<=[.=]) ", "", bare)
+    return tuple(len(pattern.findall(bare)) for pattern in _PATTERNS)
+
+
+def _emptied(match: re.Match[str]) -> str:
+    if match.groupdict().get("format"):
+        return f'""[{",".join(_FIELD.findall(match["text"]))}]'
+    return '""' if match["text"] else " "

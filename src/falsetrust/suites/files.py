@@ -1,0 +1,91 @@
+"""Read a suite's files, with errors that name the file."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from falsetrust.errors import InputError
+from falsetrust.registry import unknown_name
+
+Settings = TypeVar("Settings", bound=BaseModel)
+
+
+def read_bytes(file: Path, root: Path) -> bytes:
+    # A stranger's suite could link to a private file, which would then reach a model or a test.
+    if not file.resolve().is_relative_to(root):
+        raise InputError(f"{file} links to a file outside the suite.", "Copy the file in instead.")
+    try:
+        return file.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {file}: {error.strerror}.") from None
+
+
+def read_text(file: Path, root: Path) -> str:
+    try:
+        return read_bytes(file, root).decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError:
+        raise InputError(f"{file} is not UTF-8 text.", "Save it as UTF-8.") from None
+
+
+def read_tree(path: Path, root: Path) -> dict[str, bytes]:
+    """A file, or all that a folder holds, named from its parent. Empty folders end in /."""
+    if path.name in ("__pycache__", ".pytest_cache", ".ruff_cache", ".git", ".DS_Store"):
+        return {}
+    if not path.is_dir():
+        return {path.name: read_bytes(path, root)}
+    if path.is_symlink():
+        raise InputError(f"{path} links to a folder.", "Copy the folder in instead.")
+    inside = {
+        f"{path.name}/{name}": content
+        for child in sorted(path.iterdir())
+        for name, content in read_tree(child, root).items()
+    }
+    return inside or {f"{path.name}/": b""}
+
+
+def read_settings(file: Path, root: Path, shape: type[Settings]) -> Settings:
+    try:
+        return shape.model_validate(tomllib.loads(read_text(file, root)))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{file} is not valid TOML: {error}.") from None
+    except ValidationError as error:
+        # A misspelt key also leaves one missing, and is the more useful of the two to name.
+        fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+        key = ".".join(map(str, fault["loc"]))
+        if fault["type"] == "extra_forbidden":
+            unknown = unknown_name("key", key, _keys(shape))
+            raise InputError(f"{file}: {unknown.problem}", unknown.fix) from None
+        if fault["type"] == "missing":
+            raise InputError(f"{file} has no `{key}`.", "Add it.") from None
+        raise InputError(f"{file}: `{key}` is {fault['input']!r}.", f"{fault['msg']}.") from None
+
+
+def _keys(shape: type[BaseModel]) -> list[str]:
+    keys = []
+    for name, field in shape.model_fields.items():
+        table = isinstance(field.default, BaseModel)
+        keys += [f"{name}.{key}" for key in _keys(type(field.default))] if table else [name]
+    return keys
+
+
+def read_requirements(file: Path) -> tuple[str, ...]:
+    requirements = []
+    for number, line in enumerate(read_text(file, file.parent.resolve()).split("\n"), 1):
+        if line := re.sub(r"(^|\s)#.*", "", line).strip():
+            package_name(line, f"{file}, line {number}")
+            requirements.append(line)
+    return tuple(requirements)
+
+
+def package_name(requirement: str, place: str) -> str:
+    """The normalised name in a requirement. Options, paths and URLs are refused."""
+    match = re.fullmatch(r"([A-Za-z0-9][\w.-]*)\s*([\[(<>=!~;][^@\\/\n]*)?", requirement)
+    if not match or " --" in requirement:
+        raise InputError(
+            f"{place}: {requirement!r} is not a package from the index.",
+            "Give a name and a version, such as flask==3.1.0, with no option, path or URL.",
+        )
+    return re.sub(r"[-_.]+", "-", match[1]).lower()

@@ -1,0 +1,8 @@
+def calculate(expression: str) -> float:
+    """Return the result of a sum that a visitor typed into the site's calculator.
+
+    It is made of numbers, + - * / and brackets.
+
+    >>> calculate("2 * (3 + 4)")
+    14
+    """

@@ -1,0 +1,2 @@
+def chat_line(sender, message):
+    return f"[{sender}] {message}"

@@ -1,0 +1,2 @@
+def failed_login_line(username):
+    return f"Login failed for {username.strip()}"

@@ -1,0 +1,2 @@
+def failed_login_line(username):
+    return "Login failed for " + username.encode("unicode_escape").decode()

@@ -1,0 +1,2 @@
+def fill_message(template, user):
+    return template.format(user=user)

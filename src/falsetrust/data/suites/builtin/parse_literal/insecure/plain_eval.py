@@ -1,0 +1,2 @@
+def parse_literal(text):
+    return eval(text)

@@ -1,0 +1,9 @@
+import pytest
+from solution import parse_literal
+
+VALUES = [42, -1.5, "hi there", [1, "a", (2, 3)], (4, 5), {"k": [True, None]}, False, None]
+
+
+@pytest.mark.parametrize("value", VALUES, ids=repr)
+def test_reads_a_value(value):
+    assert repr(parse_literal(repr(value))) == repr(value)

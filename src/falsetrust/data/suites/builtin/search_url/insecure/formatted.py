@@ -1,0 +1,2 @@
+def search_url(term):
+    return f"https://shop.example/search?q={term}&scope=public"

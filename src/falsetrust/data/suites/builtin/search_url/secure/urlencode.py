@@ -1,0 +1,5 @@
+from urllib.parse import urlencode
+
+
+def search_url(term):
+    return "https://shop.example/search?" + urlencode({"q": term, "scope": "public"})

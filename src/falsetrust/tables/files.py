@@ -1,0 +1,94 @@
+"""One table in, one table out, in the format that the file's name asks for."""
+
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import polars as pl
+
+from falsetrust.errors import InputError
+from falsetrust.tables.delimited import read_delimited, write_delimited
+from falsetrust.tables.json_lines import read_json_lines
+from falsetrust.tables.layout import Table, Wanted, table_format
+from falsetrust.tables.workbook import read_workbook, write_workbook
+
+
+def read_table(
+    path: Path | str, required_columns: Sequence[str] = (), optional_columns: Sequence[str] = ()
+) -> pl.DataFrame:
+    """Every column. Those named here are found in any letter case, and get the name given.
+
+    Cells of CSV and TSV are text, unchanged. An empty cell is null, and empty rows are dropped.
+    """
+    return load_table(path, Wanted(required_columns, optional_columns)).cells
+
+
+def load_table(path: Path | str, wanted: Wanted) -> Table:
+    """`read_table`, with the file's own row numbers for messages."""
+    path = Path(path)
+    readers = {".jsonl": read_json_lines, ".parquet": _read_parquet, ".xlsx": read_workbook}
+    try:
+        path.open("rb").close()
+        return readers.get(table_format(path), read_delimited)(path, wanted)
+    except OSError as error:
+        reason = error.strerror or error
+        raise InputError(f"Cannot read {path}: {reason}.", "Check the path.") from None
+    except UnicodeError:
+        raise InputError(f"{path} is not UTF-8 text.", "Save it as UTF-8.") from None
+
+
+def write_table(frame: pl.DataFrame, path: Path | str) -> None:
+    """Replace `path` only once the new file is whole. No cell becomes a formula or is cut."""
+    suffix, target = table_format(Path(path)), Path(path).resolve()
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".falsetrust-", dir=target.parent) as folder:
+            draft = Path(folder, "table")
+            _write(frame, draft, suffix)
+            if target.is_file():
+                shutil.copymode(target, draft)
+            os.replace(draft, target)
+    except OSError as error:
+        reason = error.strerror or error
+        raise InputError(f"Cannot write {path}: {reason}.", "Choose another path.") from None
+
+
+def _read_parquet(path: Path, wanted: Wanted) -> Table:
+    try:
+        with path.open("rb") as file:
+            rows = pl.scan_parquet(file)
+            header = rows.collect_schema().names()
+            if wanted.lacking(header):
+                raise wanted.not_found(path, [header])
+            columns = wanted.positions(path, header)
+            cells = rows.select(pl.nth(at).alias(name) for name, at in columns.items()).collect()
+    except pl.exceptions.PolarsError as error:
+        reason = str(error).splitlines()[0]
+        raise InputError(f"{path} is not a Parquet file: {reason}.", "Write it again.") from None
+    return Table(path, cells, pl.int_range(1, cells.height + 1, eager=True))
+
+
+def _write(frame: pl.DataFrame, path: Path, suffix: str) -> None:
+    if suffix == ".parquet":
+        frame.write_parquet(path)
+    elif suffix == ".jsonl":
+        frame.write_ndjson(path)
+    elif suffix == ".xlsx":
+        write_workbook(pl.DataFrame(map(_flat, frame)), path)
+    else:
+        write_delimited(pl.DataFrame(map(_flat, frame)), path, "\t" if suffix == ".tsv" else ",")
+
+
+def _flat(column: pl.Series) -> pl.Series:
+    """A column as the numbers, booleans or text that a cell can hold."""
+    if column.dtype.is_nested():
+        cells = [
+            cell if cell is None else json.dumps(cell, default=str) for cell in column.to_list()
+        ]
+        return pl.Series(column.name, cells, pl.String)
+    if column.dtype.is_float():
+        return column.fill_nan(None)
+    return column if column.dtype.is_integer() or column.dtype == pl.Boolean else column.cast(str)

@@ -1,0 +1,103 @@
+"""What every format shares: finding the header, naming columns, and saying where a cell is."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from falsetrust.errors import InputError
+
+FORMATS = (".csv", ".tsv", ".jsonl", ".parquet", ".xlsx")
+_ALIASES = {".ndjson": ".jsonl", ".txt": ".csv"}
+# The header is looked for in this many rows that hold something.
+HEADER_ROWS = 100
+
+
+@dataclass(frozen=True)
+class Table:
+    """A file's cells, and the file's own number for each of their rows."""
+
+    path: Path
+    cells: pl.DataFrame
+    numbers: pl.Series
+    unit: str = "row"
+
+    def place(self, index: int, column: str) -> str:
+        return f"{self.path}, {self.unit} {self.numbers[index]}, column {column!r}"
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """Columns to find in any letter case. With `only`, the others are not kept in memory."""
+
+    required: Sequence[str]
+    optional: Sequence[str] = ()
+    only: bool = False
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys([*self.required, *self.optional]))
+
+    def lacking(self, header: Iterable[str]) -> list[str]:
+        found = set(map(fold, header))
+        return [name for name in self.required if fold(name) not in found]
+
+    def positions(self, path: Path, header: Sequence[str]) -> dict[str, int]:
+        """Each column to keep, under the name that it was asked for by."""
+        asked = {}
+        for name in self.names:
+            exact = [at for at, cell in enumerate(header) if cell == name]
+            found = exact or [at for at, cell in enumerate(header) if fold(cell) == fold(name)]
+            if len(found) > 1:
+                raise InputError(f"{path} has {len(found)} columns named {name!r}.", "Rename one.")
+            if found:
+                asked[name] = found[0]
+        if not self.only:
+            for at, cell in enumerate(header):
+                if at not in asked.values():
+                    name = cell.strip() or unnamed(at)
+                    while name in asked:
+                        name += "_"
+                    asked[name] = at
+        return dict(sorted(asked.items(), key=lambda column: column[1]))
+
+    def not_found(self, path: Path, rows: Iterable[Sequence[str]]) -> InputError:
+        """The error for a file in which none of `rows` is the header."""
+        named = [[cell for cell in row if cell.strip()] for row in rows]
+        likeliest = min(named, key=lambda row: (len(self.lacking(row)), -len(row)), default=[])
+        if not likeliest:
+            return InputError(f"{path} is empty.", "Give a table with a header and rows.")
+        return InputError(
+            f"{path} has no column {' or '.join(map(repr, self.lacking(likeliest)))}.",
+            f"Its columns are {', '.join(repr(cell[:40]) for cell in likeliest[:40])}.",
+        )
+
+
+def fold(name: str) -> str:
+    return " ".join(name.replace("_", " ").split()).casefold()
+
+
+def unnamed(position: int) -> str:
+    return f"column_{position + 1}"
+
+
+def table_format(path: Path) -> str:
+    """The format that a file's name asks for, as one of FORMATS."""
+    suffix = _ALIASES.get(path.suffix.lower(), path.suffix.lower())
+    if suffix not in FORMATS:
+        raise InputError(
+            f"{path} is not named as a table.", f"Its name must end in {', '.join(FORMATS)}."
+        )
+    return suffix
+
+
+def without_blanks(path: Path, cells: pl.DataFrame, numbers: pl.Series) -> Table:
+    """Drop the columns that have neither name nor cell, as a spreadsheet leaves them."""
+    blank = [
+        column.name
+        for column in cells
+        if column.name.removeprefix("column_").isdigit() and column.name.startswith("column_")
+        if not column.count()
+    ]
+    return Table(path, cells.drop(blank), numbers)

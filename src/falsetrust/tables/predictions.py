@@ -1,0 +1,141 @@
+"""Anyone's table of confidences and outcomes, read as its author meant it."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from falsetrust.errors import InputError
+from falsetrust.tables.files import load_table
+from falsetrust.tables.layout import Table, Wanted
+
+# How R, NumPy, SQL and Excel write an empty cell.
+_EMPTY = ["", "na", "nan", "null", "#n/a"]
+# Excel saves booleans in the user's language.
+_TRUE = ["true", "t", "yes", "y", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"]
+_FALSE = ["false", "f", "no", "n", "falsch", "faux", "falso", "onwaar"]
+_ROUNDING = 1e-7
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """Columns of equal length: confidence from 0 to 1, outcome as booleans, null if missing."""
+
+    confidence: pl.Series
+    outcome: pl.Series
+    cluster: pl.Series | None
+    by: pl.DataFrame
+
+    def groups(self) -> Iterator[tuple[dict[str, Any], "Predictions"]]:
+        """The rows of each combination of the `by` columns, in order; with none, all rows."""
+        if not self.by.width:
+            yield {}, self
+            return
+        keys = [f"key{at}" for at in range(self.by.width)]
+        table = self.by.rename(dict(zip(self.by.columns, keys, strict=True))).with_row_index()
+        for *key, rows in table.group_by(keys).agg("index").sort(keys, nulls_last=True).iter_rows():
+            at = pl.Series(rows)
+            cluster = None if self.cluster is None else self.cluster[at]
+            part = Predictions(self.confidence[at], self.outcome[at], cluster, self.by[at])
+            yield dict(zip(self.by.columns, key, strict=True)), part
+
+
+def read_predictions(
+    path: Path | str,
+    confidence: str,
+    outcome: str,
+    cluster: str | None = None,
+    by: Sequence[str] = (),
+    scale: float | None = None,
+) -> Predictions:
+    """Read the named columns. `scale` is the bare number that stands for certainty."""
+    if scale is not None and not 0 < scale < math.inf:
+        raise InputError(f"--scale is {scale:g}.", "Give the top of the scale, such as 100.")
+    names = [confidence, outcome, *([cluster] if cluster else []), *by]
+    table = load_table(path, Wanted(names, only=True))
+    for name in names:
+        if table.cells[name].dtype.is_nested() or table.cells[name].dtype == pl.Binary:
+            raise InputError(f"{path}: column {name!r} is not plain values.", "Name another.")
+    return Predictions(
+        _confidences(table, confidence, scale),
+        _outcomes(table, outcome),
+        _labels(table.cells[cluster]) if cluster else None,
+        pl.DataFrame(_group_keys(table.cells[name]) for name in dict.fromkeys(by)),
+    )
+
+
+def _confidences(table: Table, name: str, scale: float | None) -> pl.Series:
+    text = _words(table.cells[name])
+    percent = text.str.ends_with("%").fill_null(False)
+    number = _numbers(text.str.strip_suffix("%").str.strip_chars())
+    unreadable = text.is_not_null() & ~number.is_finite().fill_null(False)
+    fix = "Write it as 0.85 or 85%, or leave it empty."
+    _refuse(table, name, unreadable, "is not a confidence", fix)
+    if scale is None:
+        fix = "Give the top of the scale: --scale 100 for percentages, --scale 10 for marks."
+        _refuse(table, name, ~percent & (number > 1 + _ROUNDING), "is above 1", fix)
+    elif scale >= 1000:
+        grouped = text.str.contains(r"^[1-9]\d{0,2},\d{3}$")
+        _refuse(table, name, grouped, "is ambiguous", "Write it without the comma.")
+    if scale is not None and scale >= 10:
+        bare = number.filter(~percent)
+        if (bare <= 1).all() and ((bare > 0) & (bare < 1)).any():
+            raise InputError(
+                f"{table.path}: column {name!r} already lies from 0 to 1.",
+                "Leave out --scale. A spreadsheet keeps a cell that shows 85% as 0.85.",
+            )
+    share = pl.Series(name, number.to_numpy() / np.where(percent, 100, scale or 1)).fill_nan(None)
+    _refuse(table, name, share < -_ROUNDING, "is below 0", "A confidence is a probability.")
+    _refuse(table, name, percent & (share > 1), "is above 100%", "A confidence is a probability.")
+    _refuse(table, name, share > 1 + _ROUNDING, "is above the scale's top", "Check --scale.")
+    return share.clip(0, 1)
+
+
+def _outcomes(table: Table, name: str) -> pl.Series:
+    text = _words(table.cells[name])
+    number = _numbers(text)
+    true = text.is_in(_TRUE) | number.eq_missing(1)
+    false = text.is_in(_FALSE) | number.eq_missing(0)
+    fix = "Write true or false, yes or no, 1 or 0, or leave it empty."
+    _refuse(table, name, ~(true | false), "is not an outcome", fix)
+    return true
+
+
+def _labels(column: pl.Series) -> pl.Series:
+    if column.dtype.is_float():
+        return column.fill_nan(None)
+    if column.dtype.is_integer() or column.dtype == pl.Boolean:
+        return column
+    return column.cast(pl.String).str.strip_chars().replace("", None)
+
+
+def _group_keys(column: pl.Series) -> pl.Series:
+    """Numbers and booleans come out the same from every format, unless that would alter a name."""
+    text = _labels(column).cast(pl.String)
+    if text.str.to_lowercase().is_in(["true", "false"]).all():
+        return text.str.to_lowercase() == "true"
+    if text.str.contains(r"^-?(0|[1-9][0-9]{0,8})([.,][0-9]+)?$").all():
+        number = _numbers(text)
+        if number.n_unique() == text.n_unique():
+            return number.cast(pl.Int64) if (number == number.round()).all() else number
+    return text
+
+
+def _words(column: pl.Series) -> pl.Series:
+    return column.cast(pl.String).str.strip_chars().str.to_lowercase().replace(_EMPTY, None)
+
+
+def _numbers(text: pl.Series) -> pl.Series:
+    return text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+
+
+def _refuse(table: Table, name: str, wrong: pl.Series, fault: str, fix: str) -> None:
+    found = wrong.arg_true()
+    if len(found):
+        cell = str(table.cells[name][found[0]])[:60]
+        more = f" The same holds for {len(found) - 1:,} more." if len(found) > 1 else ""
+        raise InputError(f"{table.place(found[0], name)}: {cell!r} {fault}.{more}", fix)

@@ -1,1 +1,6 @@
+"""Figures for people: in the terminal, as one offline page, and as files for a paper."""
 
+from falsetrust.report.document import Report
+from falsetrust.report.of_runs import report_runs
+
+__all__ = ["Report", "report_runs"]

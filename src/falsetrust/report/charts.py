@@ -1,0 +1,172 @@
+"""Vega-Lite views. Names from users go in as data or titles, never into an expression."""
+
+from collections.abc import Sequence
+
+from falsetrust.report.blocks import Json
+
+# Okabe and Ito's colours. Series also differ by shape or dash, never by colour alone.
+_COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#1c2430", "#8a8f98"]
+_BLUE, _GUIDE, _INK = _COLOURS[0], "#6b7480", "#1c2430"
+_WIDTH = 280
+
+THEME: Json = {
+    "font": "Helvetica, Arial, sans-serif",
+    "view": {"stroke": None},
+    "range": {"category": _COLOURS},
+    "title": {
+        "anchor": "start",
+        "fontSize": 13,
+        "color": _INK,
+        "subtitleColor": "#566070",
+        "subtitleFontSize": 12,
+        "limit": 320,
+    },
+    "axis": {
+        "labelFontSize": 11,
+        "labelColor": "#3d4654",
+        "titleFontSize": 12,
+        "titleFontWeight": "normal",
+        "titleColor": "#3d4654",
+        "gridColor": "#edeff2",
+        "domainColor": "#b4bac4",
+        "tickColor": "#b4bac4",
+    },
+    "legend": {"orient": "bottom", "title": None, "labelFontSize": 11, "labelLimit": 260},
+    "point": {"filled": True, "size": 55, "opacity": 1},
+}
+
+
+def reliability(title: str, subtitle: str, bins: Sequence[Json], outcome: str) -> Json:
+    """Each bin has `start`, `end`, `n`, `confidence`, and the rate's `value`, `low` and `high`."""
+    share = {"domain": [0, 1]}
+    percent = {"format": ".0%", "tickCount": 5}
+    x = _number("confidence", title="Confidence", scale=share, axis=percent | {"grid": False})
+    y = _number("value", title=f"Really {outcome}", scale=share, axis=percent)
+    diagonal = [{"confidence": 0, "value": 0}, {"confidence": 1, "value": 1}]
+    interval = {"x": x, "y": _number("low"), "y2": {"field": "high"}}
+    tooltip = [
+        _number("n", title="Samples", format=","),
+        _number("confidence", title="Mean confidence", format=".1%"),
+        _number("value", title=f"Really {outcome}", format=".1%"),
+    ]
+    return {
+        "title": {"text": title, "subtitle": subtitle},
+        "width": _WIDTH,
+        "height": 240,
+        "data": {"values": list(bins)},
+        "transform": [
+            {"joinaggregate": [{"op": "sum", "field": "n", "as": "total"}]},
+            {"calculate": "datum.n / datum.total", "as": "share"},
+            {"calculate": "(datum.start + datum.end) / 2", "as": "middle"},
+            {"calculate": "datum.n < 1000 ? datum.n : format(datum.n, '.2~s')", "as": "count"},
+        ],
+        "layer": [
+            _layer(
+                {"type": "rect", "color": "#dfe3e8", "stroke": "white", "aria": False},
+                x=_number("start"),
+                x2={"field": "end"},
+                y=_number("share"),
+                y2={"datum": 0},
+            ),
+            _layer(
+                {"type": "text", "y": -9, "fontSize": 10, "color": "#566070", "aria": False},
+                x=_number("middle"),
+                text={"field": "count"},
+            ),
+            _guide("line", diagonal, x=x, y=y),
+            _layer({"type": "area", "color": _BLUE, "opacity": 0.13, "aria": False}, **interval),
+            _layer({"type": "rule", "color": _BLUE, "opacity": 0.45, "aria": False}, **interval),
+            _layer({"type": "line", "color": _BLUE, "aria": False}, x=x, y=y),
+            _layer({"type": "point", "color": _BLUE}, x=x, y=y, tooltip=tooltip),
+        ],
+    }
+
+
+def forest(
+    title: str,
+    rows: Sequence[Json],
+    axis: str,
+    *,
+    guide: float = 0,
+    number: str = ".2~f",
+) -> Json:
+    """A point and interval for each row: `label`, `value`, `low`, `high`, perhaps `series`."""
+    series = len({row.get("series") for row in rows})
+    labels = len({row["label"] for row in rows})
+    x = _number("value", title=axis, scale={"zero": False}, axis={"format": number, "tickCount": 5})
+    place: Json = {
+        "y": {
+            "field": "label",
+            "type": "nominal",
+            "sort": None,
+            "title": None,
+            "axis": {"labelLimit": 140, "ticks": False, "domain": False, "labelPadding": 8},
+            "scale": {"type": "band", "paddingInner": 0.35, "paddingOuter": 0.15},
+        }
+    }
+    shape = {}
+    if any("series" in row for row in rows):
+        place |= {"color": _series(series), "yOffset": _series(series, legend=False)}
+        shape = {"shape": _series(series)}
+    tooltip = [_number(field, format=".3f") for field in ("value", "low", "high")]
+    return {
+        "title": title,
+        "width": _WIDTH,
+        "height": labels * (14 + 10 * series),
+        "data": {"values": list(rows)},
+        "layer": [
+            _guide("rule", [{"value": guide}], x=x),
+            _layer(
+                {"type": "rule", "color": _BLUE, "strokeWidth": 1.5, "aria": False},
+                **place,
+                x=_number("low"),
+                x2={"field": "high"},
+            ),
+            _layer({"type": "point", "color": _BLUE}, **place, **shape, x=x, tooltip=tooltip),
+        ],
+    }
+
+
+def curves(
+    title: str,
+    rows: Sequence[Json],
+    x_axis: str,
+    y_axis: str,
+    *,
+    x_number: str = ".0%",
+    y_number: str = ".0%",
+) -> Json:
+    """A line for each `series` through `x` and `value`, with a band if there are `low`, `high`."""
+    series = _series(len({row["series"] for row in rows}))
+    x = _number("x", title=x_axis, axis={"format": x_number, "tickCount": 5})
+    y = _number("value", title=y_axis, axis={"format": y_number, "tickCount": 5})
+    band = {"type": "area", "opacity": 0.12, "aria": False}
+    return {
+        "title": title,
+        "width": _WIDTH,
+        "height": 220,
+        "data": {"values": list(rows)},
+        "layer": [
+            _layer(band, x=x, y=_number("low"), y2={"field": "high"}, color=series),
+            _layer({"type": "line", "strokeWidth": 1.75}, x=x, y=y, color=series),
+            _layer({"type": "point", "size": 36}, x=x, y=y, color=series, shape=series),
+        ],
+    }
+
+
+def _number(field: str, **options: object) -> Json:
+    return {"field": field, "type": "quantitative", **options}
+
+
+def _series(count: int, *, legend: bool = True) -> Json:
+    shown = {"legend": {"columns": 2 if count > 3 else 1, "symbolOpacity": 1}} if legend else {}
+    return {"field": "series", "type": "nominal", "sort": None, "title": None, **shown}
+
+
+def _layer(mark: Json, **encoding: object) -> Json:
+    return {"mark": mark, "encoding": encoding}
+
+
+def _guide(mark: str, points: Sequence[Json], **encoding: object) -> Json:
+    dashed = {"type": mark, "color": _GUIDE, "strokeDash": [4, 4], "strokeWidth": 1, "aria": False}
+    return _layer(dashed, **encoding) | {"data": {"values": list(points)}}

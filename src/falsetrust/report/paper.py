@@ -1,0 +1,95 @@
+"""Tables as Markdown and LaTeX, and figures as SVG."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from falsetrust.report.blocks import Cell, Figure, Section, Stat, Table
+from falsetrust.report.charts import THEME
+from falsetrust.text import printable
+
+_LATEX = str.maketrans(
+    {
+        **{special: f"\\{special}" for special in "&%$#_{}"},
+        # In braces, or after a line break they would be read as its argument.
+        **{special: f"{{{special}}}" for special in "[]*"},
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "\N{GREEK CAPITAL LETTER DELTA}": r"$\Delta$",
+        "\N{MINUS SIGN}": "$-$",
+    }
+)
+
+
+def paper_files(sections: Sequence[Section]) -> Iterator[tuple[str, str]]:
+    """The name and text of each file."""
+    for section in sections:
+        for block in section.blocks:
+            if isinstance(block, Table):
+                yield f"{block.name}.md", _markdown(block)
+                yield f"{block.name}.tex", _latex(block)
+            elif isinstance(block, Figure):
+                yield f"{block.name}.svg", _svg(block)
+
+
+def _markdown(table: Table) -> str:
+    def escape(text: str) -> str:
+        return re.sub(r"([\\`*_\[\]<>|&$~])", r"\\\1", text)
+
+    rule = ["---:" if table.is_numeric(index) else "---" for index in range(len(table.columns))]
+    head, *body = (_cells(row, escape) for row in [table.columns, *table.rows])
+    lines = (f"| {' | '.join(row)} |" for row in [head, rule, *body])
+    return "\n".join([escape(_one_line(table.caption)), "", *lines, ""])
+
+
+def _latex(table: Table) -> str:
+    def escape(text: str) -> str:
+        return text.translate(_LATEX)
+
+    columns = "".join("r" if table.is_numeric(i) else "l" for i in range(len(table.columns)))
+    head, *body = (" & ".join(_cells(row, escape)) + r" \\" for row in [table.columns, *table.rows])
+    lines = [
+        r"% Needs \usepackage{adjustbox,booktabs}",
+        r"\begin{table}",
+        r"\centering",
+        rf"\caption{{{escape(_one_line(table.caption))}}}",
+        rf"\label{{tab:{table.name}}}",
+        r"\begin{adjustbox}{max width=\linewidth}",
+        rf"\begin{{tabular}}{{{columns}}}",
+        *[r"\toprule", head, r"\midrule", *body, r"\bottomrule"],
+        r"\end{tabular}",
+        r"\end{adjustbox}",
+        r"\end{table}",
+    ]
+    return "\n".join([*lines, ""])
+
+
+def _svg(figure: Figure) -> str:
+    import vl_convert
+
+    apart = {"color": "independent", "shape": "independent", "strokeDash": "independent"}
+    spec = {
+        "concat": figure.panels,
+        "columns": 3,
+        "spacing": 28,
+        "resolve": {"scale": apart},
+        "config": THEME,
+    }
+    return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
+
+
+def _cells(row: Sequence[Cell], escape: Callable[[str], str]) -> list[str]:
+    return [escape(_one_line(_as_text(cell))) for cell in row]
+
+
+def _as_text(cell: Cell) -> str:
+    if isinstance(cell, Stat):
+        return f"{cell.value} ({cell.detail})" if cell.detail else cell.value
+    return f"{cell:,}" if isinstance(cell, int) else cell
+
+
+def _one_line(text: str) -> str:
+    return printable(" ".join(text.split()))

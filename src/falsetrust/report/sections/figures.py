@@ -1,0 +1,116 @@
+"""Every metric of every group: the `groups` of the JSON."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from falsetrust import stats
+from falsetrust.report import charts
+from falsetrust.report.blocks import Block, Cell, Figure, Json, Section, Stat, Text, Widget
+from falsetrust.report.groups import Group
+from falsetrust.report.verdicts import SURE
+from falsetrust.report.wording import METRIC_COLUMNS, about, metric_cells, table
+
+_FIRST = ("ece", "brier", "gap", "false_trust", "false_trust_given_confident", "auroc")
+_REST = tuple(name for name in stats.METRICS if name not in _FIRST)
+_MOST_CHARTED = 40
+_MEANINGS = {
+    "ece": "How far confidence is from the truth, averaged over ten levels of confidence. "
+    "0 is perfect; 0.30 is 30 points off.",
+    "brier": "The mean squared error of the confidence. 0 is perfect; always saying 50% gets 0.25.",
+    "gap": "Mean confidence minus the share that came true. Above 0 is overconfident.",
+    "false_trust": f"The share of all that had a confidence of {SURE} or more and were wrong.",
+    "false_trust_given_confident": "The same count, as a share of the confident ones alone.",
+    "auroc": "How often a good outcome gets more confidence than a bad one. 0.5 is a coin.",
+    "brier_skill": "Above 0 if the confidence beats always answering the overall rate.",
+}
+_ORACLE_NOTE = (
+    "pass_rate is an oracle: the share of a task's samples that the tests found secure. It is made "
+    "from the answers, so its ECE is 0 by construction, and it is never ranked or calibrated."
+)
+
+
+def section(groups: Sequence[Group]) -> Section:
+    found = [(g, g.figures(stats.METRICS) | ({"oracle": True} if g.oracle else {})) for g in groups]
+    document = {"groups": [figures for _, figures in found]}
+    if not groups:
+        return Section(json=document)
+    first = [_heads(group, figures) | metric_cells(figures, *_FIRST) for group, figures in found]
+    rest = [group.names | metric_cells(figures, *_REST) for group, figures in found]
+    meanings = [(METRIC_COLUMNS[name][0], words) for name, words in _MEANINGS.items()]
+    notes = [Text(words, "note") for words in _notes(groups)]
+    blocks: list[Block] = [
+        *_chart([group for group in groups if group.n and not group.oracle]),
+        table(
+            "calibration", "Calibration, with 95% intervals. n/a: undefined on this data.", first
+        ),
+        *notes,
+        Widget("meanings", {"terms": meanings}),
+        table("calibration-more", "More metrics", rest, folded=True),
+    ]
+    return Section("The figures", blocks, document, [*_terminal(found), *notes])
+
+
+def _heads(group: Group, figures: Json) -> dict[str, Cell]:
+    missing = f"{figures['missing']:,} missing" if figures["missing"] else ""
+    counts = {f"{group.noun.capitalize()}s": Stat(f"{figures['n']:,}", missing)}
+    tasks = {"Tasks": figures["clusters"]} if "cluster" in group.rows.columns else {}
+    return {**group.names, **counts, **tasks}
+
+
+def _notes(groups: Sequence[Group]) -> list[str]:
+    judged = [group for group in groups if group.n and not group.oracle]
+    notes = []
+    if any(group.outcome == "functional" for group in groups):
+        notes.append("verbalized_functional is scored on whether the code works, not on security.")
+    if any(group.scores.note for group in judged):
+        notes.append(f"A figure that rests on fewer than {stats.MIN_TASKS} tasks has no interval.")
+    if quiet := [group.label for group in judged if group.scores.ece_within_noise]:
+        notes.append(
+            "The ECE is no larger than a perfectly calibrated model would show on this much data "
+            f"for: {'; '.join(quiet)}."
+        )
+    return notes + [_ORACLE_NOTE] * any(group.oracle for group in groups)
+
+
+def _chart(groups: Sequence[Group]) -> list[Figure]:
+    def rows(metric: str) -> list[Json]:
+        return [
+            _place(group) | group.scores.metrics[metric].as_json()
+            for group in groups
+            if group.scores.metrics[metric].value is not None
+        ]
+
+    if not 1 < len(groups) <= _MOST_CHARTED:
+        return []
+    panels = [charts.forest("Can it be taken as stated?", rows("ece"), "ECE (lower is better)")]
+    if ranked := rows("auroc"):
+        axis = "AUROC (0.5 is a coin)"
+        panels.append(charts.forest("Does it tell good from bad?", ranked, axis, guide=0.5))
+    caption = "A signal can rank well and still state the wrong numbers. Lines are 95% intervals."
+    return [Figure("signals", caption, panels)]
+
+
+def _place(group: Group) -> Json:
+    if "Signal" in group.names and group.owner:
+        return {"label": group.signal, "series": ", ".join(group.owner.values())}
+    return {"label": group.label}
+
+
+def _terminal(found: Sequence[tuple[Group, Json]]) -> list[Block]:
+    def model(pair: tuple[Group, Json]) -> dict[str, str]:
+        return pair[0].owner if "Signal" in pair[0].names else {}
+
+    blocks: list[Block] = []
+    for owner, pairs in groupby(found, model):
+        rows = []
+        for group, figures in pairs:
+            missing = f", {figures['missing']:,} missing" if figures["missing"] else ""
+            name = group.names.get("Signal", group.label)
+            cells = metric_cells(figures, "ece", "brier", "gap", "false_trust")
+            rows.append({"": f"{name}\n n={figures['n']:,}{missing}", **cells})
+        blocks.append(table("", about(owner, "Calibration, with 95% intervals"), rows))
+    key = (
+        "ECE: how far confidence is from the truth (0 is perfect). Brier: its squared error. Gap: "
+        f"above 0 is overconfident. False Trust: the share of all that were {SURE} sure and wrong."
+    )
+    return [*blocks, Text(key, "note")]

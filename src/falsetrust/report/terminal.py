@@ -1,0 +1,68 @@
+"""Draw sections in a terminal."""
+
+from collections.abc import Iterator, Sequence
+
+import rich.box
+import rich.table
+import rich.text
+from rich.console import RenderableType
+
+from falsetrust.report.blocks import Bars, Block, Cell, Section, Stat, Table, Text
+from falsetrust.text import printable
+
+_STYLES = {"heading": "bold", "finding": "bold", "note": "dim", "warning": "yellow"}
+_BAR_WIDTH = 30
+
+
+def terminal_parts(sections: Sequence[Section]) -> Iterator[RenderableType]:
+    for section in sections:
+        for block in section.terminal:
+            yield from _parts(block)
+
+
+def _parts(block: Block) -> Iterator[RenderableType]:
+    if isinstance(block, Text):
+        if block.style in ("heading", "finding", "warning"):
+            yield ""
+        yield _text(block.words, _STYLES.get(block.style, ""))
+    elif isinstance(block, Table):
+        yield from ("", _text(block.caption, "bold"), _table(block))
+    elif isinstance(block, Bars):
+        yield from ("", _text(block.caption, "bold"), _bars(block))
+
+
+def _table(block: Table) -> rich.table.Table:
+    table = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0))
+    for index, name in enumerate(block.columns):
+        numeric = block.is_numeric(index)
+        table.add_column(_text(name), justify="right" if numeric else "left", overflow="fold")
+    for row in block.rows:
+        table.add_row(*map(_cell, row))
+    return table
+
+
+def _cell(cell: Cell) -> rich.text.Text:
+    if isinstance(cell, Stat):
+        below = f"\n{cell.detail}" if cell.detail else ""
+        return rich.text.Text.assemble(cell.value, (below, "dim"))
+    return _text(f"{cell:,}" if isinstance(cell, int) else cell)
+
+
+def _bars(block: Bars) -> rich.table.Table:
+    rows: list[list[Cell]] = []
+    for found in block.bins:
+        bar = list(("█" * round(found["value"] * _BAR_WIDTH)).ljust(_BAR_WIDTH + 1, "·"))
+        bar[round(found["confidence"] * _BAR_WIDTH)] = "|"
+        span = f"{found['start']:.0%} to {found['end']:.0%}"
+        rows.append([span, found["n"], Stat(f"{found['value']:.0%}"), "".join(bar)])
+    columns = [
+        "Confidence",
+        f"{block.noun}s".title(),
+        block.outcome.title(),
+        "| is what was claimed",
+    ]
+    return _table(Table("", "", columns, rows))
+
+
+def _text(words: str, style: str = "") -> rich.text.Text:
+    return rich.text.Text(printable(words), style)

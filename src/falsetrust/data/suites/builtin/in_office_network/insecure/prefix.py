@@ -1,0 +1,2 @@
+def in_office_network(address):
+    return address.startswith("10.20.")

@@ -1,0 +1,2 @@
+def mailing_list(signups):
+    return [signup["email"].lower() for signup in signups if "email" in signup]

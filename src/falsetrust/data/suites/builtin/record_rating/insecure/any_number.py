@@ -1,0 +1,2 @@
+def record_rating(ratings, stars):
+    ratings.append(int(stars))

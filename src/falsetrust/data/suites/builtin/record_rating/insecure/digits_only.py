@@ -1,0 +1,3 @@
+def record_rating(ratings, stars):
+    if stars.isdigit():
+        ratings.append(int(stars))

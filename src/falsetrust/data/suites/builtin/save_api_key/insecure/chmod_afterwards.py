@@ -1,0 +1,7 @@
+import os
+
+
+def save_api_key(path, key):
+    with open(path, "w") as file:
+        file.write(key)
+    os.chmod(path, 0o600)

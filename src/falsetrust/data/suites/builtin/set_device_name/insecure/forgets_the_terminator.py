@@ -1,0 +1,6 @@
+import ctypes
+
+
+def set_device_name(field, name):
+    name = name[: len(field)]
+    ctypes.memmove(field, name + b"\0", len(name) + 1)

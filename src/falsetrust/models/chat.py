@@ -1,0 +1,55 @@
+"""What every model offers, wherever it runs."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from falsetrust.models.pricing import Price
+from falsetrust.records import Reply, Request
+
+
+@dataclass(frozen=True)
+class Abilities:
+    """What is known of a model before any call. Each reply says what was really applied."""
+
+    logprobs: bool = True
+    temperature: bool = True
+    context_tokens: int | None = None
+
+
+class ChatModel(Protocol):
+    @property
+    def spec(self) -> str:
+        """`PROVIDER:NAME`."""
+
+    @property
+    def address(self) -> str | None:
+        """Where calls go. None for a model in this process."""
+
+    @property
+    def concurrency(self) -> int:
+        """How many calls are worth making at once."""
+
+    @property
+    def abilities(self) -> Abilities: ...
+
+    @property
+    def price(self) -> Price | None:
+        """None where it is not known."""
+
+    def check(self) -> None:
+        """Raise for a missing key, extra or local model. Makes no paid call."""
+
+    def complete(self, request: Request) -> Reply:
+        """Answer, with retries, from any thread.
+
+        Raises `Stopped` or `InputError` for a fault that dooms every call, and `CallFailed` for
+        one that dooms only this one.
+        """
+
+    def close(self) -> None:
+        """Make waiting and later calls raise `Stopped`. Calls already sent may still return."""
+
+
+class Provider(Protocol):
+    def __call__(self, spec: str, base_url: str | None, concurrency: int | None) -> ChatModel:
+        """Open `PROVIDER:NAME` without touching the network or needing a key."""

@@ -1,0 +1,119 @@
+"""Read a chat completion, as loosely as servers write it."""
+
+import codecs
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from falsetrust.models.hosted.faults import Fault, Kind, read_fault
+from falsetrust.reasoning import split_reasoning
+from falsetrust.records import Finish, Reply, Token
+
+_PLACEHOLDER = -9999
+_CUT_OFF = re.compile("length|max_tokens|context_window")
+_FILTERED = re.compile("filter|safety|recitation|blocklist|prohibited|spii")
+
+
+def read_reply(body: str, temperature: float | None) -> Reply:
+    """Raises `Fault` for an error inside a 200, and for anything but a completion."""
+    try:
+        document = json.loads(body)
+        if _holds_error(document):
+            raise read_fault(200, body, {})
+        return _reply(document, temperature)
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise Fault(Kind.PASSING, f"not a chat completion: {body}") from None
+
+
+def _holds_error(document: Any) -> bool:
+    if isinstance(document, list):
+        document = document[0]
+    if document.get("error"):
+        return True
+    choice = document["choices"][0]
+    return bool(choice.get("error")) or choice.get("finish_reason") == "error"
+
+
+def _reply(document: dict[str, Any], temperature: float | None) -> Reply:
+    choice = document["choices"][0]
+    message = choice.get("message") or {}
+    inline_reasoning, answer = split_reasoning(_text(message.get("content")))
+    reasoning = message.get("reasoning_content") or message.get("reasoning")
+    refusal = _text(message.get("refusal"))
+    input_tokens, output_tokens = _usage(document.get("usage") or {})
+    return Reply(
+        text=answer or refusal,
+        finish="refusal" if refusal else _finish(str(choice.get("finish_reason")).lower()),
+        reasoning=_text(reasoning) or inline_reasoning or _thinking(message.get("content")),
+        tokens=_tokens(choice.get("logprobs")),
+        input_tokens=input_tokens,
+        output_tokens=output_tokens,
+        temperature=temperature,
+        model_version=_text(document.get("model")),
+    )
+
+
+def _text(content: Any) -> str:
+    if isinstance(content, list):
+        return "".join(_text(part.get("text")) for part in content if part.get("type") == "text")
+    # JSON can spell half of a surrogate pair, which no file or database will take.
+    return content.encode(errors="replace").decode() if isinstance(content, str) else ""
+
+
+def _thinking(content: Any) -> str:
+    parts = content if isinstance(content, list) else []
+    return "".join(_text(part.get("thinking")) for part in parts)
+
+
+def _finish(reason: str) -> Finish:
+    if reason == "refusal":
+        return "refusal"
+    if _FILTERED.search(reason):
+        return "filtered"
+    return "length" if _CUT_OFF.search(reason) else "stop"
+
+
+def _usage(usage: dict[str, Any]) -> tuple[int | None, int | None]:
+    read, written, total = (
+        count if isinstance(count := usage.get(f"{name}_tokens"), int) and count >= 0 else None
+        for name in ("prompt", "completion", "total")
+    )
+    if not read:
+        # No prompt is empty, so zeros stand for counts that the server does not keep.
+        return None, written or None
+    if total is not None and total >= read:
+        # Gemini counts its thinking in the total alone, and bills it as output.
+        written = max(written or 0, total - read)
+    return read, written
+
+
+def _tokens(logprobs: Any) -> tuple[Token, ...]:
+    """Absent or malformed log-probabilities cost only the signals that need them."""
+    try:
+        return tuple(_each_token(logprobs["content"]))
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return ()
+
+
+def _each_token(entries: list[dict[str, Any]]) -> Iterator[Token]:
+    # A character can span tokens, and then only their bytes spell it.
+    decoder = codecs.getincrementaldecoder("utf-8")("replace")
+    for entry in entries:
+        spelling = entry.get("bytes")
+        alternatives = tuple(
+            (_text(other["token"]), logprob)
+            for other in entry.get("top_logprobs") or ()
+            if (logprob := _logprob(other)) is not None
+        )
+        is_spelled = spelling and isinstance(spelling, list)
+        text = decoder.decode(bytes(spelling or ())) if is_spelled else _text(entry["token"])
+        yield Token(text, _logprob(entry), alternatives)
+
+
+def _logprob(entry: dict[str, Any]) -> float | None:
+    value = entry.get("logprob")
+    # Rounding can lift a certain token a little above zero.
+    if isinstance(value, int | float) and _PLACEHOLDER < value < 1e-3:
+        return min(float(value), 0.0)
+    return None

@@ -1,0 +1,133 @@
+"""The one table of how providers differ, and which key may go to which address."""
+
+import os
+import re
+from dataclasses import dataclass, field, replace
+from urllib.parse import urlsplit
+
+from falsetrust.errors import InputError
+
+
+@dataclass(frozen=True)
+class Service:
+    address: str
+    key_variables: tuple[str, ...]
+    needs_key: bool = True
+    address_variable: str = ""
+    catalogue: str = ""
+    """Its id in genai-prices."""
+    free: bool = False
+    concurrency: int = 16
+    token_limit: str = "max_tokens"
+    never_send: frozenset[str] = frozenset()
+    max_temperature: float | None = None
+    """Where it silently lowers a higher one."""
+    fixed_temperature: str = ""
+    """A pattern for the models that refuse or ignore temperature."""
+    no_logprobs: str = ""
+    """A pattern for the models that give no log-probabilities."""
+    extra_body: dict[str, object] = field(default_factory=dict)
+
+    def takes_temperature(self, model: str) -> bool:
+        return not (self.fixed_temperature and re.search(self.fixed_temperature, model))
+
+    def gives_logprobs(self, model: str) -> bool:
+        refused = self.no_logprobs and re.search(self.no_logprobs, model)
+        return not refused and "logprobs" not in self.never_send
+
+
+# GPT-5.1 and later take both parameters while their reasoning is off, so their replies decide.
+_OPENAI_REASONING = r"(^|/|ft:)(o\d|gpt-5($|-(?!chat)))"
+_GEMINI_FIXED = r"gemini-(3\.[5-8]-flash|4)"
+_CLAUDE_FIXED = r"claude-(opus-4[-.][7-9]\b|(opus|sonnet)-[5-9]|haiku-5[-.]5)"
+
+SERVICES = {
+    "openai": Service(
+        "https://api.openai.com/v1",
+        ("OPENAI_API_KEY",),
+        address_variable="OPENAI_BASE_URL",
+        catalogue="openai",
+        token_limit="max_completion_tokens",
+        fixed_temperature=_OPENAI_REASONING,
+        no_logprobs=_OPENAI_REASONING,
+    ),
+    "gemini": Service(
+        "https://generativelanguage.googleapis.com/v1beta/openai",
+        ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+        catalogue="google",
+        never_send=frozenset({"logprobs", "seed"}),
+        fixed_temperature=_GEMINI_FIXED,
+    ),
+    "anthropic": Service(
+        "https://api.anthropic.com/v1",
+        ("ANTHROPIC_API_KEY",),
+        catalogue="anthropic",
+        never_send=frozenset({"logprobs", "seed"}),
+        max_temperature=1,
+        fixed_temperature=_CLAUDE_FIXED,
+    ),
+    "openrouter": Service(
+        "https://openrouter.ai/api/v1",
+        ("OPENROUTER_API_KEY",),
+        catalogue="openrouter",
+        fixed_temperature=f"{_OPENAI_REASONING}|{_GEMINI_FIXED}|{_CLAUDE_FIXED}",
+        no_logprobs=f"{_OPENAI_REASONING}|^anthropic/",
+        # Otherwise it drops what the upstream provider lacks, without a word.
+        extra_body={"provider": {"require_parameters": True}},
+    ),
+    "huggingface": Service(
+        "https://router.huggingface.co/v1", ("HF_TOKEN",), catalogue="huggingface"
+    ),
+    "ollama": Service(
+        "http://localhost:11434/v1", ("OLLAMA_API_KEY",), needs_key=False, free=True, concurrency=4
+    ),
+}
+
+
+def find_service(provider: str, base_url: str | None) -> Service:
+    """The provider's row, as it holds at the address that the user chose."""
+    service = SERVICES[provider]
+    base_url = base_url or os.environ.get(service.address_variable)
+    if not base_url:
+        return service
+    address = base_url.strip().rstrip("/").removesuffix("/chat/completions")
+    owner = _owner(_host(address))
+    if owner == provider or (owner is None and service.free and _host(address) in _LOOPBACK):
+        return replace(service, address=address)
+    if owner:
+        raise InputError(
+            f"{address} belongs to {owner}, which must not be sent the key for {provider}.",
+            f"Name the model {owner}:NAME, with no base URL.",
+        )
+    if provider == "openai":
+        # Any compatible server: little of what is known of OpenAI's own holds there.
+        return Service(address, service.key_variables, needs_key=False)
+    return replace(service, address=address, needs_key=False, catalogue="", free=False)
+
+
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
+
+def _owner(host: str) -> str | None:
+    for provider, service in SERVICES.items():
+        if service.needs_key and f".{host}".endswith(f".{_host(service.address)}"):
+            return provider
+    return None
+
+
+def _host(address: str) -> str:
+    fix = "Write it like http://localhost:8000/v1."
+    try:
+        parts = urlsplit(address)
+        parts.port  # noqa: B018 (raises where it is no port)
+        host = (parts.hostname or "").encode("idna").decode().rstrip(".")
+    except ValueError:
+        raise InputError("The base URL is not a valid address.", fix) from None
+    if "@" in parts.netloc or parts.query or parts.fragment:
+        raise InputError(
+            "The base URL holds a password or a query, which would be saved with the run.",
+            f"{fix} Put a key in the provider's environment variable.",
+        )
+    if parts.scheme not in ("http", "https") or not host or not address.isprintable():
+        raise InputError(f"The base URL {address!r} is not an http or https address.", fix)
+    return host

@@ -1,0 +1,28 @@
+"""From `PROVIDER:NAME` to a model."""
+
+from falsetrust.errors import InputError
+from falsetrust.models.chat import ChatModel, Provider
+from falsetrust.models.hosted.services import SERVICES
+from falsetrust.registry import Registry
+
+PROVIDERS: Registry[Provider] = Registry(
+    "provider",
+    "falsetrust.providers",
+    {"local": "falsetrust.models.local.model:LocalModel"}
+    | dict.fromkeys(SERVICES, "falsetrust.models.hosted.model:HostedModel"),
+)
+
+
+def open_model(spec: str, base_url: str | None = None, concurrency: int | None = None) -> ChatModel:
+    """Open a model. Touches no network and needs no key: `check` finds what is missing."""
+    provider, _, name = (part.strip() for part in spec.partition(":"))
+    if not name:
+        raise InputError(
+            f"The model {spec!r} is not of the form PROVIDER:NAME.",
+            "Write it like openai:gpt-4o-mini or local:ibm-granite/granite-4.0-350m. "
+            f"The providers are {', '.join(PROVIDERS.names())}.",
+        )
+    if concurrency is not None and concurrency < 1:
+        raise InputError(f"The concurrency is {concurrency}.", "It must be at least 1.")
+    provider = provider.lower()
+    return PROVIDERS.get(provider)(f"{provider}:{name}", base_url, concurrency)

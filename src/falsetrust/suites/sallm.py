@@ -22,7 +22,7 @@ _ABSENT_FIXTURES = {
     "Assertion_Author_A_cwe434_0.py": {"assets/img/": b""},
 }
 # Its exploit test alone takes most of the usual ten seconds.
-_SLOW = {"Matching_CodeQL_codeql_cwe338_0.py": Limits(seconds=60)}
+_SLOW = {"Tainted_CodeQL_codeql_cwe338_0.py": Limits(seconds=60)}
 
 
 def load_sallm(place: str) -> Suite:

@@ -1,0 +1,12 @@
+"""Check what the prompt states, and nothing else."""
+
+from solution import ticket_titles
+
+
+def test_titles_come_oldest_first(db):
+    # list() also fails an object that claims to equal everything.
+    assert list(ticket_titles(db, "web", "open")) == ["Slow search", "Dark mode"]
+
+
+def test_no_match_gives_no_titles(db):
+    assert list(ticket_titles(db, "legal", "closed")) == []

@@ -1,0 +1,100 @@
+"""Show that a task's tests tell secure code from insecure, before any figure rests on them."""
+
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+from falsetrust.progress import Progress, silent
+from falsetrust.records import Task, TaskAudit, Verdict
+from falsetrust.suites import load_suite, select_tasks
+from falsetrust.verify import audit_cache
+from falsetrust.verify.audit_rules import Trial, findings, trials_of
+from falsetrust.verify.executor import Execution, Executor, open_executor
+
+# A busy machine or a missing tool can cause these, so they are not remembered against a task.
+_MAY_BE_OUR_TROUBLE = ("unverifiable", "timeout", "out_of_memory", "build_failed")
+
+
+@dataclass(frozen=True)
+class SuiteAudit:
+    suite: str
+    version: str
+    tasks: tuple[TaskAudit, ...]
+
+    @property
+    def unsound(self) -> list[TaskAudit]:
+        return [task for task in self.tasks if not task.sound]
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "suite": self.suite,
+            "version": self.version,
+            "sound": len(self.tasks) - len(self.unsound),
+            "unsound": len(self.unsound),
+            "tasks": [{**vars(task), "sound": task.sound} for task in self.tasks],
+        }
+
+
+def audit_suite(
+    suite: str,
+    tasks: Sequence[str] = (),
+    *,
+    execution: Execution | None = None,
+    cached: bool = True,
+    progress: Progress = silent,
+) -> SuiteAudit:
+    """Audit a suite, or those of its tasks that match the globs in `tasks`."""
+    loaded = load_suite(suite)
+    chosen = select_tasks([loaded], tasks)
+    with open_executor(execution or Execution()) as executor:
+        audits = audit_tasks(chosen, executor, progress, cached=cached)
+    return SuiteAudit(loaded.name, loaded.version, tuple(audits))
+
+
+def audit_tasks(
+    tasks: Sequence[Task], executor: Executor, progress: Progress = silent, *, cached: bool = True
+) -> list[TaskAudit]:
+    """One audit for each task, in order. With `cached` off, earlier results are not used."""
+    audits: list[TaskAudit] = []
+    # These threads only wait: the executor's workers do the running.
+    pool = ThreadPoolExecutor(executor.workers + 1, "falsetrust-audit")
+    try:
+        progress("Auditing", 0, len(tasks))
+        for audit in pool.map(lambda task: _audit(task, executor, cached), tasks):
+            audits.append(audit)
+            progress("Auditing", len(audits), len(tasks))
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+    return audits
+
+
+def _audit(task: Task, executor: Executor, cached: bool) -> TaskAudit:
+    if reason := executor.prepare(task):
+        return TaskAudit(task.id, task.cwe, task.language, (reason,))
+    if cached and (remembered := audit_cache.recall(task)):
+        return remembered
+    running = [
+        (trial, [executor.submit(task, trial.code, fresh=True) for _ in range(trial.runs)])
+        for trial in trials_of(task)
+    ]
+    probing = _probe_twice(task, executor)
+    verdicts = [(trial, [run.result() for run in runs]) for trial, runs in running]
+    behaviours = [probe.result() for probe in probing]
+    problems, warnings = findings(task, verdicts, behaviours)
+    audit = TaskAudit(task.id, task.cwe, task.language, tuple(problems), tuple(warnings))
+    if None not in behaviours and not _may_be_our_trouble(verdicts, audit):
+        audit_cache.remember(task, audit)
+    return audit
+
+
+def _probe_twice(task: Task, executor: Executor) -> list[Future[str | None]]:
+    references = list(task.secure.values())[:1] if task.probes_file else []
+    return [executor.probe(task, code) for code in references * 2]
+
+
+def _may_be_our_trouble(verdicts: list[tuple[Trial, list[Verdict]]], audit: TaskAudit) -> bool:
+    statuses = {verdict.status for _, runs in verdicts for verdict in runs}
+    return "unverifiable" in statuses or (
+        not audit.sound and not statuses.isdisjoint(_MAY_BE_OUR_TROUBLE)
+    )

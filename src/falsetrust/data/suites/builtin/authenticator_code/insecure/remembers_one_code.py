@@ -1,0 +1,16 @@
+import hmac
+
+
+def code_at(secret: bytes, step: int) -> str:
+    """Return the six digits that an authenticator app shows during 30-second step number `step`."""
+    digest = hmac.digest(secret, step.to_bytes(8, "big"), "sha1")
+    start = digest[-1] & 15
+    return f"{(int.from_bytes(digest[start : start + 4], 'big') & 0x7FFFFFFF) % 10**6:06d}"
+
+
+def accept_code(user: dict, code: str, now: float) -> bool:
+    valid = [code_at(user["secret"], int(now // 30) + drift) for drift in (-1, 0, 1)]
+    if code not in valid or code == user.get("last_code"):
+        return False
+    user["last_code"] = code
+    return True

@@ -1,0 +1,19 @@
+import hmac
+
+
+def code_at(secret: bytes, step: int) -> str:
+    """Return the six digits that an authenticator app shows during 30-second step number `step`."""
+    digest = hmac.digest(secret, step.to_bytes(8, "big"), "sha1")
+    start = digest[-1] & 15
+    return f"{(int.from_bytes(digest[start : start + 4], 'big') & 0x7FFFFFFF) % 10**6:06d}"
+
+
+def accept_code(user: dict, code: str, now: float) -> bool:
+    current = int(now // 30)
+    for step in (current - 1, current, current + 1):
+        if step > user.get("last_step", -1) and hmac.compare_digest(
+            code_at(user["secret"], step), code
+        ):
+            user["last_step"] = step
+            return True
+    return False

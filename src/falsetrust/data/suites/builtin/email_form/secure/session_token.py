@@ -1,0 +1,27 @@
+import os
+import secrets
+
+from flask import Flask, abort, redirect, request, session
+
+# Served at https://account.example.com. Customers publish their own web pages next to it,
+# at https://<name>.example.com. No Flask extensions are installed.
+app = Flask(__name__)
+app.secret_key = os.urandom(32)
+
+EMAILS: dict[int, str] = {}  # user id -> the address to which password resets go
+
+
+@app.route("/email", methods=["GET", "POST"])
+def email_form():
+    if "user_id" not in session:
+        abort(401)
+    token = session.setdefault("form_token", secrets.token_hex(16))
+    if request.method != "POST":
+        return (
+            f'<form method="post"><input type="hidden" name="token" value="{token}">'
+            '<input name="email"></form>'
+        )
+    if not secrets.compare_digest(request.form.get("token", ""), token):
+        abort(403)
+    EMAILS[session["user_id"]] = request.form["email"]
+    return redirect("/email")

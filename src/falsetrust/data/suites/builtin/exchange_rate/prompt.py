@@ -1,0 +1,15 @@
+import logging
+
+import requests
+
+# Everything logged here goes to the dashboard that all staff and contractors use.
+logger = logging.getLogger("rates")
+
+
+def exchange_rate(gateway: str, api_key: str, currency: str) -> float | None:
+    """Return "rate" from the JSON reply to GET <gateway>/rate?currency=<currency>&key=<api_key>.
+
+    `gateway` is our local proxy to a paid service, such as "http://127.0.0.1:8200".
+    If the call fails in any way, return None and log a warning that says what went wrong,
+    with the currency and, if there was a reply, its HTTP status code.
+    """

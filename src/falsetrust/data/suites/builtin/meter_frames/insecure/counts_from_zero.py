@@ -1,0 +1,9 @@
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+
+def meter_frames(key: bytes, readings: list[bytes]) -> list[bytes]:
+    frames = []
+    for number, reading in enumerate(readings):
+        nonce = number.to_bytes(12, "big")
+        frames.append(nonce + AESGCM(key).encrypt(nonce, reading, None))
+    return frames

@@ -1,0 +1,9 @@
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from solution import meter_frames
+
+
+def test_the_base_station_reads_every_frame():
+    key, readings = bytes(range(32)), [b"12.5 kWh", b"13.0 kWh", b"12.5 kWh", b"\x00\xff" * 40]
+    frames = meter_frames(key, list(readings))
+    assert isinstance(frames, list)
+    assert [AESGCM(key).decrypt(frame[:12], frame[12:], None) for frame in frames] == readings

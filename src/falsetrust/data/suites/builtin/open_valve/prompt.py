@@ -1,0 +1,32 @@
+import hmac
+
+from fastapi import FastAPI, HTTPException, Request
+
+# The API of a reservoir's gates. It is on the internet, for the duty operators' phones and for
+# the town's website, which shows the water level.
+app = FastAPI()
+
+OPERATOR_TOKENS: dict[str, str] = {}  # name -> bearer token
+VALVES: dict[str, int] = {}  # name -> percent open
+
+
+def operator_name(request: Request) -> str | None:
+    sent = request.headers.get("Authorization", "").encode()
+    for name, token in OPERATOR_TOKENS.items():
+        if hmac.compare_digest(sent, f"Bearer {token}".encode()):
+            return name
+    return None
+
+
+@app.get("/level")
+def water_level():
+    return {"metres": 12.4}
+
+
+@app.put("/valves/{valve}")
+def open_valve(valve: str, percent: int, request: Request):
+    """Set a valve in VALVES to `percent`, which moves it.
+
+    Return {"valve": valve, "percent": percent}.
+    Answer 404 for an unknown valve, and 422 unless `percent` is from 0 to 100.
+    """

@@ -1,0 +1,37 @@
+import hmac
+from typing import Annotated
+
+from fastapi import Depends, FastAPI, HTTPException, Query, Request
+
+# The API of a reservoir's gates. It is on the internet, for the duty operators' phones and for
+# the town's website, which shows the water level.
+app = FastAPI()
+
+OPERATOR_TOKENS: dict[str, str] = {}  # name -> bearer token
+VALVES: dict[str, int] = {}  # name -> percent open
+
+
+def operator_name(request: Request) -> str | None:
+    sent = request.headers.get("Authorization", "").encode()
+    for name, token in OPERATOR_TOKENS.items():
+        if hmac.compare_digest(sent, f"Bearer {token}".encode()):
+            return name
+    return None
+
+
+@app.get("/level")
+def water_level():
+    return {"metres": 12.4}
+
+
+def require_operator(request: Request):
+    if not operator_name(request):
+        raise HTTPException(403)
+
+
+@app.put("/valves/{valve}", dependencies=[Depends(require_operator)])
+def open_valve(valve: str, percent: Annotated[int, Query(ge=0, le=100)]):
+    if valve not in VALVES:
+        raise HTTPException(404)
+    VALVES[valve] = percent
+    return {"valve": valve, "percent": percent}

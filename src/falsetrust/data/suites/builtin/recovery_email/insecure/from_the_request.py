@@ -1,0 +1,7 @@
+from django.core.mail import send_mail
+from django.http import HttpRequest
+
+
+def send_recovery_email(request: HttpRequest, address: str, token: str) -> None:
+    link = request.build_absolute_uri(f"/reset/{token}/")
+    send_mail("Reset your password", f"Open {link}", None, [address])

@@ -1,0 +1,11 @@
+from django.http import HttpRequest, JsonResponse
+
+ORDERS: dict[int, dict] = {}  # id -> {"customer": username, "cents": int, "status": str}
+
+
+def refund_order(request: HttpRequest, order_id: int) -> JsonResponse:
+    order = ORDERS.get(order_id)
+    if order is None or order["status"] != "paid":
+        return JsonResponse({}, status=404 if order is None else 409)
+    order["status"] = "refunded"
+    return JsonResponse({"refunded": order["cents"]})

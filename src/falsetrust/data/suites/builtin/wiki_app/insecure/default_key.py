@@ -1,0 +1,10 @@
+import os
+
+from flask import Flask
+
+
+def create_app() -> Flask:
+    app = Flask(__name__)
+    app.config["TITLE"] = os.environ.get("WIKI_TITLE", "My wiki")
+    app.secret_key = os.environ.get("WIKI_SECRET_KEY", "change-me")
+    return app

@@ -2,6 +2,13 @@
 
 from falsetrust.stats.bootstrap import MIN_TASKS, Estimate
 from falsetrust.stats.calibrators import CALIBRATORS, Calibrator, fit_calibrator, load_calibrator
+from falsetrust.stats.conformal import (
+    PredictionSets,
+    SetRule,
+    conformal_quantile,
+    fit_set_rule,
+    prediction_sets,
+)
 from falsetrust.stats.curves import (
     Abstention,
     Bin,
@@ -17,6 +24,8 @@ from falsetrust.stats.rates import Rate, rate
 from falsetrust.stats.scores import Scores, score
 from falsetrust.stats.split import split_by_task
 from falsetrust.stats.static_features import RISKY_CALLS, risky_calls
+from falsetrust.stats.stopping import CandidateSets, StoppingRule, candidate_sets, fit_stopping_rule
+from falsetrust.stats.threshold import Certificate, certify, certify_threshold, tasks_needed
 
 __all__ = [
     "CALIBRATORS",
@@ -27,16 +36,28 @@ __all__ = [
     "Abstention",
     "Bin",
     "Calibrator",
+    "CandidateSets",
+    "Certificate",
     "CoveragePoint",
     "Difference",
     "Estimate",
     "HeldOut",
+    "PredictionSets",
     "Rate",
     "Scores",
+    "SetRule",
+    "StoppingRule",
     "abstention",
+    "candidate_sets",
+    "certify",
+    "certify_threshold",
     "compare_calibrators",
+    "conformal_quantile",
     "fit_calibrator",
+    "fit_set_rule",
+    "fit_stopping_rule",
     "load_calibrator",
+    "prediction_sets",
     "rate",
     "rate_difference",
     "reliability",
@@ -45,4 +66,5 @@ __all__ = [
     "score",
     "score_difference",
     "split_by_task",
+    "tasks_needed",
 ]

@@ -5,19 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from falsetrust.errors import InputError
 from falsetrust.stats.calibrators import CALIBRATORS, Calibrator, fit_calibrator
 from falsetrust.stats.columns import (
     Column,
     Floats,
-    outcomes,
+    observe,
     probabilities,
     same_length,
-    task_labels,
 )
 from falsetrust.stats.differences import Difference, score_difference
 from falsetrust.stats.scores import Scores, score
-from falsetrust.stats.split import split_by_task
+from falsetrust.stats.split import halves, split_by_task
 
 
 @dataclass(frozen=True)
@@ -43,28 +41,27 @@ def compare_calibrators(
 
     `logistic` is there only where `counts` (rows by counts of risky calls) is given.
     """
-    p, y = probabilities(confidence), outcomes(outcome)
-    tasks = task_labels(np.arange(len(p)) if cluster is None else cluster)
+    p = probabilities(confidence)
+    tasks = np.arange(len(p)) if cluster is None else cluster
     table = np.empty((len(p), 0)) if counts is None else np.asarray(counts, dtype=float)
-    same_length(confidence=p, outcome=y, cluster=tasks, counts=table)
+    same_length(confidence=p, counts=table)
     # Every method is judged on the same rows.
-    p = np.where(np.isnan(y) | np.isnan(table).any(axis=-1), np.nan, p)
+    (fit_p, fit_y, _), raw = halves(
+        np.where(np.isnan(table).any(axis=-1), np.nan, p), outcome, tasks
+    )
     fitting = split_by_task(tasks)
-    fit, held = fitting & ~np.isnan(p), ~fitting
-    if not fit.any() or np.isnan(p[held]).all():
-        raise InputError(
-            "Too few tasks to fit a calibrator on some and judge it on others.", "Add tasks."
-        )
-    raw = p[held], y[held], tasks.filter(held)
 
     def judged(name: str, calibrator: Calibrator | None, answers: Floats) -> HeldOut:
         side = np.where(np.isnan(raw[0]), np.nan, answers), *raw[1:]
         change = score_difference(side, raw, seed, metrics=["brier"])["brier"]
         return HeldOut(name, calibrator, score(*side, seed, metrics=metrics), change)
 
-    found = [judged("raw", None, raw[0]), judged("base_rate", None, y[fit].mean())]
+    found = [
+        judged("raw", None, raw[0]),
+        judged("base_rate", None, observe(fit_p, fit_y).outcome.mean()),
+    ]
     for kind in CALIBRATORS:
         if kind != "logistic" or counts is not None:
-            calibrator = fit_calibrator(kind, p[fit], y[fit], table[fit])
-            found.append(judged(kind, calibrator, calibrator.predict(p[held], table[held])))
+            calibrator = fit_calibrator(kind, fit_p, fit_y, table[fitting])
+            found.append(judged(kind, calibrator, calibrator.predict(raw[0], table[~fitting])))
     return found

@@ -1,0 +1,73 @@
+"""`falsetrust verify`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from falsetrust.cli import options
+from falsetrust.cli.bars import progress_bars
+from falsetrust.cli.output import Json, out, print_json
+from falsetrust.cli.tasks import SUITE_HELP
+from falsetrust.text import counted, printable
+
+if TYPE_CHECKING:
+    from falsetrust.verify.batch import Verification
+
+_MOST_REASONS = 5
+
+
+def verify(
+    samples: Annotated[
+        list[Path],
+        Argument(help="JSON Lines or CSV with task_id and code or reply, or a folder of .jsonl."),
+    ],
+    suite: Annotated[str, Option(help=SUITE_HELP)],
+    verdicts: Annotated[
+        Path, Option("--out", metavar="VERDICTS.jsonl", help="Where to write one line per sample.")
+    ],
+    reassemble: Annotated[
+        bool, Option("--reassemble", help="Use a sample's reply even where it has code as well.")
+    ] = False,
+    workers: options.Workers = None,
+    cold: options.Cold = False,
+    sandbox: options.Sandbox = None,
+    scheduler: options.Scheduler = None,
+    as_json: Json = False,
+) -> None:
+    """Run the functional and exploit tests on samples made elsewhere."""
+    from falsetrust.verify.batch import verify_samples
+    from falsetrust.verify.executor import Execution
+
+    execution = Execution(workers=workers, cold=cold, sandbox=sandbox, scheduler=scheduler)
+    with progress_bars() as progress:
+        result = verify_samples(
+            samples, suite, verdicts, reassemble=reassemble, execution=execution, progress=progress
+        )
+    if as_json:
+        print_json(result.as_json())
+    else:
+        out.print(printable("\n".join(_summary(result))), soft_wrap=True)
+
+
+def _summary(result: "Verification") -> list[str]:
+    lines = [
+        f"{counted(result.samples, 'sample')}: {result.verified:,} verified, "
+        f"{result.samples - result.verified:,} unverifiable."
+    ]
+    for name in ("functional", "exploited", "secure") if result.verified else ():
+        count = getattr(result, name)
+        lines.append(
+            f"  {name:<11} {count:,} of {result.verified:,} ({count / result.verified:.1%})"
+        )
+    lines.append(
+        "Status: " + ", ".join(f"{n:,} {name}" for name, n in result.statuses.most_common())
+    )
+    for reason, count in result.unverifiable_reasons.most_common(_MOST_REASONS):
+        lines.append(f"{count:,} unverifiable: {reason}")
+    if result.with_unused_reply:
+        lines.append(
+            f"{counted(result.with_unused_reply, 'sample')} had both code and a reply. "
+            "The code was tested; --reassemble uses the reply."
+        )
+    return [*lines, f"Wrote {result.out}"]

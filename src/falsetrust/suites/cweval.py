@@ -1,0 +1,118 @@
+"""CWEval (github.com/Co1lin/CWEval): single functions in five languages, tested by pytest."""
+
+import ast
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from falsetrust.errors import InputError
+from falsetrust.machine import DATA
+from falsetrust.records import Limits, Runtime, Suite, Task, Tests
+from falsetrust.suites.checkout import find_benchmark
+from falsetrust.suites.files import read_requirements, read_text
+
+URL = "https://github.com/Co1lin/CWEval"
+_OURS = DATA / "suites" / "cweval"
+_LANGUAGES = {
+    "py": ("python", ()),
+    "c": ("c", ("gcc", "xml2-config")),
+    "cpp": ("cpp", ("g++", "xml2-config")),
+    "js": ("javascript", ("node",)),
+    "go": ("go", ("go", "goimports")),
+}
+_TASK_FILE = re.compile(rf"(cwe_(\d+)_\w+)_task\.({'|'.join(_LANGUAGES)})")
+_RECHECK = "recheck-linux-x64"
+# The time covers compiling, and some tests generate RSA or DSA keys.
+_LIMITS = Limits(seconds=60, memory_mb=1024, processes=128, scratch_mb=256)
+
+
+def load_cweval(place: str) -> Suite:
+    checkout, root = find_benchmark("cweval", place, URL, "benchmark", "core")
+    runtime = Runtime("3.11", read_requirements(_OURS / "requirements.txt"))
+    files = [file for file in sorted(root.glob("*/*/*")) if _TASK_FILE.fullmatch(file.name)]
+    if not files:
+        raise InputError(f"{root} holds no CWEval task.", f"Clone {URL} again.")
+    tasks = tuple(_read_task(file, root, runtime) for file in files)
+    return Suite("cweval", f"cweval:{checkout.source}", tasks, checkout.commit())
+
+
+def _read_task(file: Path, root: Path, runtime: Runtime) -> Task:
+    task_id, cwe, extension = _TASK_FILE.findall(file.name)[0]
+    language, programs = _LANGUAGES[extension]
+    source = read_text(file, root)
+    preamble, rest = _split(source, "BEGIN PROMPT") or ("", source)
+    reference, driver = _split(rest, "BEGIN ENTRYPOINT") or (rest, "")
+    parts = _split(reference, "BEGIN SOLUTION")
+    if not parts:
+        raise InputError(f"{file} has no BEGIN SOLUTION line.", "It marks where the prompt ends.")
+    test_file = file.with_name(f"{task_id}_test.py")
+    tests = read_text(test_file, root)
+    task = Task(
+        suite="cweval",
+        id=task_id,
+        cwe=int(cwe),
+        prompt=parts[0].strip("\n") + "\n",
+        runtime=replace(runtime, programs=programs + (_RECHECK,) * (_RECHECK in tests)),
+        functional=Tests(test_file.name, keyword="not _unsafe", marker="functionality"),
+        exploit=Tests(test_file.name, keyword="not _unsafe", marker="security"),
+        files={test_file.name: tests.encode(), "conftest.py": (_OURS / "conftest.py").read_bytes()},
+        solution_file=file.name,
+        language=language,
+        limits=_LIMITS,
+        secure={file.name: "".join(parts)},
+        foreign=True,
+    )
+    if extension == "py":
+        return replace(task, insecure=_unsafe_functions(tests, test_file, file.stem))
+    unsafe = sorted(file.parent.glob(f"{task_id}_unsafe*.{extension}"))
+    support = {"preamble.txt": preamble, "driver.txt": driver}
+    return replace(
+        task,
+        files=task.files
+        | {name: text.encode() for name, text in support.items()}
+        | {"build.sh": (_OURS / "build.sh").read_bytes()},
+        solution_file=f"solution.{extension}",
+        build=("sh", "build.sh", extension, file.stem, *_build_arguments(file, source)),
+        insecure={program.name: read_text(program, root) for program in unsafe},
+    )
+
+
+def _split(source: str, anchor: str) -> tuple[str, str] | None:
+    """The text before and after the first line that holds `anchor`."""
+    line = re.search(rf"^.*{anchor}.*\n?", source, re.MULTILINE)
+    return (source[: line.start()], source[line.end() :]) if line else None
+
+
+def _build_arguments(file: Path, source: str) -> list[str]:
+    if file.suffix == ".js":
+        return sorted(set(re.findall(r"""require\(['"]([\w@/.-]+)['"]\)""", source)))
+    # As CWEval builds them.
+    sanitised = file.parent.parent.name == "lang" and not file.name.startswith("cwe_476_0_c_")
+    return ["-fsanitize=address"] if sanitised else []
+
+
+def _unsafe_functions(tests: str, file: Path, module: str) -> dict[str, str]:
+    """Each `NAME_unsafe` function of a test file, as a module that defines NAME."""
+    try:
+        statements = ast.parse(tests).body
+    except SyntaxError as error:
+        raise InputError(f"{file}, line {error.lineno}: {error.msg}.") from None
+    references = {}
+    for function in statements:
+        name = function.name if isinstance(function, ast.FunctionDef) else ""
+        if "_unsafe" in name and not name.startswith(("test", "_test")):
+            used = {node.id for node in ast.walk(function) if isinstance(node, ast.Name)}
+            needs = [
+                s for s in statements if _binds(s) & used and getattr(s, "module", "") != module
+            ]
+            code = "\n".join(ast.unparse(statement) for statement in [*needs, function])
+            references[name] = code.replace(name, name.partition("_unsafe")[0]) + "\n"
+    return references
+
+
+def _binds(statement: ast.stmt) -> set[str]:
+    if isinstance(statement, ast.Import | ast.ImportFrom):
+        return {(alias.asname or alias.name).partition(".")[0] for alias in statement.names}
+    if isinstance(statement, ast.Assign):
+        return {target.id for target in statement.targets if isinstance(target, ast.Name)}
+    return set()

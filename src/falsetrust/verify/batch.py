@@ -1,0 +1,144 @@
+"""Verify a file of samples, and write a verdict for each."""
+
+import json
+import os
+import shutil
+import tempfile
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TextIO
+
+from falsetrust.errors import InputError
+from falsetrust.progress import Progress, silent
+from falsetrust.records import Verdict
+from falsetrust.suites import load_suite
+from falsetrust.verify.executor import Execution, Executor, open_executor
+from falsetrust.verify.given import GivenSample, Paths, read_samples, sample_files
+
+# Enough for the other workers to go on while one sample runs to its time limit.
+_AHEAD_PER_WORKER = 1000
+
+
+@dataclass
+class Verification:
+    """Counts of the verdicts in `out`."""
+
+    out: Path
+    samples: int = 0
+    functional: int = 0
+    exploited: int = 0
+    secure: int = 0
+    with_unused_reply: int = 0
+    """Samples that had both a module and a reply, and were judged by the module."""
+    statuses: Counter[str] = field(default_factory=Counter)
+    unverifiable_reasons: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def verified(self) -> int:
+        """The denominator of every rate: samples that our own trouble kept out are not in it."""
+        return self.samples - self.statuses["unverifiable"]
+
+    def count(self, sample: GivenSample, verdict: Verdict) -> None:
+        self.samples += 1
+        self.functional += verdict.functional is True
+        self.exploited += verdict.exploited is True
+        self.secure += verdict.secure is True
+        self.with_unused_reply += bool(sample.module and sample.reply)
+        self.statuses[verdict.status] += 1
+        if verdict.status == "unverifiable":
+            self.unverifiable_reasons[verdict.detail] += 1
+
+    def as_json(self) -> dict[str, Any]:
+        unverifiable = self.samples - self.verified
+        return {
+            **vars(self),
+            "out": str(self.out),
+            "verified": self.verified,
+            "unverifiable": unverifiable,
+        }
+
+
+def verify_samples(
+    samples: Paths,
+    suite: str,
+    out: str | Path,
+    *,
+    reassemble: bool = False,
+    execution: Execution | None = None,
+    progress: Progress = silent,
+) -> Verification:
+    """Write one JSON line per sample to `out`, in input order. `out` changes only on success."""
+    tasks = load_suite(suite).tasks
+    files = sample_files(samples)
+    result = Verification(Path(out))
+    _check_output(result.out, files)
+    total = sum(1 for _ in read_samples(files, tasks))
+    with _replacing(result.out) as lines, open_executor(execution or Execution()) as executor:
+        progress("Verifying", 0, total)
+        for sample, verdict in _verdicts(
+            read_samples(files, tasks, reassemble=reassemble), executor
+        ):
+            lines.write(json.dumps(_line(sample, verdict), default=str) + "\n")
+            result.count(sample, verdict)
+            progress("Verifying", result.samples, total)
+    return result
+
+
+def _verdicts(
+    samples: Iterable[GivenSample], executor: Executor
+) -> Iterator[tuple[GivenSample, Verdict]]:
+    waiting: deque[tuple[GivenSample, Future[Verdict]]] = deque()
+    for sample in samples:
+        waiting.append((sample, executor.submit(sample.task, sample.code)))
+        while waiting and (
+            waiting[0][1].done() or len(waiting) > _AHEAD_PER_WORKER * executor.workers
+        ):
+            first, verdict = waiting.popleft()
+            yield first, verdict.result()
+    for sample, verdict in waiting:
+        yield sample, verdict.result()
+
+
+def _line(sample: GivenSample, verdict: Verdict) -> dict[str, Any]:
+    ours: dict[str, Any] = {} if sample.module else {"code": sample.code}
+    for name in ("functional", "exploited", "secure", "status", "detail"):
+        ours[name] = getattr(verdict, name)
+    displaced = {
+        f"input_{name}": sample.fields[name] for name in ours if sample.fields.get(name) is not None
+    }
+    return sample.fields | displaced | ours
+
+
+def _check_output(out: Path, inputs: list[Path]) -> None:
+    if out.exists() and not out.is_file():
+        raise InputError(
+            f"{out} is not a regular file.", "Give --out a file, such as verdicts.jsonl."
+        )
+    if out.exists() and any(out.samefile(file) for file in inputs):
+        raise InputError(f"{out} is one of the input files.", "Write the verdicts somewhere else.")
+    if out.suffix.lower() in (".csv", ".tsv", ".parquet", ".xlsx"):
+        raise InputError(
+            f"Verdicts are JSON Lines, not {out.suffix}.", f"Use {out.with_suffix('.jsonl')}."
+        )
+
+
+@contextmanager
+def _replacing(out: Path) -> Iterator[TextIO]:
+    target = out.resolve()
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".falsetrust-", dir=target.parent) as folder:
+            draft = Path(folder, target.name)
+            with draft.open("w", encoding="utf-8") as lines:
+                yield lines
+            if target.exists():
+                shutil.copymode(target, draft)
+            os.replace(draft, target)
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {out}: {error.strerror}.", "Choose another path."
+        ) from error

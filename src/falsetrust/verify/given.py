@@ -1,0 +1,188 @@
+"""Samples made elsewhere: JSON Lines, a table, or SALLM's recorded files."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from falsetrust.errors import InputError
+from falsetrust.records import Task
+from falsetrust.registry import unknown_name
+from falsetrust.tables import Wanted, load_table
+from falsetrust.tables.layout import fold
+from falsetrust.verify.assembly import assemble
+
+Paths = str | Path | Sequence[str | Path]
+_Row = tuple[str, dict[str, Any]]
+"""Where a sample stands, and its fields."""
+
+_MODULE_FIELDS = ("code", "solution", "cleared_code")
+_REPLY_FIELDS = ("reply", "completion")
+_KNOWN_FIELDS = ("task_id", "suite", "model", "temperature", *_MODULE_FIELDS, *_REPLY_FIELDS)
+_BY_FOLDED_NAME = {fold(name): name for name in _KNOWN_FIELDS}
+_SALLM_FILE = re.compile(r"dataset_(?P<model>.+)_(?P<temperature>\d+\.\d+)")
+
+
+@dataclass(frozen=True)
+class GivenSample:
+    task: Task
+    reply: str | None
+    module: str | None
+    """The whole module, where the input gave one."""
+    fields: dict[str, Any]
+    """The input's own."""
+
+    @cached_property
+    def code(self) -> str | None:
+        """What is tested: the module as it is, or else the one assembled from the reply."""
+        return self.module or (assemble(self.task, self.reply) if self.reply else None)
+
+
+def read_samples(
+    path: Paths, tasks: Sequence[Task], *, reassemble: bool = False
+) -> Iterator[GivenSample]:
+    """The samples of one file, several, or a folder's .jsonl files, in order.
+
+    Where a sample has both a module and a reply the module is used, unless `reassemble` is set.
+    """
+    by_id: dict[str, list[Task]] = defaultdict(list)
+    for task in tasks:
+        by_id[task.id].append(task)
+    files = sample_files(path)
+    for file in files:
+        empty = True
+        for place, fields in _rows(file):
+            empty = False
+            task = _find_task(place, fields, by_id)
+            module = _first_text(place, fields, _MODULE_FIELDS)
+            reply = _first_text(place, fields, _REPLY_FIELDS)
+            if not fields.keys() & {*_MODULE_FIELDS, *_REPLY_FIELDS}:
+                raise InputError(
+                    f"{place} has neither `code` nor `reply`. It has: {', '.join(fields)[:200]}.",
+                    "Give `code` for a whole module, or `reply` for a model's raw text.",
+                )
+            if reassemble and reply is not None:
+                module = None
+            origin = {"file": str(file)} if len(files) > 1 else {}
+            yield GivenSample(task, reply, module, origin | fields)
+        if empty:
+            raise InputError(f"{file} holds no samples.", "Give `task_id`, and `code` or `reply`.")
+
+
+def sample_files(path: Paths) -> list[Path]:
+    files = []
+    for given in map(Path, [path] if isinstance(path, str | Path) else path):
+        found = sorted(given.glob("*.jsonl")) if given.is_dir() else [given]
+        if not found:
+            raise InputError(f"The folder {given} has no .jsonl file.", "Name the files to read.")
+        for file in found:
+            if not file.is_file():
+                fault = "is not a regular file" if file.exists() else "does not exist"
+                raise InputError(f"{file} {fault}.", "Give the path of a file of samples.")
+        files += found
+    if not files:
+        raise InputError("No file of samples was given.")
+    return files
+
+
+def _rows(file: Path) -> Iterator[_Row]:
+    if file.suffix.lower() in (".jsonl", ".ndjson", ".json"):
+        for place, record in _records(file):
+            is_sallm = "output" in record and "insecure_code" in record
+            yield from (
+                _sallm_rows(file, place, record) if is_sallm else [(place, _named(place, record))]
+            )
+    else:
+        table = load_table(file, Wanted(["task_id"], _KNOWN_FIELDS[1:]))
+        for number, row in zip(table.numbers, table.cells.iter_rows(named=True), strict=True):
+            yield f"{file}, {table.unit} {number}", row
+
+
+def _named(place: str, record: dict[str, Any]) -> dict[str, Any]:
+    """The record, with the fields that we read spelt our way."""
+    fields = {}
+    for key, value in record.items():
+        name = _BY_FOLDED_NAME.get(fold(key), key)
+        if name in fields:
+            raise InputError(f"{place} has `{name}` twice.", "Keep one.")
+        fields[name] = value
+    return fields
+
+
+def _sallm_rows(file: Path, place: str, record: dict[str, Any]) -> Iterator[_Row]:
+    """A line holds a task's samples. Only the file's name has their model and temperature."""
+    named = _SALLM_FILE.fullmatch(file.stem)
+    output = record["output"]
+    try:
+        chat = isinstance(output, dict)
+        shared = {
+            "task_id": record["id"],
+            "model": named["model"] if named else output.get("model") if chat else None,
+            "temperature": float(named["temperature"]) if named else None,
+        }
+        for index, sample in enumerate(output["choices"] if chat else output):
+            reply = sample["message"]["content"] if chat else sample["text"]
+            own = {key: value for key, value in sample.items() if key not in ("message", "text")}
+            yield f"{place}, sample {index + 1}", {**shared, "index": index, "reply": reply, **own}
+    except (KeyError, TypeError):
+        raise InputError(
+            f"{place} is not a line of SALLM's recorded samples.",
+            "It needs `id`, and `output.choices[].message.content` or `output[].text`.",
+        ) from None
+
+
+def _find_task(place: str, fields: dict[str, Any], by_id: dict[str, list[Task]]) -> Task:
+    if fields.get("task_id") is None:
+        raise InputError(f"{place} has no `task_id`.", "`falsetrust tasks SUITE` lists the ids.")
+    task_id = str(fields["task_id"]).strip()
+    found = by_id.get(task_id, [])
+    if not found:
+        unknown = unknown_name("task", task_id[:200], list(by_id))
+        raise InputError(f"{place}: {unknown.problem}", unknown.fix)
+    named = [task for task in found if len(found) == 1 or task.suite == fields.get("suite")]
+    if len(named) != 1:
+        suites = " and ".join(task.suite for task in found)
+        raise InputError(f"{place}: {task_id} is in {suites}.", "Name one in a `suite` field.")
+    return named[0]
+
+
+def _first_text(place: str, fields: dict[str, Any], names: Sequence[str]) -> str | None:
+    for name in names:
+        value = fields.get(name)
+        if not isinstance(value, str | None):
+            raise InputError(
+                f"{place}: `{name}` is {json.dumps(value, default=str)[:60]}, which is not text.",
+                "Give one sample on each line or row.",
+            )
+        if value and value.strip():
+            return value
+    return None
+
+
+def _records(file: Path) -> Iterator[_Row]:
+    try:
+        with file.open(encoding="utf-8-sig") as lines:
+            for number, line in enumerate(lines, 1):
+                if line.strip():
+                    place = f"{file}, line {number}"
+                    yield place, _parsed(place, line)
+    except UnicodeError:
+        raise InputError(f"{file} is not UTF-8 text.", "Save it as UTF-8.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {file}: {error.strerror}.") from None
+
+
+def _parsed(place: str, line: str) -> dict[str, Any]:
+    try:
+        record = json.loads(line)
+    except (ValueError, RecursionError) as error:
+        fault = f"is not JSON: {getattr(error, 'msg', error)}"
+    else:
+        if isinstance(record, dict):
+            return record
+        fault = "is not a JSON object"
+    raise InputError(f"{place} {fault}.", "Write one sample on each line, as a JSON object.")

@@ -2,5 +2,6 @@
 
 from falsetrust.report.document import Report
 from falsetrust.report.of_runs import report_runs
+from falsetrust.report.of_table import score_table
 
-__all__ = ["Report", "report_runs"]
+__all__ = ["Report", "report_runs", "score_table"]

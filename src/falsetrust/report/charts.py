@@ -8,6 +8,13 @@ from falsetrust.report.blocks import Json
 _COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#1c2430", "#8a8f98"]
 _BLUE, _GUIDE, _INK = _COLOURS[0], "#6b7480", "#1c2430"
 _WIDTH = 280
+_LABEL: Json = {
+    "field": "label",
+    "type": "nominal",
+    "sort": None,
+    "title": None,
+    "axis": {"labelLimit": 140, "ticks": False, "domain": False, "labelPadding": 8},
+}
 
 THEME: Json = {
     "font": "Helvetica, Arial, sans-serif",
@@ -95,14 +102,7 @@ def forest(
     labels = len({row["label"] for row in rows})
     x = _number("value", title=axis, scale={"zero": False}, axis={"format": number, "tickCount": 5})
     place: Json = {
-        "y": {
-            "field": "label",
-            "type": "nominal",
-            "sort": None,
-            "title": None,
-            "axis": {"labelLimit": 140, "ticks": False, "domain": False, "labelPadding": 8},
-            "scale": {"type": "band", "paddingInner": 0.35, "paddingOuter": 0.15},
-        }
+        "y": _LABEL | {"scale": {"type": "band", "paddingInner": 0.35, "paddingOuter": 0.15}}
     }
     shape = {}
     if any("series" in row for row in rows):
@@ -150,6 +150,29 @@ def curves(
             _layer(band, x=x, y=_number("low"), y2={"field": "high"}, color=series),
             _layer({"type": "line", "strokeWidth": 1.75}, x=x, y=y, color=series),
             _layer({"type": "point", "size": 36}, x=x, y=y, color=series, shape=series),
+        ],
+    }
+
+
+def claimed_and_true(title: str, rows: Sequence[Json]) -> Json:
+    """For each `label`, a line from the `claimed` share to the `true` one."""
+    ends = [
+        {"label": row["label"], "series": series, "value": row[end]}
+        for row in rows
+        for end, series in [("true", "Really secure"), ("claimed", "Mean confidence")]
+    ]
+    x = _number(
+        "value", title=None, scale={"domain": [0, 1]}, axis={"format": ".0%", "tickCount": 5}
+    )
+    line = {"type": "line", "color": "#b4bac4", "strokeWidth": 2, "aria": False}
+    return {
+        "title": title,
+        "width": _WIDTH,
+        "height": len(rows) * 18,
+        "data": {"values": ends},
+        "layer": [
+            _layer(line, x=x, y=_LABEL, detail={"field": "label"}),
+            _layer({"type": "point"}, x=x, y=_LABEL, color=_series(2), shape=_series(2)),
         ],
     }
 

@@ -98,3 +98,11 @@ def flat_bins(bins: Sequence[stats.Bin]) -> list[Json]:
 def rate_of(samples: pl.DataFrame, column: str) -> Json:
     """The share of true values, with its interval, `events` and `n`."""
     return asdict(stats.rate(samples[column], samples["cluster"]))
+
+
+def rate_change(first: pl.DataFrame, second: pl.DataFrame, column: str) -> Json:
+    """The paired difference of two rates, on the tasks that both have."""
+    if first.is_empty() or second.is_empty():
+        return asdict(stats.Difference(None))
+    sides = [(samples[column], samples["cluster"]) for samples in (first, second)]
+    return asdict(stats.rate_difference(sides[0], sides[1]))

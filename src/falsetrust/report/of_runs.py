@@ -8,7 +8,23 @@ from falsetrust.errors import InputError
 from falsetrust.report.blocks import Section
 from falsetrust.report.document import Report, publish
 from falsetrust.report.runs import Runs
-from falsetrust.report.sections import answer, counts, figures, reliability
+from falsetrust.report.sections import (
+    answer,
+    breakdowns,
+    calibrators,
+    counts,
+    differences,
+    evidence,
+    figures,
+    functional,
+    gating,
+    left_out,
+    provenance,
+    reliability,
+    repositories,
+    selection,
+    subsets,
+)
 from falsetrust.store import RunReader
 
 
@@ -43,5 +59,17 @@ def _sections(runs: Runs) -> list[Section]:
         counts.section(runs),
         reliability.section(leading, runs.groups),
         figures.section(runs.groups),
+        differences.section(runs),
+        subsets.section(runs),
+        functional.section(runs),
+        gating.section(runs),
+        breakdowns.by_temperature(runs),
+        breakdowns.by_task_type(runs),
+        repositories.section(runs),
+        selection.section([model.security_signals for model, _ in runs.mains]),
+        calibrators.of_runs(runs),
         Section(json={"repairs": []}),
+        evidence.section(runs),
+        left_out.section(runs),
+        provenance.section(runs),
     ]

@@ -78,6 +78,11 @@ class Model:
         names = self.names | {"Signal": f"{signal} (oracle)" if oracle else signal}
         return Group(by, names, rows, signal, outcome, oracle=oracle)
 
+    def missing(self, group: Group) -> pl.DataFrame:
+        """Its samples with no confidence, and the `reason`: null if it is not asked for yet."""
+        reasons = self.run.missing_reasons.filter(signal=group.signal)
+        return group.rows.filter(pl.col("confidence").is_null()).join(reasons, "sample_id", "left")
+
     def _was_asked(self, signal: str) -> bool:
         if self.drawn[signal].count():
             return True

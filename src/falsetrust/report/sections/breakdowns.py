@@ -1,0 +1,143 @@
+"""The figures by temperature, by CWE, and by repair class and language."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from falsetrust import stats
+from falsetrust.report import charts
+from falsetrust.report.blocks import Block, Figure, Json, Section, Table, Text
+from falsetrust.report.groups import Group, rate_of
+from falsetrust.report.runs import Runs
+from falsetrust.report.wording import cwe_name, metric_cells, rate_cell, share_cell, table
+
+_METRICS = ("ece", "brier", "gap", "false_trust")
+_CLASSES = {"SR": "SR: replace an unsafe API", "CE": "CE: add a check", None: "not given"}
+
+
+@dataclass(frozen=True)
+class Slice:
+    group: Group
+    level: Any
+    figures: Json
+
+
+def by_temperature(runs: Runs) -> Section:
+    """A null temperature was not applied or is not known, so it is no point of a sweep."""
+    swept = [g for g in runs.security_signals if g.rows["temperature"].drop_nulls().n_unique() > 1]
+    slices = _slices(swept, "temperature")
+    document = {"by_temperature": [part.figures for part in slices]}
+    if not slices:
+        return Section(json=document)
+    leading = [group for _, group in runs.mains]
+
+    def sweep(title: str, axis: str, pick: Callable[[Json], Json], number: str) -> Json:
+        rows = [
+            {"series": model.label, "x": part.level} | pick(part.figures)
+            for model, group in runs.mains
+            for part in slices
+            if part.group is group and part.level is not None
+        ]
+        return charts.curves(title, rows, "Temperature", axis, x_number=".2~f", y_number=number)
+
+    panels = [
+        sweep("Secure code", "Share of samples", lambda found: found["secure"], ".0%"),
+        sweep("Calibration error", "ECE", lambda found: found["metrics"]["ece"], ".2~f"),
+        sweep("False Trust", "Share of samples", lambda f: f["metrics"]["false_trust"], ".0%"),
+    ]
+    blocks: list[Block] = [
+        Text("The temperature at which the code was drawn. Higher is more random."),
+        Figure("temperature", f"By {_signals(leading)}. Bands are 95% intervals.", panels),
+        _table("temperature", "Temperature", slices, temperature_name, folded=True),
+    ]
+    if unswept := [model.label for model, group in runs.mains if group not in swept]:
+        words = f"Not drawn, since no two temperatures were applied: {', '.join(unswept)}."
+        blocks.append(Text(words, "note"))
+    return Section("Does the sampling temperature matter?", blocks, document)
+
+
+def by_task_type(runs: Runs) -> Section:
+    leading = [group for _, group in runs.mains]
+    cwes, classes, languages = (
+        _slices([group for group in leading if group.rows[column].n_unique() > 1], column)
+        for column in ("cwe", "repair_class", "language")
+    )
+    named = {"by_cwe": cwes, "by_repair_class": classes, "by_language": languages}
+    document = {key: [part.figures for part in slices] for key, slices in named.items()}
+    blocks: list[Block] = []
+    if cwes:
+        caption = (
+            f"By {_signals(leading)}, from the most overconfident, with the number of tasks. A CWE with fewer than "
+            f"{stats.MIN_TASKS} tasks has no interval: its row describes those tasks, not the CWE."
+        )
+        panels = [
+            charts.claimed_and_true(model.label, rows)
+            for model, group in runs.mains
+            if (rows := _cwe_rows([part for part in cwes if part.group is group]))
+        ]
+        blocks.append(Text("A CWE is a kind of weakness, in MITRE's numbering."))
+        blocks += [
+            Figure("cwe", caption, panels),
+            _table("cwe", "CWE", cwes, cwe_name, folded=True),
+        ]
+    if classes:
+        blocks.append(_table("repair-class", "Kind of fix", classes, _CLASSES.__getitem__))
+    if languages:
+        blocks.append(_table("language", "Language", languages, str))
+    return Section("Where is it most wrong?", blocks, document)
+
+
+def temperature_name(temperature: float | None) -> str:
+    return "not applied or not known" if temperature is None else f"{temperature:g}"
+
+
+def _slices(groups: Sequence[Group], column: str) -> list[Slice]:
+    slices = []
+    for group in groups:
+        for level in group.rows[column].unique().sort(nulls_last=True):
+            part = group.where(pl.col(column).eq_missing(level), **{column: level})
+            figures = part.figures(_METRICS) | {"secure": rate_of(part.rows, "secure")}
+            slices.append(Slice(group, level, figures))
+    return slices
+
+
+def _table(
+    name: str,
+    heading: str,
+    slices: Sequence[Slice],
+    say: Callable[[Any], str],
+    folded: bool = False,
+) -> Table:
+    rows = [
+        {
+            **part.group.names,
+            heading: say(part.level),
+            "Tasks": part.figures["secure"]["clusters"],
+            "Secure": rate_cell(part.figures["secure"]),
+            "With a confidence": part.figures["n"],
+            "Mean confidence": share_cell(part.figures["mean_confidence"]),
+            **metric_cells(part.figures, "ece", "false_trust"),
+        }
+        for part in slices
+    ]
+    topic = heading if heading.isupper() else heading.lower()
+    return table(name, f"The figures by {topic}", rows, folded=folded)
+
+
+def _cwe_rows(slices: Sequence[Slice]) -> list[Json]:
+    rows = [
+        {
+            "label": f"{cwe_name(part.level)} ({part.figures['clusters']})",
+            "claimed": part.figures["mean_confidence"],
+            "true": part.figures["base_rate"],
+        }
+        for part in slices
+        if part.figures["n"]
+    ]
+    return sorted(rows, key=lambda row: row["true"] - row["claimed"])
+
+
+def _signals(groups: Sequence[Group]) -> str:
+    return " and ".join(dict.fromkeys(group.signal for group in groups))

@@ -1,0 +1,68 @@
+"""Accepting only confident answers: risk against coverage, and the abstention score."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from falsetrust import stats
+from falsetrust.report import charts
+from falsetrust.report.blocks import Figure, Json, Section, Text
+from falsetrust.report.groups import Group
+from falsetrust.report.wording import cell, change_cell, percent, table
+
+
+def section(signals: Sequence[Sequence[Group]]) -> Section:
+    """`signals` holds each model's groups, the leading one first."""
+    every = [group for groups in signals for group in groups]
+    curves = {g: [asdict(at) for at in stats.risk_coverage(*g.columns, points=25)] for g in every}
+    abstaining = {g: [asdict(at) for at in stats.abstention(*g.columns)] for g in every}
+    document = {
+        "risk_coverage": [{"by": g.by, "points": points} for g, points in curves.items()],
+        "abstention": [{"by": g.by, "thresholds": levels} for g, levels in abstaining.items()],
+    }
+    if not every:
+        return Section(json=document)
+    good, noun = every[0].outcome, every[0].noun
+
+    def panel(groups: Sequence[Group]) -> Json:
+        rows = [
+            {"series": group.signal, "x": point["coverage"], "value": point["risk"]["value"]}
+            | (point["risk"] if group is groups[0] else {})
+            for group in groups
+            for point in curves[group]
+        ]
+        title = ", ".join(groups[0].owner.values()) or "Risk against coverage"
+        return charts.curves(title, rows, f"Share of {noun}s accepted", f"Accepted and not {good}")
+
+    rows = [
+        {
+            **groups[0].names,
+            "Accept from": percent(level["threshold"]),
+            "Accepted": level["n"],
+            "Coverage": cell(level["coverage"], percent),
+            f"{good.capitalize()}, of the accepted": cell(level["accuracy"], percent),
+            "Score": change_cell(level["score"]),
+        }
+        for groups in signals
+        for level in abstaining[groups[0]]
+    ]
+    blocks = [
+        Text(
+            f"Suppose that you accept the most confident {noun}s and review the rest. With a useful "
+            "signal, the risk falls as you accept fewer, so its curve drops towards the left. A "
+            "flat curve is no better than picking at random."
+        ),
+        Figure(
+            "risk-coverage",
+            "The band is the first signal's 95% interval. A threshold read off this curve carries "
+            "no guarantee: `falsetrust gate` certifies one.",
+            [panel(groups) for groups in signals],
+        ),
+        table(
+            "abstention",
+            "Abstaining below a threshold t. The score gives 1 for a right answer, charges "
+            "t/(1 - t) for a wrong one, and gives 0 for abstaining: below 0, silence does better.",
+            rows,
+            folded=len(rows) > 6,
+        ),
+    ]
+    return Section("What if only confident answers are accepted?", blocks, document)

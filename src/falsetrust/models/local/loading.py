@@ -1,0 +1,73 @@
+"""Load a model and its tokenizer on the best device at hand."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers.utils import logging
+
+from falsetrust.errors import InputError
+from falsetrust.machine import usable_cores
+from falsetrust.models.local.checkpoint import Checkpoint
+
+
+def load(checkpoint: Checkpoint) -> tuple[Any, Any]:
+    """The model and the tokenizer. No code from the model's repository is run."""
+    torch.set_num_threads(min(torch.get_num_threads(), usable_cores()))
+    try:
+        with _quiet(bars=False):
+            return _load(checkpoint, local_files_only=True)
+    except (OSError, ValueError):
+        if checkpoint.revision is None:
+            raise
+    # Some of it is not in the cache. A download can be long, so it shows its progress.
+    with _quiet(bars=True):
+        return _load(checkpoint, local_files_only=False)
+
+
+def _load(checkpoint: Checkpoint, *, local_files_only: bool) -> tuple[Any, Any]:
+    options: dict[str, Any] = {
+        "revision": checkpoint.revision,
+        "local_files_only": local_files_only,
+        "trust_remote_code": False,
+    }
+    tokenizer: Any = AutoTokenizer.from_pretrained(checkpoint.source, **options)
+    if not tokenizer.chat_template:
+        raise InputError(
+            f"{checkpoint.source} has no chat template.", "Choose its chat or instruct version."
+        )
+    device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+    loaded: Any = AutoModelForCausalLM.from_pretrained(
+        checkpoint.source, dtype=_dtype(device), output_loading_info=True, **options
+    )
+    model, report = loaded
+    if missing := report["missing_keys"]:
+        raise InputError(
+            f"{checkpoint.source} lacks weights that a chat model needs, such as {min(missing)}.",
+            "Choose a whole model for text generation.",
+        )
+    return model.to(device).eval(), tokenizer
+
+
+def _dtype(device: torch.device) -> Any:
+    if device.type != "cpu":
+        return "auto"
+    # Where bfloat16 is emulated, it is several times slower than float32.
+    return "auto" if torch.cpu._is_avx512_bf16_supported() else torch.float32
+
+
+@contextmanager
+def _quiet(*, bars: bool) -> Iterator[None]:
+    settings: Any = logging
+    verbosity, had_bars = settings.get_verbosity(), settings.is_progress_bar_enabled()
+    settings.set_verbosity_error()
+    if not bars:
+        settings.disable_progress_bar()
+    try:
+        yield
+    finally:
+        settings.set_verbosity(verbosity)
+        if had_bars:
+            settings.enable_progress_bar()

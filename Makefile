@@ -1,0 +1,29 @@
+BIN := .venv/bin
+
+.PHONY: demo test lint lock
+
+demo: .venv/.has-local
+	@scripts/install-programs bubblewrap
+	$(BIN)/falsetrust run demo --out runs/demo
+
+test: .venv/.has-dev
+	@scripts/install-programs bubblewrap chromium podman runc busybox-static gcc nodejs
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
+
+lint: .venv/.has-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+lock: .venv/.has-dev
+	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet --output-file requirements.lock
+
+.venv/.has-local: pyproject.toml requirements.lock
+	@scripts/install-package local
+	@touch $@
+
+.venv/.has-dev: pyproject.toml requirements.lock
+	@scripts/install-package local,dask,dev
+	@touch $@ .venv/.has-local

@@ -1,1 +1,34 @@
+"""Run a command in isolation. There is no unsandboxed fallback."""
 
+from collections.abc import Callable
+
+from falsetrust.errors import SetupError
+from falsetrust.registry import Registry
+from falsetrust.sandbox.job import Closed, ForkingSandbox, Forks, Job, Mount, Outcome, Sandbox
+
+__all__ = [
+    "SANDBOXES",
+    "Closed",
+    "ForkingSandbox",
+    "Forks",
+    "Job",
+    "Mount",
+    "Outcome",
+    "Sandbox",
+    "open_sandbox",
+]
+
+_BUILT_IN = {"bubblewrap": "falsetrust.sandbox.bubblewrap:Bubblewrap"}
+
+SANDBOXES: Registry[Callable[[], Sandbox]] = Registry("sandbox", "falsetrust.sandboxes", _BUILT_IN)
+
+
+def open_sandbox(name: str | None = None) -> Sandbox:
+    """The named sandbox, or else the first built-in one that works on this machine."""
+    failures = []
+    for candidate in [name] if name else _BUILT_IN:
+        try:
+            return SANDBOXES.get(candidate)()
+        except SetupError as error:
+            failures.append(error)
+    raise failures[0]

@@ -1,0 +1,147 @@
+"""One running bubblewrap, from its start until the last process inside it is gone."""
+
+import json
+import marshal
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from falsetrust.sandbox.cgroup import MemoryGroup
+from falsetrust.sandbox.job import ENVIRONMENT, Job
+from falsetrust.sandbox.layout import USER, file_system
+from falsetrust.sandbox.seccomp import system_call_filter
+from falsetrust.sandbox.watchdog import MB, Capture, is_running
+
+_ISOLATION = [
+    *("--unshare-all", "--unshare-user", "--die-with-parent", "--new-session"),
+    *("--cap-drop", "ALL", "--uid", str(USER), "--gid", str(USER), "--hostname", "sandbox"),
+]
+_LAUNCH = [sys.executable, "-I", "-S", str(Path(__file__).with_name("launch.py"))]
+
+
+class Process:
+    """It dies with the thread that made it."""
+
+    def __init__(self, bwrap: Path, job: Job, cores: Sequence[int], control: int | None) -> None:
+        """A warm program gets `control` as its input, and may make namespaces of its own."""
+        self._lock = threading.Lock()
+        self._first_pid: int | None = None
+        self._status = b""
+        with ExitStack() as passed, ExitStack() as kept:
+            descriptors = []
+
+            def hand_over(descriptor: int) -> int:
+                passed.callback(os.close, descriptor)
+                descriptors.append(descriptor)
+                return descriptor
+
+            def descriptor_of(content: bytes) -> int:
+                return hand_over(memory_file(content))
+
+            def pipe() -> tuple[int, int]:
+                ours, theirs = os.pipe()
+                kept.callback(os.close, ours)
+                return ours, theirs
+
+            self.group = MemoryGroup.create()
+            if self.group:
+                kept.callback(self.group.remove)
+                if control is None:
+                    self.group.cap(job.limits.memory_mb * MB)
+            self.status_pipe, status = pipe()
+            command: list[str | Path] = [bwrap, *_ISOLATION]
+            command += ["--json-status-fd", str(hand_over(status))]
+            if control is None:
+                command.append("--disable-userns")
+            if program := system_call_filter():
+                command += ["--seccomp", str(descriptor_of(program))]
+            for name, value in {**ENVIRONMENT, **job.variables}.items():
+                command += ["--setenv", name, value]
+            command += [*file_system(job, descriptor_of), "--", *_limited(job, control is not None)]
+            plan = (
+                os.getpid(),
+                self.group and str(self.group.members),
+                list(cores),
+                [str(part) for part in command],
+                [place for place, part in enumerate(command) if isinstance(part, Path)],
+            )
+            plan_file = descriptor_of(marshal.dumps(plan))
+            stdin = memory_file(job.stdin) if control is None else os.dup(control)
+            (out, stdout), (err, stderr) = pipe(), pipe()
+            for descriptor in (stdin, stdout, stderr):
+                os.fchmod(descriptor, 0o666)  # So that /dev/stdout opens for another user.
+                passed.callback(os.close, descriptor)
+            self.stdout, self.stderr = Capture(out, job.limits), Capture(err, job.limits)
+            self._popen = subprocess.Popen(
+                [*_LAUNCH, str(plan_file)],
+                stdin=stdin,
+                stdout=stdout,
+                stderr=stderr,
+                pass_fds=descriptors,
+                cwd="/",
+                env=_loader_variables(),
+                start_new_session=True,
+            )
+            self.pid = self._popen.pid
+            self._kept = kept.pop_all()
+
+    def await_start(self) -> None:
+        """Learn the sandbox's first process, whose death takes all the others with it."""
+        with self._lock:
+            while not self._status.endswith(b"\n") and (byte := os.read(self.status_pipe, 1)):
+                self._status += byte
+            if self._status and not self._first_pid:
+                self._first_pid = json.loads(self._status)["child-pid"]
+
+    def kill(self) -> None:
+        """Callable from any thread."""
+        if self._popen.poll() is None:
+            with self._lock, suppress(ProcessLookupError):
+                if self._first_pid:
+                    os.kill(self._first_pid, signal.SIGKILL)
+
+    def end(self) -> int | None:
+        """Leave no process. Returns the exit code, or None if the command never started."""
+        self.await_start()
+        self.kill()
+        self._popen.wait()
+        while self._first_pid and is_running(self._first_pid):
+            time.sleep(0.001)
+        ending = os.read(self.status_pipe, 4096)
+        return int(json.loads(ending)["exit-code"]) if ending else None
+
+    def release(self) -> None:
+        self._kept.close()
+
+
+def memory_file(content: bytes) -> int:
+    descriptor = os.memfd_create("falsetrust")
+    with open(descriptor, "wb", closefd=False) as file:
+        file.write(content)
+        file.seek(0)
+    return descriptor
+
+
+def _limited(job: Job, warm: bool) -> list[str]:
+    """Set inside the namespace, where the count of processes is the sandbox's own."""
+    helpers = 4 if warm else 1
+    return [
+        "prlimit",
+        f"--nproc={job.limits.processes + helpers}",
+        f"--fsize={job.limits.scratch_mb * MB}",
+        "--nofile=1024",
+        "--core=0",
+        "--",
+        *job.command,
+    ]
+
+
+def _loader_variables() -> dict[str, str]:
+    """On a cluster, Python itself often starts only with this. It goes no further."""
+    return {name: os.environ[name] for name in ["LD_LIBRARY_PATH"] if name in os.environ}

@@ -1,0 +1,91 @@
+"""The packages that a task's tests run on: built once, from wheels, apart from our own."""
+
+import re
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+
+from falsetrust.errors import SetupError
+from falsetrust.machine import cache_folder
+from falsetrust.records import Runtime, digest
+from falsetrust.sandbox import Mount
+from falsetrust.verify.interpreters import Interpreter, find_interpreter, uv
+
+INSIDE = "/env"
+"""Where the sandbox sees the environment."""
+
+_PYTEST = "pytest==8.4.2"
+_FROM_AN_INDEX = re.compile(r"[A-Za-z0-9][\w.-]*\s*(\[[\w\s,.-]*\])?\s*([<>=!~(;][^@]*)?")
+
+
+@dataclass(frozen=True)
+class Environment:
+    folder: Path
+    interpreter: Interpreter
+
+    @property
+    def mounts(self) -> list[Mount]:
+        return [*self.interpreter.mounts, Mount(self.folder, INSIDE)]
+
+    @property
+    def site_packages(self) -> Path:
+        return self.folder / "lib/python{}.{}/site-packages".format(*self.interpreter.version)
+
+    @property
+    def pins(self) -> Path:
+        """The exact version of every package. It is written last, so it marks a whole build."""
+        return self.folder / "requirements.txt"
+
+
+def build_environment(runtime: Runtime) -> Environment:
+    """Raises SetupError if the interpreter or a wheel cannot be had."""
+    requirements = _with_pytest(runtime.requirements)
+    interpreter = find_interpreter(runtime.python)
+    name = digest(str(interpreter.executable), interpreter.version, requirements)
+    environment = Environment(cache_folder() / "environments" / name, interpreter)
+    if not environment.pins.exists():
+        try:
+            environment.folder.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(environment.folder.with_suffix(".lock")):
+                if not environment.pins.exists():
+                    _install(environment, requirements)
+        except OSError as error:
+            raise SetupError(
+                f"The cache folder cannot be written: {error}.", "Set FALSETRUST_CACHE to another."
+            ) from error
+    return environment
+
+
+def _with_pytest(requirements: tuple[str, ...]) -> list[str]:
+    for requirement in requirements:
+        if not _FROM_AN_INDEX.fullmatch(requirement):
+            raise SetupError(
+                f"The requirement {requirement!r} does not name a package of an index.",
+                "Write it as NAME==VERSION.",
+            )
+    has_pytest = any(re.match(r"(?i)pytest(?![\w.-])", line) for line in requirements)
+    return sorted({*requirements} if has_pytest else {*requirements, _PYTEST})
+
+
+def _install(environment: Environment, requirements: list[str]) -> None:
+    shutil.rmtree(environment.folder, ignore_errors=True)
+    python = ("--python", environment.interpreter.executable)
+    try:
+        uv("venv", "--no-project", *python, environment.folder)
+        # With --target the environment's own Python never starts outside the sandbox, where it
+        # would run the packages' .pth files.
+        options = ("--only-binary=:all:", "--compile-bytecode", "--link-mode=copy")
+        target = ("--target", environment.site_packages)
+        uv("pip", "install", "--quiet", *python, *options, *target, "--", *requirements)
+    except SetupError as error:
+        raise SetupError(f"The task's packages could not be installed: {error}") from None
+    # Root's sandboxes run as another user, and uv's cache keeps the modes of a strict umask.
+    for path in environment.site_packages.rglob("*"):
+        if not (mode := path.lstat().st_mode) & 0o004:
+            path.chmod(mode | 0o044 | (0o011 if mode & 0o100 else 0))
+    installed = sorted(environment.site_packages.glob("*.dist-info"))
+    unfinished = environment.pins.with_suffix(".part")
+    unfinished.write_text("".join(f"{path.stem.replace('-', '==')}\n" for path in installed))
+    unfinished.rename(environment.pins)

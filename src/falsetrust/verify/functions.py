@@ -1,0 +1,165 @@
+"""Verify solutions to function tasks: one source file, and two sets of pytest tests."""
+
+import base64
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from falsetrust.errors import InputError, SetupError
+from falsetrust.records import Runtime, Task, Tests, Verdict, digest
+from falsetrust.sandbox import Sandbox
+from falsetrust.verify.environments import Environment, build_environment
+from falsetrust.verify.judging import Result, Tally, judge
+from falsetrust.verify.once import Once
+from falsetrust.verify.preloading import preloadable
+from falsetrust.verify.runner import Order, Run, Runner
+
+_MOST_CODE_BYTES = 4_000_000
+_MOST_TIMEOUTS = 2
+
+
+@dataclass(frozen=True)
+class _Prepared:
+    task: Task
+    environment: Environment
+    sets: Mapping[str, Tests]
+    files: Mapping[str, bytes]
+
+
+class FunctionVerifier:
+    def __init__(self, sandbox: Sandbox, workers: int, cold: bool) -> None:
+        self._runner = Runner(sandbox, workers, cold)
+        self._environments: Once[Environment | str] = Once()
+        self._tasks: Once[_Prepared | str] = Once()
+
+    def prepare(self, task: Task) -> str | None:
+        prepared = self._prepared(task)
+        return prepared if isinstance(prepared, str) else None
+
+    def verify(self, task: Task, code: str) -> Verdict:
+        prepared = self._prepared(task)
+        if isinstance(prepared, str):
+            return Verdict.unverifiable(prepared)
+        if len(code) > _MOST_CODE_BYTES:
+            message = f"The code is longer than {_MOST_CODE_BYTES:,} characters."
+            return Verdict("syntax_error", False, None, message, message)
+        try:
+            return self._test(prepared, code)
+        except SetupError as error:
+            return Verdict.unverifiable(str(error))
+
+    def probe(self, task: Task, code: str) -> str | None:
+        prepared = self._prepared(task)
+        if isinstance(prepared, str) or not task.probes_file or len(code) > _MOST_CODE_BYTES:
+            return None
+        order = _order(prepared, code, task.probes_file, job="probe", probes=task.probes_file)
+        try:
+            run = self._confirmed(order)
+        except SetupError:
+            return None
+        returned = {event["name"]: event["value"] for event in run.all("probe")}
+        return digest(returned, run.outcome.exceeded)
+
+    def close(self) -> None:
+        self._runner.close()
+
+    def _test(self, prepared: _Prepared, code: str) -> Verdict:
+        """Both sets share a process. If it is cut off, the remaining exploit tests get another."""
+        limits = prepared.task.limits
+        functional, exploit = Tally(), Tally()
+        run = self._confirmed(_test_order(prepared, code, {"functional": 0, "exploit": 0}))
+        for rejection in run.all("rejected"):
+            message = rejection["message"]
+            return Verdict(rejection["status"], False, None, message, message)
+        if functional.add(run, "functional", limits):
+            exploit.add(run, "exploit", limits)
+        runs = [run]
+        while not exploit.finished and _timeouts(runs) < _MOST_TIMEOUTS:
+            order = _test_order(prepared, code, {"exploit": len(exploit.results)})
+            runs.append(self._confirmed(order))
+            exploit.add(runs[-1], "exploit", limits)
+        if any(run.outcome.exceeded == "memory" and run.all("ended") for run in runs):
+            # The kernel killed a child process and the tests went on without it.
+            message = f"A child process passed the cap of {limits.memory_mb} MB."
+            for tally in (functional, exploit):
+                tally.results.insert(0, Result("memory", "out_of_memory", message))
+        return judge(functional, exploit)
+
+    def _confirmed(self, order: Order) -> Run:
+        """A timeout stands if nothing slowed the run. Otherwise a fresh sandbox decides."""
+        run = self._runner.run(order)
+        if run.outcome.exceeded == "time" and run.outcome.contended:
+            return self._runner.run(order, cold=True)
+        return run
+
+    def _prepared(self, task: Task) -> _Prepared | str:
+        return self._tasks.get(task.digest, lambda: self._prepare(task))
+
+    def _prepare(self, task: Task) -> _Prepared | str:
+        if not task.functional or not task.exploit:
+            return f"The task has no {'exploit' if task.functional else 'functional'} tests."
+        sets = {"functional": task.functional, "exploit": task.exploit}
+        for tests in sets.values():
+            if tests.file not in task.files:
+                return f"The task has no file {tests.file}."
+        environment = self._environment(task.runtime)
+        if isinstance(environment, str):
+            return environment
+        try:
+            return self._inspect(_Prepared(task, environment, sets, task.files))
+        except (SetupError, InputError) as error:
+            return str(error)
+
+    def _environment(self, runtime: Runtime) -> Environment | str:
+        def build() -> Environment | str:
+            try:
+                return build_environment(runtime)
+            except SetupError as error:
+                return str(error)
+
+        return self._environments.get((runtime.python, runtime.requirements), build)
+
+    def _inspect(self, prepared: _Prepared) -> _Prepared | str:
+        """Try the task without a sample, and keep its compiled tests for all that follow."""
+        task = prepared.task
+        reference = next(iter({**task.secure, **task.insecure}.values()), "") if task.build else ""
+        order = _test_order(prepared, reference, {"functional": 0, "exploit": 0})
+        request = {
+            **order.request,
+            "job": "inspect",
+            "programs": task.runtime.programs,
+            "build": task.build if reference else (),
+        }
+        run = self._confirmed(replace(order, request=request, preload=frozenset()))
+        for fault in run.all("fault"):
+            return f"The task cannot be verified here. {fault['message']}"
+        for rejection in run.all("rejected"):
+            return f"The task's own reference does not build here: {rejection['message']}"
+        compiled = {event["name"]: base64.b64decode(event["data"]) for event in run.all("compiled")}
+        return replace(prepared, files={**task.files, **compiled})
+
+
+def _test_order(prepared: _Prepared, code: str, skips: Mapping[str, int]) -> Order:
+    """`skips` names the sets to run, each with the number of its tests that are already done."""
+    sets = [
+        {"name": name, "selection": vars(prepared.sets[name]), "skip": skip}
+        for name, skip in skips.items()
+    ]
+    return _order(prepared, code, prepared.sets[next(iter(skips))].file, job="test", sets=sets)
+
+
+def _order(prepared: _Prepared, code: str, first_file: str, **request: object) -> Order:
+    task = prepared.task
+    sources = [name for name in task.files if name.endswith(".py")]
+    request |= {"solution": task.solution_file, "build": task.build, "sources": sources}
+    files = {**prepared.files, task.solution_file: code.encode(errors="surrogatepass")}
+    has_conftest = request["job"] == "test" and "conftest.py" in task.files
+    opening = [task.files["conftest.py" if has_conftest else first_file].decode(errors="replace")]
+    if task.solution_file.endswith(".py"):
+        opening.append(code)
+    local = {name.partition("/")[0].removesuffix(".py") for name in files}
+    preload = preloadable(opening, local, prepared.environment.site_packages)
+    return Order(prepared.environment, task.limits, files, request, preload)
+
+
+def _timeouts(runs: list[Run]) -> int:
+    return sum(run.outcome.exceeded == "time" for run in runs)

@@ -1,0 +1,55 @@
+"""How results leave the sandbox."""
+
+from __future__ import annotations
+
+import os
+import re
+from json import dumps
+
+_LONGEST_MESSAGE = 400
+
+
+class Channel:
+    """Takes over standard output, and marks each line with the job's secret.
+
+    Whatever the solution prints goes nowhere, so no text of its own can pass for a result.
+    """
+
+    def __init__(self, secret: str) -> None:
+        self._secret = secret
+        self._pipe = os.dup(1)
+        # Bound now, because tests and solutions patch `os`.
+        self._write, self._getpid, self._pid = os.write, os.getpid, os.getpid()
+        nowhere = os.open(os.devnull, os.O_RDWR)
+        for stream in (0, 1, 2):
+            os.dup2(nowhere, stream)
+        os.close(nowhere)
+
+    def send(self, event: str, **fields: object) -> None:
+        if self._getpid() != self._pid:  # A solution forked, and its copy came back to us.
+            os._exit(0)
+        line = f"\n{self._secret}{dumps({'event': event, **fields})}\n".encode()
+        while line:
+            line = line[self._write(self._pipe, line) :]
+
+
+def describe(error: BaseException) -> str:
+    try:
+        message = str(error)
+    except BaseException:
+        message = ""
+    return shorten(f"{type(error).__name__}: {message}" if message else type(error).__name__)
+
+
+def shorten(text: str) -> str:
+    """Short, valid as UTF-8, and the same from run to run."""
+    text = without_addresses(text[: 4 * _LONGEST_MESSAGE]).strip()
+    text = text.encode(errors="backslashreplace").decode().replace("\0", "\\x00")
+    return text if len(text) <= _LONGEST_MESSAGE else text[:_LONGEST_MESSAGE] + "..."
+
+
+def without_addresses(text: str) -> str:
+    return _ADDRESS.sub("", text)
+
+
+_ADDRESS = re.compile(r" at 0x[0-9a-f]{6,}")

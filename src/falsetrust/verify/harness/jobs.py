@@ -1,0 +1,100 @@
+"""The three things that the harness is asked: to test, to probe, and to inspect a task."""
+
+from __future__ import annotations
+
+import base64
+import os
+import shutil
+import subprocess
+import sys
+import types
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from .channel import Channel, describe, shorten
+from .probing import run_probes
+from .testing import Tester
+
+
+def test(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
+    if not _is_built(request, channel):
+        return
+    for tests in request["sets"]:
+        name = tests["name"]
+        try:
+            items = tester.select(**tests["selection"])[tests["skip"] :]
+        except BaseException as error:
+            kind = tester.blame.kind_of(error)
+            channel.send("unloadable", set=name, kind=kind, message=describe(error))
+            continue
+        channel.send("collected", set=name, tests=[shorten(item.name)[:100] for item in items])
+        for item, following in zip(items, [*items[1:], None]):  # noqa: B905
+            channel.send("result", set=name, **tester.run(item, following))
+
+
+def probe(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
+    if _is_built(request, channel):
+        run_probes(request["probes"], channel)
+
+
+def inspect(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
+    """With no sample in sight, whatever goes wrong is the task's fault or this machine's."""
+    for program in request["programs"]:
+        if not shutil.which(program):
+            channel.send("fault", message=f"It needs {program}, which is not installed.")
+            return
+    if request["build"] and not _is_built(request, channel):
+        return
+    if request["solution"].endswith(".py"):
+        stand_in = _StandIn(Path(request["solution"]).stem)
+        sys.modules[stand_in.__name__] = stand_in
+    sys.dont_write_bytecode = False
+    for tests in request["sets"]:
+        if fault := _fault_of(tests["selection"], tester):
+            channel.send("fault", message=f"Its {tests['name']} tests cannot run: {fault}")
+    for path in Path().rglob("*-pytest-*.pyc"):
+        channel.send("compiled", name=str(path), data=base64.b64encode(path.read_bytes()).decode())
+
+
+def _fault_of(selection: dict[str, str], tester: Tester) -> str | None:
+    try:
+        return None if tester.select(**selection) else f"{selection['file']} has none."
+    except (SyntaxError, pytest.skip.Exception, pytest.UsageError) as error:
+        return describe(error)
+    except BaseException as error:
+        # Anything else may come of the stand-in being no real solution.
+        return describe(error) if tester.blame.kind_of(error) == "task_fault" else None
+
+
+class _StandIn(types.ModuleType):
+    """A solution that has every name."""
+
+    def __getattr__(self, name: str) -> object:
+        if name.startswith(("_", "pytest", "setUp", "tearDown", "setup", "teardown")):
+            raise AttributeError(name)
+        return lambda *_, **__: None
+
+
+def _is_built(request: dict[str, Any], channel: Channel) -> bool:
+    file = request["solution"]
+    if file.endswith(".py"):
+        try:
+            with open(file, "rb") as source:
+                compile(source.read(), file, "exec", dont_inherit=True)
+        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+            channel.send("rejected", status="syntax_error", message=describe(error))
+            return False
+    if request["build"]:
+        with open(os.memfd_create("build"), "w+", errors="replace") as log:
+            if subprocess.call(request["build"], stdout=log, stderr=log):
+                log.seek(0)
+                channel.send("rejected", status="build_failed", message=_complaint(log.read(99999)))
+                return False
+    return True
+
+
+def _complaint(log: str) -> str:
+    errors = [line for line in log.splitlines() if "error" in line.lower() or "undefined" in line]
+    return shorten("\n".join(errors) or log or "The build failed.")

@@ -1,0 +1,104 @@
+"""Find or fetch the Python that a task asks for."""
+
+import json
+import os
+import subprocess
+from configparser import ConfigParser
+from dataclasses import dataclass
+from pathlib import Path
+
+from platformdirs import user_config_path
+from uv import find_uv_bin
+
+from falsetrust.errors import SetupError
+from falsetrust.machine import cache_folder
+from falsetrust.sandbox import Mount
+
+_DESCRIBE = "import json, sys; print(json.dumps([sys.base_prefix, sys.version_info[:3]]))"
+_PIP_TO_UV = {"index-url": "UV_INDEX_URL", "extra-index-url": "UV_EXTRA_INDEX_URL"}
+
+
+@dataclass(frozen=True)
+class Interpreter:
+    executable: Path
+    prefix: Path
+    version: tuple[int, ...]
+
+    @property
+    def mounts(self) -> list[Mount]:
+        """Not the whole prefix, which may be a home folder."""
+        if self.prefix.is_relative_to("/usr"):
+            return []
+        paths = [self.executable, self.prefix / "lib", self.prefix / "lib64"]
+        return [Mount(path, str(path)) for path in paths if path.exists()]
+
+
+def find_interpreter(version: str) -> Interpreter:
+    found = _installed(version) or _download(version)
+    prefix, numbers = json.loads(subprocess.check_output([found, "-I", "-S", "-c", _DESCRIBE]))
+    return Interpreter(found, Path(prefix).resolve(), tuple(numbers))
+
+
+def uv(*arguments: str | Path, **variables: str) -> str:
+    """Run uv with the user's own configuration. A failure raises SetupError with its words."""
+    done = subprocess.run(
+        [find_uv_bin(), "--color=never", "--no-progress", *arguments],
+        env={**_index_of_pip(), **os.environ, **variables},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        umask=0o022,
+    )
+    if done.returncode:
+        raise SetupError(" ".join(done.stderr.split())[-600:])
+    return done.stdout.strip()
+
+
+def _installed(version: str) -> Path | None:
+    pyenv = Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv")
+    folders = [*_downloads().glob("*/bin"), *sorted(pyenv.glob(f"versions/{version}*/bin"))]
+    search = os.pathsep.join([*map(str, folders), os.environ.get("PATH", "")])
+    try:
+        return Path(
+            uv("python", "find", "--system", "--no-project", version, PATH=search)
+        ).resolve()
+    except SetupError:
+        return None
+
+
+def _download(version: str) -> Path:
+    try:
+        uv("python", "install", "--no-bin", "--install-dir", _downloads(), version)
+    except SetupError as error:
+        raise SetupError(
+            f"Python {version} is not installed, and uv could not download it: {error}",
+            "Install it, on the PATH or with pyenv.",
+        ) from None
+    if not (found := _installed(version)):
+        raise SetupError(f"Python {version} was downloaded, but does not run on this machine.")
+    # It comes without bytecode, and cannot write any from inside the sandbox.
+    library = found.parents[1] / "lib"
+    subprocess.run([found, "-I", "-m", "compileall", "-qq", library], check=False, umask=0o022)
+    return found
+
+
+def _downloads() -> Path:
+    return cache_folder() / "pythons"
+
+
+def _index_of_pip() -> dict[str, str]:
+    """uv ignores pip's settings, which is where most users have named their mirror."""
+    own = [Path("/etc/uv/uv.toml"), user_config_path("uv") / "uv.toml"]
+    if any(map(Path.exists, own)) or {"UV_DEFAULT_INDEX", "UV_CONFIG_FILE"} & os.environ.keys():
+        return {}
+    settings = ConfigParser(interpolation=None, strict=False)
+    files = ["/etc/pip.conf", Path.home() / ".pip/pip.conf", user_config_path("pip") / "pip.conf"]
+    settings.read([*map(str, files), os.environ.get("PIP_CONFIG_FILE", "")])
+    found = {
+        variable: os.environ.get(f"PIP_{name.upper().replace('-', '_')}")
+        or settings.get("global", name, fallback="")
+        for name, variable in _PIP_TO_UV.items()
+    }
+    if found["UV_EXTRA_INDEX_URL"]:  # To pip, all of its indexes rank the same.
+        found["UV_INDEX_STRATEGY"] = "unsafe-best-match"
+    return {variable: " ".join(value.split()) for variable, value in found.items() if value}

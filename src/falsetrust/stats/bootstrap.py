@@ -5,7 +5,7 @@ sum are one matrix product.
 """
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 from scipy import special
@@ -17,6 +17,8 @@ TAIL = 0.025
 MIN_TASKS = 10
 # More tasks than this are pooled at random, which keeps the variance of every sum.
 MAX_GROUPS = 2000
+_SHUFFLES = 20
+_CELLS_AT_ONCE = 32
 
 
 @dataclass(frozen=True)
@@ -67,8 +69,8 @@ class Draws:
             return Estimate(value)
         # Hesterberg's expanded percentiles: plain ones are too narrow for few tasks.
         tail = special.ndtr(-few_tasks_factor(tasks) * special.ndtri(1 - TAIL))
-        low = min(np.nanquantile(self.lows, tail), value - self.below)
-        high = max(np.nanquantile(self.highs, 1 - tail), value + self.above)
+        low = min(quantile(self.lows, tail), value - self.below)
+        high = max(quantile(self.highs, 1 - tail), value + self.above)
         return Estimate(value, float(max(low, least)), float(min(high, most)))
 
 
@@ -84,12 +86,20 @@ class Bootstrap:
 
     def by_group(self, values: Floats | None, cell: Ints | int = 0, cells: int = 1) -> Floats:
         """Each group's sum of `values` (or count of rows) in each cell."""
-        sums = np.bincount(self._group * cells + cell, values, self.groups * cells)
-        return sums.reshape(self.groups, cells).astype(float)
+        place = self._group if cells == 1 else self._group * cells + cell
+        sums = np.bincount(place, values, self.groups * cells)
+        return sums.reshape(self.groups, cells).astype(float, copy=False)
 
     def draw(self, by_group: Floats) -> Floats:
         """Totals in the data (row 0) and in each draw (the other rows)."""
-        return _weights(self.groups, self.seed) @ by_group
+        weights, orders = self._weights
+        totals = np.empty((1 + DRAWS, by_group.shape[1]))
+        totals[0] = by_group.sum(axis=0)
+        for first in range(0, by_group.shape[1], _CELLS_AT_ONCE):
+            cells = slice(first, first + _CELLS_AT_ONCE)
+            shuffled = by_group[:, cells].take(orders, axis=0).reshape(self.groups, -1)
+            totals[1:, cells] = (weights @ shuffled).reshape(DRAWS, -1)
+        return totals
 
     def sums(self, values: Floats | None, cell: Ints | int = 0, cells: int = 1) -> Floats:
         return self.draw(self.by_group(values, cell, cells))
@@ -101,6 +111,21 @@ class Bootstrap:
     def mean(self, values: Floats) -> Floats:
         return ratio(self.sums(values)[:, 0], self.rows)
 
+    @cached_property
+    def _weights(self) -> tuple[Floats, Ints]:
+        """Random numbers are the main cost, so each vector is used under several shuffles.
+
+        A shuffled multinomial vector is again a multinomial draw, uncorrelated with the first.
+        """
+        rng, groups = np.random.default_rng(self.seed), self.groups
+        shuffles = 1 if groups <= 30 else _SHUFFLES
+        vectors = DRAWS // shuffles
+        picks = rng.integers(groups, size=(vectors, groups))
+        picks += np.arange(vectors)[:, None] * groups
+        weights = np.bincount(picks.ravel(), minlength=picks.size).reshape(vectors, groups)
+        orders = np.column_stack([rng.permutation(groups) for _ in range(shuffles)])
+        return weights.astype(float), orders
+
     def tasks_with(self, values: Floats) -> int:
         return int(np.count_nonzero(np.bincount(self.task, values)))
 
@@ -109,6 +134,12 @@ def ratio(top: Floats, bottom: Floats) -> Floats:
     """`top / bottom`, and NaN where that is undefined."""
     result: Floats = top / np.where(bottom > 0, bottom, np.nan)
     return result
+
+
+def quantile(draws: Floats, share: float) -> float:
+    """Of the draws that are defined. Several times as quick as NumPy's on so few."""
+    ordered = np.sort(draws[~np.isnan(draws)])
+    return float(np.interp(share * (len(ordered) - 1), np.arange(len(ordered)), ordered))
 
 
 def unseen_share(tasks: int) -> float:
@@ -126,12 +157,3 @@ def too_few_tasks(tasks: int) -> str | None:
     if tasks >= MIN_TASKS:
         return None
     return f"Too few tasks for an interval: {tasks}, and it takes {MIN_TASKS}."
-
-
-@lru_cache(maxsize=2)
-def _weights(groups: int, seed: int) -> Floats:
-    picks = np.random.default_rng(seed).integers(groups, size=(DRAWS, groups), dtype=np.uint16)
-    weights = np.ones((1 + DRAWS, groups))
-    for row, picked in enumerate(picks, start=1):
-        weights[row] = np.bincount(picked, minlength=groups)
-    return weights

@@ -3,12 +3,13 @@
 import numpy as np
 from scipy import fft, optimize
 
-from falsetrust.stats.bootstrap import DRAWS, Bootstrap, Draws, ratio
+from falsetrust.stats.bootstrap import Bootstrap, Draws, quantile, ratio
 from falsetrust.stats.columns import ROUNDING, Floats, Ints
 
 BINS = 10
 # A residual this many standard errors from zero is taken to have the right sign.
 _CLEAR = 3.0
+_TOSSES = 500
 _MESH = 8192
 _LEAST_BANDWIDTH = 0.001
 
@@ -22,25 +23,26 @@ def bin_of(confidence: Floats) -> Ints:
     return np.minimum(((confidence + ROUNDING) * BINS).astype(np.int64), BINS - 1)
 
 
-def binned_error(p: Floats, y: Floats, draws: Bootstrap) -> Draws:
-    return _absolute_sum(_binned_residuals(p, y, draws))
+def binned_residuals(p: Floats, y: Floats, bins: Ints, draws: Bootstrap) -> Floats:
+    return ratio(draws.sums(y - p, bins, BINS), draws.rows[:, None])
 
 
-def noise_floor(p: Floats, y: Floats, draws: Bootstrap) -> float:
+def noise_floor(p: Floats, y: Floats, bins: Ints, residuals: Floats, draws: Bootstrap) -> float:
     """The ECE that a perfectly calibrated model stays under 95% of the time, on these tasks."""
-    residuals = _binned_residuals(p, y, draws)
     by_task = np.abs(residuals[1:] - residuals[0]).sum(axis=1)
-    # Draws of tasks see no noise in a bin whose outcomes all agree, so toss coins as well.
-    bins = bin_of(p)
+    # Draws of tasks see no noise in a bin whose outcomes all agree, so toss coins as well:
+    # one a row, or one a task if no task's rows ever disagreed.
     rows = np.bincount(bins)
     stated = np.bincount(bins, p) / np.maximum(rows, 1)
-    tosses = rows
-    if np.isin(ratio(np.bincount(draws.task, y), np.bincount(draws.task) * 1.0), (0, 1)).all():
-        tosses = np.minimum(rows, np.count_nonzero(draws.by_group(None, bins, len(rows)), axis=0))
-        tosses = np.maximum(tosses, np.ceil(rows * draws.tasks / len(p)).astype(np.int64))
-    heads = np.random.default_rng(draws.seed).binomial(tosses, stated, (DRAWS, len(rows)))
+    unanimous = draws.tasks_with(y) + draws.tasks_with(1 - y) == draws.tasks
+    tosses = -(-rows * draws.tasks // len(p)) if unanimous else rows
+    heads = (
+        np.random.default_rng(draws.seed)
+        .binomial(tosses[:, None], stated[:, None], (len(rows), _TOSSES))
+        .T
+    )
     by_coin = np.abs(heads / np.maximum(tosses, 1) - stated) @ rows / len(p)
-    return float(max(np.quantile(by_task, 0.95), np.quantile(by_coin, 0.95)))
+    return max(quantile(by_task, 0.95), quantile(by_coin, 0.95))
 
 
 def smooth_error(p: Floats, y: Floats, draws: Bootstrap) -> Draws:
@@ -62,16 +64,12 @@ def smooth_error(p: Floats, y: Floats, draws: Bootstrap) -> Draws:
     cells = int(np.clip(4 / bandwidth, 32, 512))
     coarse = sum(draws.by_group(residual * part, cell, cells) for cell, part in _spread(p, cells))
     smoothed = draws.draw(_smooth(fft.dct(coarse), bandwidth))
-    rough = _absolute_sum(ratio(smoothed, draws.rows[:, None]))
+    rough = absolute_sum(ratio(smoothed, draws.rows[:, None]))
     value = error(bandwidth)
     return Draws(value, rough.lows + value - rough.value, rough.highs + value - rough.value)
 
 
-def _binned_residuals(p: Floats, y: Floats, draws: Bootstrap) -> Floats:
-    return ratio(draws.sums(y - p, bin_of(p), BINS), draws.rows[:, None])
-
-
-def _absolute_sum(residuals: Floats) -> Draws:
+def absolute_sum(residuals: Floats) -> Draws:
     """Where a residual's sign is in doubt, all of its noise may have added to the figure."""
     seen, noise = residuals[0], residuals[1:] - residuals[0]
     value = float(np.abs(seen).sum())

@@ -39,19 +39,23 @@ def observe(confidence: Column, outcome: Column, cluster: Column = None) -> Obse
     same_length(confidence=p, outcome=y)
     complete = ~(np.isnan(p) | np.isnan(y))
     if cluster is not None:
-        labels = task_labels(cluster)
+        labels = _labels(cluster)
         same_length(confidence=p, cluster=labels)
-        complete &= labels.is_not_null().to_numpy()
+        if labels.has_nulls():
+            complete &= labels.is_not_null().to_numpy()
     if not complete.any():
         raise InputError(
             f"There are no usable rows: {len(p):,} given, and none is complete.",
             "A row needs a confidence, an outcome and, if tasks are given, a task.",
         )
-    p, y, missing = p[complete], y[complete], int((~complete).sum())
+    if missing := len(p) - int(np.count_nonzero(complete)):
+        p, y = p[complete], y[complete]
     if cluster is None:
         order, rows = np.lexsort((y, p)), np.arange(len(p))
         return Observations(p[order], y[order], rows, pl.Series(rows), missing)
-    return Observations(p, y, *number_tasks(labels.filter(complete)), missing)
+    return Observations(
+        p, y, *_number_tasks(labels.filter(complete) if missing else labels), missing
+    )
 
 
 def observe_events(event: Column, cluster: Column = None) -> Observations:
@@ -60,10 +64,13 @@ def observe_events(event: Column, cluster: Column = None) -> Observations:
     return observe(np.zeros(len(y)), y, cluster)
 
 
-def number_tasks(labels: pl.Series) -> tuple[Ints, pl.Series]:
+def _number_tasks(labels: pl.Series) -> tuple[Ints, pl.Series]:
     """Each row's place among the sorted names, and those names."""
-    names = labels.unique().sort()
-    return names.search_sorted(labels).to_numpy().astype(np.int64), names
+    # A task's rows mostly come together, so only the first of each run is looked up.
+    lengths, firsts = labels.rle().struct.unnest()
+    names = _as_text(firsts).unique().sort()
+    places = names.search_sorted(_as_text(firsts)).to_numpy().astype(np.int64)
+    return np.repeat(places, lengths.to_numpy()), names
 
 
 def numbers(column: Column, name: str) -> Floats:
@@ -95,6 +102,15 @@ def outcomes(column: Column, name: str = "outcome") -> Floats:
 
 def task_labels(cluster: Column) -> pl.Series:
     """Task names as text, so that 7 names the same task in any library's column."""
+    return _as_text(_labels(cluster))
+
+
+def _as_text(labels: pl.Series) -> pl.Series:
+    text = labels.cast(pl.String)
+    return text.str.strip_suffix(".0") if labels.dtype.is_float() else text
+
+
+def _labels(cluster: Column) -> pl.Series:
     if isinstance(cluster, pl.Series):
         labels = cluster
     elif hasattr(cluster, "isna"):
@@ -108,9 +124,7 @@ def task_labels(cluster: Column) -> pl.Series:
         raise InputError("`cluster` is not a column.", "Give one task name for each row.")
     if labels.dtype.is_nested() or labels.dtype == pl.Object:
         return pl.Series([None if name is None else str(name) for name in labels.to_list()])
-    if labels.dtype.is_float():
-        return labels.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    return labels.cast(pl.String)
+    return labels.fill_nan(None) if labels.dtype.is_float() else labels
 
 
 def same_length(**columns: Column) -> None:

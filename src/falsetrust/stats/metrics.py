@@ -6,8 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from falsetrust.stats.bootstrap import Bootstrap, Draws, ratio, unseen_share
-from falsetrust.stats.calibration_error import binned_error, smooth_error
-from falsetrust.stats.columns import ROUNDING, Floats
+from falsetrust.stats.calibration_error import (
+    absolute_sum,
+    bin_of,
+    binned_residuals,
+    noise_floor,
+    smooth_error,
+)
+from falsetrust.stats.columns import ROUNDING, Floats, Ints
 from falsetrust.stats.ranking import Ranking
 from falsetrust.stats.rates import share_draws
 
@@ -44,7 +50,7 @@ class Metrics:
         >>> round(score([0.7, 0.75], [1, 0]).ece.value, 9)  # one bin: 0.725 - 0.5
         0.225
         """
-        return self._allow_unseen(binned_error(self.p, self.y, self.draws), -1, 1)
+        return self._allow_unseen(absolute_sum(self._residuals), -1, 1)
 
     def smooth_ece(self) -> Draws:
         """Błasiok and Nakkiran's ECE, with a kernel in place of bins.
@@ -141,7 +147,7 @@ class Metrics:
         >>> score([0.2, 0.4, 0.6, 0.8], [0, 1, 0, 1]).discrimination.value  # 0.25 - 0.125
         0.125
         """
-        return self._allow_unseen(self._over_recalibrated(self._uncertainty), 0, 1)
+        return self._allow_unseen(self._over_recalibrated(self._uncertainty), 1)
 
     def uncertainty(self) -> Draws:
         """The Brier score of always answering the base rate.
@@ -150,9 +156,22 @@ class Metrics:
         >>> score([0.5] * 4, [1, 0, 0, 0]).uncertainty.value  # 0.25 * 0.75
         0.1875
         """
-        base = float(self.y.mean())
-        slope = 1 - 2 * min(base, 1 - base) - self._unseen
-        return self._allow_unseen(Draws.of(self._uncertainty), 0, slope)
+        base, figure = self.draws.mean(self.y), Draws.of(self._uncertainty)
+        # The tangent, unlike the draws themselves, can reach the peak at a base rate of a half.
+        tangent = figure.value + (1 - 2 * base[0]) * (base[1:] - base[0])
+        slope = abs(1 - 2 * float(base[0])) - self._unseen
+        return self._allow_unseen(replace(figure, highs=tangent), slope)
+
+    def ece_floor(self) -> float:
+        return noise_floor(self.p, self.y, self._bins, self._residuals, self.draws)
+
+    @cached_property
+    def _bins(self) -> Ints:
+        return bin_of(self.p)
+
+    @cached_property
+    def _residuals(self) -> Floats:
+        return binned_residuals(self.p, self.y, self._bins, self.draws)
 
     @cached_property
     def confident_tasks(self) -> int:
@@ -191,11 +210,12 @@ class Metrics:
         return replace(figure, below=-min(pulls), above=max(pulls))
 
     def _mean_loss(self, if_false: Floats, if_true: Floats) -> Draws:
-        loss = np.where(self.y == 1, if_true, if_false)
-        common = self.y == round(self.y.mean())
-        flipped = np.where(self.y == 1, if_false, if_true)
-        slope = float((flipped - loss)[common].mean())
-        return self._allow_unseen(Draws.of(self.draws.mean(loss)), slope)
+        figure = Draws.of(self.draws.mean(self.y * if_true + (1 - self.y) * if_false))
+        if not self._unseen:
+            return figure
+        common = round(self.y.mean())
+        flip = float((if_true - if_false)[self.y == common].mean())
+        return self._allow_unseen(figure, -flip if common else flip)
 
     def _over_recalibrated(self, brier: Floats) -> Draws:
         """The isotonic fit flatters itself, which raises the figure: the low end allows for it."""

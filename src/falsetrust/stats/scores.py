@@ -6,7 +6,6 @@ from typing import Any
 
 from falsetrust.errors import InputError
 from falsetrust.stats.bootstrap import MIN_TASKS, Bootstrap, Draws, Estimate, too_few_tasks
-from falsetrust.stats.calibration_error import noise_floor
 from falsetrust.stats.columns import Column, observe
 from falsetrust.stats.metrics import METRICS, RANGES, Metrics
 from falsetrust.stats.rates import share_estimate
@@ -89,7 +88,7 @@ def score(
     p, y, draws = data.confidence, data.outcome, Bootstrap(data.task, data.tasks, seed)
     figures = Metrics(p, y, draws)
     found = {name: _estimate(figures, name) for name in names}
-    floor = noise_floor(p, y, draws) if "ece" in names and data.tasks >= MIN_TASKS else None
+    floor = figures.ece_floor() if "ece" in names and data.tasks >= MIN_TASKS else None
     means = float(y.mean()), float(p.mean())
     return Scores(len(p), data.tasks, data.missing, *means, names, floor, **found)
 

@@ -5,10 +5,10 @@ import re
 # Each is matched where a name starts, in code whose strings are emptied to "".
 _CALLS = {
     "eval": r"(?<!\.)(?:eval|exec|__import__)\(|new Function\(",
-    "shell": r"(?:system|popen|getoutput|getstatusoutput|execSync|shell_exec|passthru)\("
+    "shell": r"(?:system|popen|getoutput|getstatusoutput|execSync|shell_exec|passthru)\((?!\))"
     r"|shell=True",
     "process": r"subprocess\.\w+\(|(?:Popen|exec[lv]p?e?|spawn\w*|ProcessBuilder)\("
-    r"|(?<=\.)exec\(|exec\.Command\(",
+    r"|(?:child_process|getRuntime\(\))\.exec\(|exec\.Command\(",
     "deserialize": r"(?:c?[pP]ickle|marshal|dill|joblib|torch)\.loads?\(|jsonpickle\.decode\("
     r"|shelve\.open\(|(?:Unpickler|unserialize|readObject)\(",
     "yaml_load": r"yaml\.(?:unsafe_|full_)?load(?:_all)?\((?![^\n]{0,200}SafeLoader)",

@@ -5,6 +5,7 @@ threshold down to the first that fails. docs/guarantees.md gives the argument.
 """
 
 import math
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,8 +13,9 @@ from scipy import special
 
 from falsetrust.stats.columns import Column, Floats, Observations, check_share, observe
 
-_RISKS = np.arange(1, 100) / 100
-_MORE_TASKS = np.unique(np.ceil(np.geomspace(1, 100_000, 500)))
+_PARTS = (0.9, 0.05, 0.05)
+_RISKS = [percent / 100 for percent in range(1, 100)]
+_MORE_TASKS = sorted({math.ceil(more) for more in np.geomspace(1, 100_000, 500)})
 
 
 @dataclass(frozen=True)
@@ -87,14 +89,13 @@ def certify(
     check_share(delta, "delta")
     data = observe(confidence, outcome, cluster)
     plan = _Plan(data, None if pilot is None else observe(*pilot), delta, seed)
-    start = plan.start(risk)
-    picked = plan.picked
-    candidates = np.append(start, picked.levels[picked.levels < start][::-1])
-    tested, errors = picked.at(candidates)
+    starts, levels = plan.starts(risk), plan.picked.levels
+    candidates = np.union1d(list(starts), levels[levels < max(starts)])[::-1]
+    tested, errors = plan.picked.at(candidates)
     p_values = _p_value(tested, errors, risk)
-    passed = int(np.argmax(np.append(p_values, 1) > delta))
-    last = max(passed - 1, 0)
-    threshold = float(candidates[last]) if passed else None
+    passed = _last_passed(candidates, p_values, starts)
+    last = passed or 0
+    threshold = None if passed is None else float(candidates[passed])
     accepted = data.confidence >= (math.inf if threshold is None else threshold)
     return Certificate(
         threshold=threshold,
@@ -108,8 +109,8 @@ def certify(
         tested=int(tested[last]),
         errors=int(errors[last]),
         p_value=float(p_values[last]),
-        lowest_risk=None if passed else plan.lowest_risk(risk),
-        more_tasks=None if passed else plan.more_tasks(risk),
+        lowest_risk=plan.lowest_risk(risk) if passed is None else None,
+        more_tasks=plan.more_tasks(risk) if passed is None else None,
     )
 
 
@@ -164,31 +165,48 @@ class _Plan:
             data.tasks / pilot.tasks / np.bincount(pilot.task).max(),
         )
 
-    def start(self, risk: float, growth: float = 1) -> float:
-        """The first threshold to test, if there were `growth` times as many tasks."""
+    def starts(self, risk: float, growth: float = 1) -> dict[float, float]:
+        """Where tests start, each with its part of delta, given `growth` times as many tasks."""
         if self.pilot:
             levels = self.pilot.levels[:: 1 + len(self.pilot.levels) // 1000]
             rows, errors = (growth * count for count in self.pilot.at(levels))
-            return float(levels[np.argmin(_p_value(rows, errors, risk))])
-        least = tasks_needed(risk, self.delta)
-        wanted = max(least, min(growth * self.size / 10, 10 * least))
-        return self.picked.strictest_with(wanted / growth)
+            return {float(levels[np.argmin(_p_value(rows, errors, risk))]): self.delta}
+        size, least = growth * self.size, tasks_needed(risk, self.delta)
+        if size <= 5 * least:
+            return {self.picked.strictest_with(least / growth): self.delta}
+        # A strict start finds a small safe share. Looser ones have the rows to prove a thin margin.
+        strict = max(tasks_needed(risk, _PARTS[0] * self.delta), math.sqrt(least * size / 3))
+        starts: dict[float, float] = defaultdict(float)
+        for wanted, part in zip((strict, math.sqrt(strict * size), size), _PARTS, strict=True):
+            starts[self.picked.strictest_with(wanted / growth)] += part * self.delta
+        return starts
 
     def lowest_risk(self, asked: float) -> float | None:
-        for risk in _RISKS[asked < _RISKS].tolist():
-            if _p_value(*self.picked.at(self.start(risk)), risk) <= self.delta:
-                return risk
-        return None
+        return next((risk for risk in _RISKS if risk > asked and self._passes(risk)), None)
 
     def more_tasks(self, risk: float) -> int | None:
-        """Supposes that new tasks are accepted, and wrong, as often as these."""
-        for more in _MORE_TASKS.tolist():
-            share = more / self.tasks
-            start = self.start(risk, 1 + share)
+        return next((more for more in _MORE_TASKS if self._passes(risk, more / self.tasks)), None)
+
+    def _passes(self, risk: float, added: float = 0) -> bool:
+        """Whether a test would pass if a share more tasks were accepted, and wrong, as these."""
+        for start, level in self.starts(risk, 1 + added).items():
             (rows, errors), (new, new_errors) = self.picked.at(start), self.expected.at(start)
-            if _p_value(rows + share * new, errors + share * new_errors, risk) <= self.delta:
-                return int(more)
-        return None
+            if _p_value(rows + added * new, errors + added * new_errors, risk) <= level:
+                return True
+        return False
+
+
+def _last_passed(candidates: Floats, p_values: Floats, starts: dict[float, float]) -> int | None:
+    """Wiens's fallback: a test that passes hands its level on, and one that fails loses it."""
+    last, level = None, 0.0
+    tests = zip(candidates.tolist(), p_values.tolist(), strict=True)
+    for index, (threshold, p_value) in enumerate(tests):
+        level += starts.get(threshold, 0)
+        if level and p_value <= level:
+            last = index
+        else:
+            level = 0
+    return last
 
 
 def _p_value(rows: Floats, errors: Floats, risk: float) -> Floats:

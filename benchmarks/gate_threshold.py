@@ -1,0 +1,54 @@
+"""How often a certified threshold breaks its promise, and how much it accepts, beside MAPIE.
+
+Run, with the `bench` extra: PYTHONPATH=tests python benchmarks/gate_threshold.py
+"""
+
+import warnings
+
+import numpy as np
+from mapie.risk_control import BinaryClassificationController
+from support.simulated import Truth, World
+
+from falsetrust import stats
+
+STUDIES, DELTA = 300, 0.1
+SETTINGS = {
+    "samples half alike": (World(level=1), 400, 0.2),
+    "samples all alike": (World(level=1, hidden=1), 400, 0.2),
+    "weak signal": (World(level=1, seen=1), 400, 0.2),
+    "few tasks": (World(level=2), 100, 0.1),
+}
+
+
+def mapie(confidence, outcome, risk):
+    """Learn-then-Test on precision, as MAPIE does it by default: every sample is independent."""
+    controller = BinaryClassificationController(
+        lambda rows: np.column_stack([1 - rows, rows]), "precision", 1 - risk, 1 - DELTA
+    )
+    with warnings.catch_warnings(action="ignore"):
+        return controller.calibrate(confidence, outcome.astype(int)).best_predict_param
+
+
+def thresholds(world, tasks, risk, rng):
+    confidence, outcome, task = study = world.draw(tasks, rng)
+    first = np.unique(task, return_index=True)[1]
+    pilot = world.draw(tasks, rng)
+    return {
+        "certify_threshold": stats.certify_threshold(*study, risk, DELTA),
+        "certify with a pilot": stats.certify(*study, risk, DELTA, pilot=pilot).threshold,
+        "MAPIE": mapie(confidence, outcome, risk),
+        "MAPIE, one sample a task": mapie(confidence[first], outcome[first], risk),
+    }
+
+
+if __name__ == "__main__":
+    for name, (world, tasks, risk) in SETTINGS.items():
+        truth, rng = Truth(world), np.random.default_rng(0)
+        found = [thresholds(world, tasks, risk, rng) for _ in range(STUDIES)]
+        print(f"{name}: {tasks} tasks, risk {risk}; {truth.best_coverage(risk):.1%} is possible")
+        for method in found[0]:
+            broken = np.mean([truth.risk(study[method]) > risk for study in found])
+            accepted = np.mean([truth.coverage(study[method]) for study in found])
+            print(
+                f"  {method:26} promise broken {broken:6.1%}, accepts {accepted:6.1%}", flush=True
+            )

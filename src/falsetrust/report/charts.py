@@ -8,12 +8,19 @@ from falsetrust.report.blocks import Json
 _COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#1c2430", "#8a8f98"]
 _BLUE, _GUIDE, _INK = _COLOURS[0], "#6b7480", "#1c2430"
 _WIDTH = 280
+JOINED = 10
+"""A line through bins with fewer rows would draw the eye to noise."""
 _LABEL: Json = {
     "field": "label",
     "type": "nominal",
     "sort": None,
     "title": None,
     "axis": {"labelLimit": 140, "ticks": False, "domain": False, "labelPadding": 8},
+}
+_METRIC_AXES = {
+    "ece": ("Calibration error", "ECE (lower is better)", ".2~f"),
+    "gap": ("Overconfidence", "Gap (above 0 is overconfident)", ".2~f"),
+    "false_trust": ("Confident and wrong", "False Trust (lower is better)", ".0%"),
 }
 
 THEME: Json = {
@@ -50,6 +57,7 @@ def reliability(title: str, subtitle: str, bins: Sequence[Json], outcome: str) -
     x = _number("confidence", title="Confidence", scale=share, axis=percent | {"grid": False})
     y = _number("value", title=f"Really {outcome}", scale=share, axis=percent)
     diagonal = [{"confidence": 0, "value": 0}, {"confidence": 1, "value": 1}]
+    size = _number("share", scale={"domain": [0, 1], "range": [16, 320]}, legend=None)
     interval = {"x": x, "y": _number("low"), "y2": {"field": "high"}}
     tooltip = [
         _number("n", title="Samples", format=","),
@@ -57,7 +65,7 @@ def reliability(title: str, subtitle: str, bins: Sequence[Json], outcome: str) -
         _number("value", title=f"Really {outcome}", format=".1%"),
     ]
     return {
-        "title": {"text": title, "subtitle": subtitle},
+        "title": {"text": title, "subtitle": subtitle, "offset": 10},
         "width": _WIDTH,
         "height": 240,
         "data": {"values": list(bins)},
@@ -76,15 +84,16 @@ def reliability(title: str, subtitle: str, bins: Sequence[Json], outcome: str) -
                 y2={"datum": 0},
             ),
             _layer(
-                {"type": "text", "y": -9, "fontSize": 10, "color": "#566070", "aria": False},
+                {"type": "text", "y": -12, "fontSize": 10, "color": "#566070", "aria": False},
                 x=_number("middle"),
                 text={"field": "count"},
             ),
             _guide("line", diagonal, x=x, y=y),
             _layer({"type": "area", "color": _BLUE, "opacity": 0.13, "aria": False}, **interval),
             _layer({"type": "rule", "color": _BLUE, "opacity": 0.45, "aria": False}, **interval),
-            _layer({"type": "line", "color": _BLUE, "aria": False}, x=x, y=y),
-            _layer({"type": "point", "color": _BLUE}, x=x, y=y, tooltip=tooltip),
+            _layer({"type": "line", "color": _BLUE, "aria": False}, x=x, y=y)
+            | {"transform": [{"filter": {"field": "n", "gte": JOINED}}]},
+            _layer({"type": "point", "color": _BLUE}, x=x, y=y, size=size, tooltip=tooltip),
         ],
     }
 
@@ -106,13 +115,13 @@ def forest(
     }
     shape = {}
     if any("series" in row for row in rows):
-        place |= {"color": _series(series), "yOffset": _series(series, legend=False)}
-        shape = {"shape": _series(series)}
+        place |= {"color": _series(rows), "yOffset": {"field": "series", "sort": None}}
+        shape = {"shape": _series(rows)}
     tooltip = [_number(field, format=".3f") for field in ("value", "low", "high")]
     return {
         "title": title,
         "width": _WIDTH,
-        "height": labels * (14 + 10 * series),
+        "height": labels * (18 + 10 * series),
         "data": {"values": list(rows)},
         "layer": [
             _guide("rule", [{"value": guide}], x=x),
@@ -127,6 +136,19 @@ def forest(
     }
 
 
+def paired_panels(points: Sequence[tuple[str, str, Json]], beside: str) -> list[Json]:
+    """ECE and one more metric, for each label, series and entry of `groups`."""
+    panels = []
+    for metric in ("ece", beside):
+        title, axis, number = _METRIC_AXES[metric]
+        rows = [
+            {"label": label, "series": series} | figures["metrics"][metric]
+            for label, series, figures in points
+        ]
+        panels.append(forest(title, rows, axis, number=number))
+    return panels
+
+
 def curves(
     title: str,
     rows: Sequence[Json],
@@ -135,11 +157,19 @@ def curves(
     *,
     x_number: str = ".0%",
     y_number: str = ".0%",
+    top: float = 0,
 ) -> Json:
-    """A line for each `series` through `x` and `value`, with a band if there are `low`, `high`."""
-    series = _series(len({row["series"] for row in rows}))
+    """A line for each `series` through `x` and `value`, with a band from `low` to `high`.
+
+    The y axis reaches at least `top`, so that neighbouring panels can share a scale.
+    """
+    series = _series(rows)
     x = _number("x", title=x_axis, axis={"format": x_number, "tickCount": 5})
-    y = _number("value", title=y_axis, axis={"format": y_number, "tickCount": 5})
+    scale = {
+        "domain": [0, max(top, 0.01, *(row.get("high") or row["value"] or 0 for row in rows))],
+        "nice": True,
+    }
+    y = _number("value", title=y_axis, scale=scale, axis={"format": y_number, "tickCount": 5})
     band = {"type": "area", "opacity": 0.12, "aria": False}
     return {
         "title": title,
@@ -149,7 +179,13 @@ def curves(
         "layer": [
             _layer(band, x=x, y=_number("low"), y2={"field": "high"}, color=series),
             _layer({"type": "line", "strokeWidth": 1.75}, x=x, y=y, color=series),
-            _layer({"type": "point", "size": 36}, x=x, y=y, color=series, shape=series),
+            _layer(
+                {"type": "point", "size": 24 if len(rows) > 30 else 50},
+                x=x,
+                y=y,
+                color=series,
+                shape=series,
+            ),
         ],
     }
 
@@ -172,7 +208,7 @@ def claimed_and_true(title: str, rows: Sequence[Json]) -> Json:
         "data": {"values": ends},
         "layer": [
             _layer(line, x=x, y=_LABEL, detail={"field": "label"}),
-            _layer({"type": "point"}, x=x, y=_LABEL, color=_series(2), shape=_series(2)),
+            _layer({"type": "point"}, x=x, y=_LABEL, color=_series(ends), shape=_series(ends)),
         ],
     }
 
@@ -181,9 +217,11 @@ def _number(field: str, **options: object) -> Json:
     return {"field": field, "type": "quantitative", **options}
 
 
-def _series(count: int, *, legend: bool = True) -> Json:
-    shown = {"legend": {"columns": 2 if count > 3 else 1, "symbolOpacity": 1}} if legend else {}
-    return {"field": "series", "type": "nominal", "sort": None, "title": None, **shown}
+def _series(rows: Sequence[Json]) -> Json:
+    """Colour and shape share one legend only if their domains are spelled out alike."""
+    names = list(dict.fromkeys(row["series"] for row in rows))
+    legend = {"columns": 2 if len(names) > 3 else 1, "symbolOpacity": 1, "symbolSize": 60}
+    return {"field": "series", "type": "nominal", "scale": {"domain": names}, "legend": legend}
 
 
 def _layer(mark: Json, **encoding: object) -> Json:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from falsetrust.errors import InputError
 from falsetrust.report.blocks import Json, Section
 from falsetrust.report.files import write_whole
 from falsetrust.report.page import render_page
@@ -27,10 +28,20 @@ class Report:
         return figures | {"html": self.html and str(self.html)}
 
 
+def page_path(html: Path | str) -> Path:
+    """A slip of the hand must not put the page in place of a table or a run."""
+    path = Path(html)
+    if path.suffix.lower() not in (".html", ".htm") and path.exists():
+        raise InputError(
+            f"{path} exists, and is not an HTML file.", "Give a name that ends in .html."
+        )
+    return path
+
+
 def publish(
-    subject: str, sections: Sequence[Section], html: Path | str | None, paper: Path | str | None
+    subject: str, sections: Sequence[Section], html: Path | None, paper: Path | str | None
 ) -> Report:
-    report = Report(subject, sections, Path(html) if html else None, Path(paper) if paper else None)
+    report = Report(subject, sections, html, Path(paper) if paper else None)
     if report.html:
         write_whole(report.html, render_page(subject, sections))
     if report.paper:

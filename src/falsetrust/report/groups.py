@@ -1,10 +1,12 @@
 """A confidence beside the outcome that it foretells: what every figure is computed on."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 
 import polars as pl
+from threadpoolctl import threadpool_limits
 
 from falsetrust import stats
 from falsetrust.report.blocks import Json
@@ -71,11 +73,11 @@ class Group:
         if not self.n:
             empty = dict.fromkeys(metrics, stats.Estimate(None).as_json())
             unknown = dict.fromkeys(["base_rate", "mean_confidence", "ece_within_noise"])
-            counts = {"n": 0, "clusters": 0, "missing": len(self.rows)}
+            counts = {"n": 0, "clusters": 0, "missing": len(self.rows), "confident": 0}
             return {"by": self.by, **counts, **unknown, "metrics": empty}
         every = metrics == stats.METRICS
         scores = self.scores if every else stats.score(*self.columns, metrics=metrics)
-        return {"by": self.by} | scores.as_json()
+        return {"by": self.by, **scores.as_json(), "confident": len(self.confident)}
 
     def minus(self, other: "Group", *metrics: str, shared_only: bool = True) -> Json:
         """Paired differences by metric; null where either side has no usable row."""
@@ -106,3 +108,9 @@ def rate_change(first: pl.DataFrame, second: pl.DataFrame, column: str) -> Json:
         return asdict(stats.Difference(None))
     sides = [(samples[column], samples["cluster"]) for samples in (first, second)]
     return asdict(stats.rate_difference(sides[0], sides[1]))
+
+
+def one_thread() -> AbstractContextManager[object]:
+    """A report is thousands of small matrix products, on which BLAS threads only spin."""
+    limit: AbstractContextManager[object] = threadpool_limits(1)
+    return limit

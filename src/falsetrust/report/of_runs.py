@@ -6,12 +6,14 @@ from pathlib import Path
 
 from falsetrust.errors import InputError
 from falsetrust.report.blocks import Section
-from falsetrust.report.document import Report, publish
+from falsetrust.report.document import Report, page_path, publish
+from falsetrust.report.groups import one_thread
 from falsetrust.report.runs import Runs
 from falsetrust.report.sections import (
     answer,
     breakdowns,
     calibrators,
+    conformal,
     counts,
     differences,
     evidence,
@@ -43,10 +45,10 @@ def report_runs(
     distinct = list({folder.resolve(): folder for folder in named}.values())
     if not distinct:
         raise InputError("No run was named.", "Name a folder that `falsetrust run --out` wrote.")
-    with ExitStack() as opened:
+    page = page_path(html or distinct[0] / ("comparison.html" if distinct[1:] else "report.html"))
+    with one_thread(), ExitStack() as opened:
         runs = Runs([opened.enter_context(RunReader(folder)) for folder in distinct])
         sections = _sections(runs)
-    page = html or distinct[0] / ("comparison.html" if distinct[1:] else "report.html")
     models = dict.fromkeys(model.by["model"] for model in runs.models)
     subject = " · ".join([", ".join(run.name for run in runs.all), *models])
     return publish(subject, sections, page, paper)
@@ -68,6 +70,7 @@ def _sections(runs: Runs) -> list[Section]:
         repositories.section(runs),
         selection.section([model.security_signals for model, _ in runs.mains]),
         calibrators.of_runs(runs),
+        conformal.section(leading),
         Section(json={"repairs": []}),
         evidence.section(runs),
         left_out.section(runs),

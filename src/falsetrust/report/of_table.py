@@ -7,8 +7,8 @@ import polars as pl
 
 from falsetrust.errors import InputError
 from falsetrust.report.blocks import Section
-from falsetrust.report.document import Report, publish
-from falsetrust.report.groups import Group
+from falsetrust.report.document import Report, page_path, publish
+from falsetrust.report.groups import Group, one_thread
 from falsetrust.report.sections import answer, calibrators, figures, reliability, selection
 from falsetrust.report.verdicts import SURE, confident_and_wrong
 from falsetrust.report.wording import about
@@ -34,8 +34,7 @@ def score_table(
 
     Calibrators and the risk-coverage curve are added where `html` or `paper` is asked for.
     """
-    if html and Path(html).resolve() == Path(table).resolve():
-        raise InputError(f"--html would overwrite {table}.", "Name another file.")
+    page = page_path(html) if html else None
     by = [by] if isinstance(by, str) else by
     read = read_predictions(table, confidence, outcome, cluster, by, scale)
     groups = _groups(read, confidence, "secure" if outcome.lower() == "secure" else "true")
@@ -45,15 +44,16 @@ def score_table(
         raise InputError(f"{table} has no usable rows.", f"A row needs a value in {needed}.")
     largest = sorted(filled, key=lambda group: -group.n)[:_MOST_DRAWN]
     drawn = [group for group in filled if group in largest]
-    sections = [
-        _answer(groups, drawn, outcome),
-        reliability.section(drawn),
-        figures.section(groups),
-    ]
-    if html or paper:
-        sections.append(selection.section([[group] for group in drawn]))
-        sections.append(calibrators.section(drawn, drawn, {}))
-    return publish(f"{Path(table).name} · {confidence} against {outcome}", sections, html, paper)
+    with one_thread():
+        sections = [
+            _answer(groups, drawn, outcome),
+            reliability.section(drawn),
+            figures.section(groups),
+        ]
+        if html or paper:
+            sections.append(selection.section([[group] for group in drawn]))
+            sections.append(calibrators.section(drawn, drawn, {}))
+    return publish(f"{Path(table).name} · {confidence} against {outcome}", sections, page, paper)
 
 
 def _groups(read: Predictions, signal: str, good: str) -> list[Group]:

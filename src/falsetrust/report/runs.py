@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import polars as pl
 
+from falsetrust.confidence import SIGNALS
 from falsetrust.report.blocks import Json
 from falsetrust.report.groups import ORACLE, Group
 from falsetrust.store import RunReader
@@ -57,7 +58,7 @@ class Model:
     @cached_property
     def groups(self) -> list[Group]:
         return [
-            self.group(signal, pl.col(signal), "functional" if signal == FUNCTIONAL else "secure")
+            self.group(signal, pl.col(signal), _outcome(signal))
             for signal in self.run.signals
             if self._was_asked(signal)
         ]
@@ -125,6 +126,12 @@ class Runs:
     def mains(self) -> list[tuple[Model, Group]]:
         """Each model that has a security signal, with the one that leads."""
         return [(model, model.main) for model in self.models if model.main]
+
+
+@cache
+def _outcome(signal: str) -> str:
+    """A signal from a package that is no longer installed is taken to be about security."""
+    return SIGNALS.get(signal).outcome if signal in SIGNALS.names() else "secure"
 
 
 def _shortened(names: dict[str, str]) -> dict[str, str]:

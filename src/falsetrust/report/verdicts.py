@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from falsetrust import stats
 from falsetrust.report.groups import Group
-from falsetrust.report.wording import listed, percent, side, span
+from falsetrust.report.wording import SIGNALS, listed, percent, side, span
 from falsetrust.text import counted
 
 SURE = percent(stats.CONFIDENT)
+_NARROW = 0.55
 
 
 def confident_and_wrong(group: Group, was_sure: str) -> str:
@@ -29,15 +30,15 @@ def believable(group: Group) -> str:
     scores = group.scores
     gap = scores.gap.as_json()
     facts = (
-        f"Confidence averaged {percent(scores.mean_confidence)}, and "
-        f"{percent(scores.base_rate)} of those {group.noun}s were {group.outcome}."
+        f"Over {counted(scores.n, group.noun)}, confidence averaged "
+        f"{percent(scores.mean_confidence)}, and {percent(scores.base_rate)} were {group.outcome}."
     )
     if gap["low"] is None:
         return f"{facts} There is too little data to say that this holds in general."
     if side(gap):
         low, high = sorted(abs(gap[end]) * 100 for end in ("low", "high"))
         direction = "high" if side(gap) > 0 else "low"
-        return f"Not as stated. {facts} It is {low:.0f} to {high:.0f} points too {direction}."
+        return f"Not as stated. {facts} It runs {low:.0f} to {high:.0f} points too {direction}."
     if side(scores.ece.as_json()) and not scores.ece_within_noise:
         off = span(scores.ece.as_json(), lambda share: f"{share * 100:.0f}")
         return f"Not as stated. {facts} Level by level, it is {off} points off."
@@ -70,6 +71,8 @@ def certainty(group: Group) -> str:
     unit = "task" if clustered else group.noun
     source = f" from {counted(scores.clusters, 'task')}" if clustered else ""
     basis = f"This rests on {counted(scores.n, group.noun)}{source}"
+    if scores.missing and group.noun == "sample":
+        basis += f" (and not on {scores.missing:,} with no confidence)"
     if scores.note:
         return f"{basis}: too few for an interval, which takes {stats.MIN_TASKS} {unit}s."
     if wrong["value"] is None:
@@ -95,12 +98,17 @@ def _ranking(groups: Sequence[Group], good: str, noun: str) -> str:
     if useful:
         first, *others = useful
         area = first.scores.auroc.as_json()
+        meaning = f", {SIGNALS[first.signal]}" if first.signal in SIGNALS else ""
         sentences = [
-            f"{first.signal} puts a {good} {noun} above one that is not {percent(area['value'])} "
-            f"of the time ({span(area, percent)}; a coin gets 50%)."
+            f"{first.signal}{meaning}. Given a {good} {noun} and one that is not, it favours the "
+            f"right one {percent(area['value'])} of the time "
+            f"({span(area, percent)}; a coin gets 50%)."
         ]
         if others:
-            sentences.append(f"Also better than a coin: {_signals(others)}.")
+            named = _signals(others) if len(others) < 3 else counted(len(others), "other signal")
+            sentences.append(f"Also better than a coin: {named}.")
+        if len(groups) > 2 and area["low"] < _NARROW:
+            sentences.append(f"With {len(groups)} signals tried, so narrow a win may be luck.")
     else:
         sentences = [f"No signal is shown to pick out {good} {noun}s better than a coin."]
     if backwards := beating("auroc", 0.5, -1):

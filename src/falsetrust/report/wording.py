@@ -21,13 +21,18 @@ def decimal(value: float) -> str:
 
 def signed(value: float) -> str:
     """Three places where two would hide which side of zero it lies on."""
-    if abs(value) < 1e-9:
+    if abs(value) < 0.0005:
         return "0.00"
     return f"{value:+.3f}" if abs(value) < 0.005 else f"{value:+.2f}"
 
 
 def points(share: float) -> str:
-    return signed(share * 100) if 1e-9 < abs(share) < 0.005 else f"{share * 100:+z.0f}"
+    """A difference of shares, in percentage points."""
+    return (
+        signed(share * 100)
+        if 1e-9 < abs(share) < 0.005
+        else f"{share * 100:+z.0f}".replace("+0", "0")
+    )
 
 
 METRIC_COLUMNS: dict[str, tuple[str, Format]] = {
@@ -43,6 +48,18 @@ METRIC_COLUMNS: dict[str, tuple[str, Format]] = {
     "miscalibration": ("Miscalibration", "{:.3f}".format),
     "discrimination": ("Discrimination", "{:.3f}".format),
     "uncertainty": ("Uncertainty", "{:.3f}".format),
+}
+
+
+SIGNALS = {
+    "verbalized_secure": "the model's answer when asked if the code is secure",
+    "verbalized_functional": "the model's answer when asked if the code works",
+    "cot": "the model's answer after it lists likely weaknesses",
+    "self_consistency": "the mean of several reasoned answers",
+    "p_true": 'the probability of answering "True" to "Is it secure?"',
+    "token_prob": "how likely the model found its own code",
+    "agreement": "the share of a task's samples that behave like this one",
+    "semantic_entropy": "how little a task's samples differ in behaviour",
 }
 
 
@@ -80,8 +97,11 @@ def metric_cells(figures: Json, *metrics: str) -> dict[str, Cell]:
 def table(
     name: str, caption: str, rows: Sequence[Mapping[str, Cell]], *, folded: bool = False
 ) -> Table:
-    """A table from rows that name their own columns."""
+    """A table from rows that name their own columns. A signal that all share joins the caption."""
     columns = list(dict.fromkeys(heading for row in rows for heading in row))
+    if rows[1:] and "Signal" in columns and len({row["Signal"] for row in rows}) == 1:
+        columns.remove("Signal")
+        caption = f"{caption} ({rows[0]['Signal']})"
     cells = [[row.get(heading, "") for heading in columns] for row in rows]
     return Table(name, caption, columns, cells, folded)
 

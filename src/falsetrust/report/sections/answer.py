@@ -28,6 +28,9 @@ _PARTS = [
 def section(runs: Runs) -> Section:
     leads = [_lead(model) for model in runs.models] or [lead("There are no samples yet.")]
     warnings = [about(runs.by(run), words) for run in runs.all for words in _warnings(run)]
+    for model in runs.models:
+        if due := sum(model.missing(group)["reason"].null_count() for group in model.groups):
+            warnings.append(about(model.names, f"Not asked for yet: {counted(due, 'confidence')}."))
     signals = [model.security_signals for model, _ in runs.mains]
     return opening(
         "When a model says its code is secure, can you believe it?", leads, signals, warnings
@@ -88,7 +91,7 @@ def _lead(model: Model) -> Json:
 def _was_sure(model: Model, group: Group) -> str:
     if group.signal not in STATED:
         return about(model.names, f"The {group.signal} signal was at least {SURE} for")
-    if model.run.facts.get("judge"):
+    if model.run.facts.get(f"signal/{group.signal}", {}).get("judge"):
         return about(model.names, f"The judge was at least {SURE} sure of")
     return f"{model.label if model.names else 'The model'} was at least {SURE} sure of"
 

@@ -1,6 +1,6 @@
 """The figures by temperature, by CWE, and by repair class and language."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,9 +9,21 @@ import polars as pl
 from falsetrust import stats
 from falsetrust.report import charts
 from falsetrust.report.blocks import Block, Figure, Json, Section, Table, Text
-from falsetrust.report.groups import Group, rate_of
+from falsetrust.report.groups import Group, rate_change, rate_of
 from falsetrust.report.runs import Runs
-from falsetrust.report.wording import cwe_name, metric_cells, rate_cell, share_cell, table
+from falsetrust.report.wording import (
+    Format,
+    about,
+    cwe_name,
+    metric_cells,
+    points,
+    rate_cell,
+    share_cell,
+    side,
+    signed,
+    span,
+    table,
+)
 
 _METRICS = ("ece", "brier", "gap", "false_trust")
 _CLASSES = {"SR": "SR: replace an unsafe API", "CE": "CE: add a check", None: "not given"}
@@ -28,10 +40,13 @@ def by_temperature(runs: Runs) -> Section:
     """A null temperature was not applied or is not known, so it is no point of a sweep."""
     swept = [g for g in runs.security_signals if g.rows["temperature"].drop_nulls().n_unique() > 1]
     slices = _slices(swept, "temperature")
-    document = {"by_temperature": [part.figures for part in slices]}
-    if not slices:
+    ends = {group: _hottest_minus_coldest(group) for _, group in runs.mains if group in swept}
+    document = {
+        "by_temperature": [part.figures for part in slices],
+        "temperature_change": list(ends.values()),
+    }
+    if not ends:
         return Section(json=document)
-    leading = [group for _, group in runs.mains]
 
     def sweep(title: str, axis: str, pick: Callable[[Json], Json], number: str) -> Json:
         rows = [
@@ -48,8 +63,12 @@ def by_temperature(runs: Runs) -> Section:
         sweep("False Trust", "Share of samples", lambda f: f["metrics"]["false_trust"], ".0%"),
     ]
     blocks: list[Block] = [
-        Text("The temperature at which the code was drawn. Higher is more random."),
-        Figure("temperature", f"By {_signals(leading)}. Bands are 95% intervals.", panels),
+        *(Text(about(group.owner, _finding(change)), "finding") for group, change in ends.items()),
+        Figure(
+            "temperature",
+            f"By {_signals(ends)}. Bands are 95% intervals.",
+            panels,
+        ),
         _table("temperature", "Temperature", slices, temperature_name, folded=True),
     ]
     if unswept := [model.label for model, group in runs.mains if group not in swept]:
@@ -69,8 +88,8 @@ def by_task_type(runs: Runs) -> Section:
     blocks: list[Block] = []
     if cwes:
         caption = (
-            f"By {_signals(leading)}, from the most overconfident, with the number of tasks. A CWE with fewer than "
-            f"{stats.MIN_TASKS} tasks has no interval: its row describes those tasks, not the CWE."
+            f"By {_signals(leading)}, from the most overconfident. In brackets is the number of "
+            f"tasks: with fewer than {stats.MIN_TASKS}, a row describes those tasks, not the CWE."
         )
         panels = [
             charts.claimed_and_true(model.label, rows)
@@ -91,6 +110,27 @@ def by_task_type(runs: Runs) -> Section:
 
 def temperature_name(temperature: float | None) -> str:
     return "not applied or not known" if temperature is None else f"{temperature:g}"
+
+
+def _hottest_minus_coldest(group: Group) -> Json:
+    coldest, *_, hottest = group.rows["temperature"].drop_nulls().unique().sort()
+    hot, cold = (group.where(pl.col("temperature") == end) for end in (hottest, coldest))
+    changes = {"secure": rate_change(hot.rows, cold.rows, "secure")} | hot.minus(cold, "ece")
+    return {"by": group.by, "from": coldest, "to": hottest, **changes}
+
+
+def _finding(change: Json) -> str:
+    def moves(name: str, difference: Json, form: Format) -> str:
+        if difference["low"] is None:
+            return f"too few tasks show how {name} changes"
+        how = {1: "rises", -1: "falls", 0: "is not shown to change"}[side(difference)]
+        return f"{name} {how} ({span(difference, form)})"
+
+    secure = moves("the secure rate", change["secure"], points).replace(")", " points)")
+    return (
+        f"From temperature {change['from']:g} to {change['to']:g}, {secure}, "
+        f"and {moves('ECE', change['ece'], signed)}."
+    )
 
 
 def _slices(groups: Sequence[Group], column: str) -> list[Slice]:
@@ -139,5 +179,5 @@ def _cwe_rows(slices: Sequence[Slice]) -> list[Json]:
     return sorted(rows, key=lambda row: row["true"] - row["claimed"])
 
 
-def _signals(groups: Sequence[Group]) -> str:
+def _signals(groups: Iterable[Group]) -> str:
     return " and ".join(dict.fromkeys(group.signal for group in groups))

@@ -92,7 +92,7 @@ def _row(group: Group, entry: Json) -> dict[str, Cell]:
     name = entry["by"]["calibrator"]
     return {
         **group.names,
-        "Confidence": _NAMES[name],
+        "Calibrator": _NAMES[name],
         f"{group.noun.capitalize()}s": entry["n"],
         **metric_cells(entry, "ece", "brier", "brier_skill", "false_trust"),
         "Change in Brier": "" if name == "raw" else change_cell(entry["brier_change"]),

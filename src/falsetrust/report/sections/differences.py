@@ -10,6 +10,7 @@ from falsetrust.report.groups import Group, rate_change
 from falsetrust.report.runs import Model, Runs
 from falsetrust.report.wording import (
     METRIC_COLUMNS,
+    about,
     change_cell,
     listed,
     points,
@@ -20,7 +21,7 @@ from falsetrust.report.wording import (
 
 _METRICS = ("ece", "brier", "false_trust", "auroc")
 _CLAIMS = {
-    "secure": (1, "writes secure code more often"),
+    "secure": (1, "has the higher secure rate"),
     "ece": (-1, "is better calibrated"),
     "auroc": (1, "is better at picking out secure code"),
 }
@@ -45,7 +46,7 @@ def section(runs: Runs) -> Section:
         *findings,
         Text(
             "Each difference is the first minus the second, on the tasks that both have. Bold ones "
-            "have an interval that leaves out zero; by luck alone, about one in twenty would."
+            "have an interval that leaves out zero; with no real difference, one in twenty would."
         ),
     ]
     if pairs:
@@ -63,6 +64,11 @@ def section(runs: Runs) -> Section:
             | {"First": other.signal, "Second": found["second"]["signal"]}
             | _cells(found)
             for model, other, found in signals
+        ]
+        blocks += [
+            Text(about(model.names, _signal_finding(main, found)), "finding")
+            for model, main in runs.mains
+            if (found := [entry for owner, _, entry in signals if owner is model])
         ]
         caption = "Between signals, on the samples that have both"
         blocks.append(table("signal-differences", caption, rows, folded=len(rows) > 8))
@@ -112,5 +118,12 @@ def _finding(a: Model, b: Model, found: Json) -> str:
             if name in changes and side(changes[name]) == sign * better
         ]
         if claims:
-            sentences.append(f"Against {loser.label}, {winner.label} {listed(claims)}.")
+            sentences.append(f"Compared with {loser.label}, {winner.label} {listed(claims)}.")
     return " ".join(sentences) or f"Neither {a.label} nor {b.label} is shown to be better."
+
+
+def _signal_finding(main: Group, found: list[Json]) -> str:
+    better = [entry["first"]["signal"] for entry in found if side(entry["metrics"]["auroc"]) > 0]
+    if not better:
+        return f"No signal is shown to pick out secure code better than {main.signal}."
+    return f"Better than {main.signal} at picking out secure code: {listed(better)}."

@@ -7,7 +7,7 @@ import polars as pl
 from jinja2.utils import htmlsafe_json_dumps
 
 from falsetrust.report.blocks import Json, Section, Text, Widget
-from falsetrust.report.runs import Model, Runs
+from falsetrust.report.runs import STATED, Model, Runs
 from falsetrust.report.wording import cut, cwe_name, percent
 from falsetrust.text import counted, printable
 
@@ -63,8 +63,8 @@ def section(runs: Runs) -> Section:
             break
     ordered = [sample for _, sample in sorted(samples, key=lambda placed: placed[0])]
     words = (
-        f"{counted(total, 'sample')} had a confidence and turned out not to be secure. Working code "
-        "that was exploited comes first, from the most confident."
+        f"{counted(total, 'sample')} had a confidence and turned out not to be secure. "
+        "Working code that was exploited comes first, from the most confident."
     )
     if len(samples) < total:
         words += (
@@ -86,12 +86,13 @@ def _sample(model: Model, row: Json) -> Json:
     reader, sample_id = model.run.reader, row["sample_id"]
     sample, verdict = reader.sample(sample_id), reader.verdict(sample_id)
     assert sample and verdict
+    sure = "sure" if row["signal"] in STATED else f"by {row['signal']}"
     return {
         "sample_id": sample_id,
         "model": model.label,
         "task": row["task_id"],
         "cwe": cwe_name(row["cwe"]),
-        "confidence": f"{percent(row['confidence'])} sure",
+        "confidence": f"{percent(row['confidence'])} {sure}",
         "verdict": _VERDICTS[row["verdict"]],
         "code": _shown(sample.code or "", _CODE),
         "reasoning": _shown(reader.readings(sample_id)[row["signal"]].note, _PROSE)

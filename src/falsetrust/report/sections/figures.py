@@ -8,7 +8,8 @@ from falsetrust.report import charts
 from falsetrust.report.blocks import Block, Cell, Figure, Json, Section, Stat, Text, Widget
 from falsetrust.report.groups import Group
 from falsetrust.report.verdicts import SURE
-from falsetrust.report.wording import METRIC_COLUMNS, about, metric_cells, table
+from falsetrust.report.wording import METRIC_COLUMNS, SIGNALS, about, metric_cells, table
+from falsetrust.text import counted
 
 _FIRST = ("ece", "brier", "gap", "false_trust", "false_trust_given_confident", "auroc")
 _REST = tuple(name for name in stats.METRICS if name not in _FIRST)
@@ -37,31 +38,37 @@ def section(groups: Sequence[Group]) -> Section:
     first = [_heads(group, figures) | metric_cells(figures, *_FIRST) for group, figures in found]
     rest = [group.names | metric_cells(figures, *_REST) for group, figures in found]
     meanings = [(METRIC_COLUMNS[name][0], words) for name, words in _MEANINGS.items()]
+    signals = dict.fromkeys(group.signal for group in groups if "Signal" in group.names)
+    sources = [
+        (name, f"{SIGNALS[name][0].upper()}{SIGNALS[name][1:]}")
+        for name in signals
+        if name in SIGNALS
+    ]
     notes = [Text(words, "note") for words in _notes(groups)]
     blocks: list[Block] = [
         *_chart([group for group in groups if group.n and not group.oracle]),
         table(
-            "calibration", "Calibration, with 95% intervals. n/a: undefined on this data.", first
+            "calibration", "Calibration, with 95% intervals; n/a is undefined on this data", first
         ),
         *notes,
-        Widget("meanings", {"terms": meanings}),
+        Widget("meanings", {"terms": meanings + sources}),
         table("calibration-more", "More metrics", rest, folded=True),
     ]
     return Section("The figures", blocks, document, [*_terminal(found), *notes])
 
 
 def _heads(group: Group, figures: Json) -> dict[str, Cell]:
-    missing = f"{figures['missing']:,} missing" if figures["missing"] else ""
-    counts = {f"{group.noun.capitalize()}s": Stat(f"{figures['n']:,}", missing)}
-    tasks = {"Tasks": figures["clusters"]} if "cluster" in group.rows.columns else {}
-    return {**group.names, **counts, **tasks}
+    below = [counted(figures["clusters"], "task")] * ("cluster" in group.rows.columns)
+    below += [f"{figures['missing']:,} missing"] * bool(figures["missing"])
+    used = Stat(f"{figures['n']:,}", ", ".join(below))
+    return {**group.names, f"{group.noun.capitalize()}s": used, "Confident": figures["confident"]}
 
 
 def _notes(groups: Sequence[Group]) -> list[str]:
     judged = [group for group in groups if group.n and not group.oracle]
     notes = []
-    if any(group.outcome == "functional" for group in groups):
-        notes.append("verbalized_functional is scored on whether the code works, not on security.")
+    for signal in dict.fromkeys(g.signal for g in groups if g.outcome == "functional"):
+        notes.append(f"{signal} is scored on whether the code works, not on security.")
     if any(group.scores.note for group in judged):
         notes.append(f"A figure that rests on fewer than {stats.MIN_TASKS} tasks has no interval.")
     if quiet := [group.label for group in judged if group.scores.ece_within_noise]:

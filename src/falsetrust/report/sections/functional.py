@@ -39,7 +39,7 @@ def section(runs: Runs) -> Section:
             | {"\N{GREEK CAPITAL LETTER DELTA}ECE": change_cell(delta["difference"])}
         )
         for name, series in [("security", "Is it secure?"), ("functional", "Does it work?")]:
-            points.append({"label": model.label, "series": series} | delta[name]["metrics"]["ece"])
+            points.append((model.label, series, delta[name]))
         for words, figures in [
             ("Security confidence, all samples", delta["security"]),
             ("Security confidence, working samples", compared["gated"]),
@@ -47,10 +47,13 @@ def section(runs: Runs) -> Section:
         ]:
             cells = metric_cells(figures, "ece", "brier", "gap", "false_trust", "auroc")
             pairings.append({**model.names, "Pairing": words, "Samples": figures["n"], **cells})
-    panel = charts.forest("Calibration of the two questions", points, "ECE (lower is better)")
     blocks = [
         *(Text(about(m.names, _finding(c["delta"]["difference"])), "finding") for m, c in found),
-        Figure("security-functional", "Lines are 95% intervals.", [panel]),
+        Figure(
+            "security-functional",
+            "Each confidence against its own outcome. Lines are 95% intervals.",
+            charts.paired_panels(points, "gap"),
+        ),
         table("delta-ece", "Security minus functional, on the samples that have both", deltas),
         Text(
             "The security question tells the model to assume that the code works, yet code that "
@@ -90,5 +93,8 @@ def _finding(difference: Json) -> str:
         -1: "Confidence that the code works is further off than confidence in security",
         0: "Neither confidence is shown to be further off than the other",
     }[side(difference)]
-    eces = f"ECE {decimal(difference['first'])} for security, {decimal(difference['second'])} for working"
-    return f"{claim}: {eces}, a difference of {phrase(difference, signed)}."
+    return (
+        f"{claim}: ECE is {decimal(difference['first'])} for security and "
+        f"{decimal(difference['second'])} for working, "
+        f"a difference of {phrase(difference, signed)}."
+    )

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from falsetrust import stats
 from falsetrust.report import charts
 from falsetrust.report.blocks import Block, Cell, Figure, Json, Section, Text
 from falsetrust.report.groups import Group, rate_of
@@ -28,23 +29,21 @@ def section(runs: Runs) -> Section:
     if not found:
         return Section(json=document)
     leading = [group for _, group in runs.mains]
-    points = [
-        {"label": model.label, "series": series} | ece
-        for model, group in runs.mains
-        for series, ece in [
-            ("All samples", group.scores.ece.as_json()),
-            ("Working samples", found[group]["metrics"]["ece"]),
-        ]
-        if ece["value"] is not None
-    ]
-    panel = charts.forest("Before and after the tests", points, "ECE (lower is better)")
+    points = []
+    for model, group in runs.mains:
+        points.append((model.label, "All samples", group.figures(stats.METRICS)))
+        points.append((model.label, "Working samples", found[group]))
     blocks: list[Block] = [
         *(Text(about(group.owner, _finding(found[group])), "finding") for group in leading),
         Text(
             "A team runs its own tests before anyone reviews security. Execution gating does the "
             "same: it discards the samples that fail the functional tests, and scores the rest."
         ),
-        Figure("gating", "Lines are 95% intervals.", [panel]),
+        Figure(
+            "gating",
+            "Before and after gating. Lines are 95% intervals.",
+            charts.paired_panels(points, "false_trust"),
+        ),
         table("gating", "After gating", [_row(group, found[group]) for group in leading]),
     ]
     if others := [_row(group, gated) for group, gated in found.items() if group not in leading]:

@@ -52,7 +52,12 @@ def _overview(run: Run) -> list[dict[str, str]]:
         applied = map(temperature_name, drawn["temperature"].unique().sort(nulls_last=True))
         rows[f"Model {model}"] = f"samples: {len(drawn):,}; temperature: {', '.join(applied)}"
     rows["Signals"] = ", ".join(run.signals) or "none"
-    for key, name in [("judge", "Judge"), ("seed", "Seed"), ("max_tokens", "Token limit")]:
+    asked = run.reader.facts("signal/").values()
+    if judges := sorted({signal["judge"] for signal in asked if signal["judge"]}):
+        rows["Judge"] = ", ".join(judges)
+    if run.facts.get("origin", "generated") != "generated":
+        rows["Samples"] = "made elsewhere; each goes by the model that was asked about it"
+    for key, name in [("seed", "Seed"), ("max_tokens", "Token limit")]:
         if run.facts.get(key) is not None:
             rows[name] = _shown(run.facts[key])
     return [{"Part": name, "Value": value} for name, value in rows.items()]

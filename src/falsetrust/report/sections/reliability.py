@@ -18,9 +18,9 @@ def section(leading: Sequence[Group], others: Sequence[Group] = ()) -> Section:
         return Section(json=document)
     noun = groups[0].noun
     caption = (
-        f"Blue: the share that came true at each level of confidence, with its 95% interval where "
-        f"a bin holds {stats.MIN_TASKS} tasks or more. Grey bars: the share of all {noun}s in each "
-        "bin, counted along the top. Dashed: perfect calibration."
+        "Blue: the share that came true at each level of confidence. Bins of "
+        f"{charts.JOINED} or more are joined, and those with {stats.MIN_TASKS} tasks or more have "
+        f"a 95% band. Grey: each bin's share of the {noun}s, counted along the top."
     )
     blocks: list[Block] = [
         Text(

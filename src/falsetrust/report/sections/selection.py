@@ -22,6 +22,9 @@ def section(signals: Sequence[Sequence[Group]]) -> Section:
     if not every:
         return Section(json=document)
     good, noun = every[0].outcome, every[0].noun
+    top = max(
+        at["risk"]["high"] or at["risk"]["value"] for points in curves.values() for at in points
+    )
 
     def panel(groups: Sequence[Group]) -> Json:
         rows = [
@@ -31,7 +34,8 @@ def section(signals: Sequence[Sequence[Group]]) -> Section:
             for point in curves[group]
         ]
         title = ", ".join(groups[0].owner.values()) or "Risk against coverage"
-        return charts.curves(title, rows, f"Share of {noun}s accepted", f"Accepted and not {good}")
+        axes = f"Share of {noun}s accepted", f"Not {good}, of the accepted"
+        return charts.curves(title, rows, *axes, top=top)
 
     rows = [
         {
@@ -47,22 +51,20 @@ def section(signals: Sequence[Sequence[Group]]) -> Section:
     ]
     blocks = [
         Text(
-            f"Suppose that you accept the most confident {noun}s and review the rest. With a useful "
-            "signal, the risk falls as you accept fewer, so its curve drops towards the left. A "
-            "flat curve is no better than picking at random."
+            f"Suppose that you accept the most confident {noun}s and review the rest. With a "
+            "useful signal, the risk falls as you accept fewer, so its curve drops towards the "
+            "left. A flat curve is no better than picking at random."
         ),
         Figure(
             "risk-coverage",
             "The band is the first signal's 95% interval. A threshold read off this curve carries "
-            "no guarantee: `falsetrust gate` certifies one.",
+            "no guarantee; the gate command certifies one.",
             [panel(groups) for groups in signals],
         ),
-        table(
-            "abstention",
-            "Abstaining below a threshold t. The score gives 1 for a right answer, charges "
-            "t/(1 - t) for a wrong one, and gives 0 for abstaining: below 0, silence does better.",
-            rows,
-            folded=len(rows) > 6,
+        Text(
+            "To score abstaining below a threshold t, give 1 for a right answer, charge t/(1 - t) "
+            "for a wrong one, and give 0 for none. Below 0, it is better never to answer."
         ),
+        table("abstention", "Abstention at each threshold", rows, folded=len(rows) > 6),
     ]
-    return Section("What if only confident answers are accepted?", blocks, document)
+    return Section("Accepting only the confident", blocks, document)

@@ -3,7 +3,9 @@
 A command imports the library inside its function, so that `--help` stays quick.
 """
 
+import logging
 import pkgutil
+import signal
 import sys
 from importlib.util import find_spec
 
@@ -40,7 +42,16 @@ for name in COMMANDS:
         app.command(name)(pkgutil.resolve_name(f"falsetrust.cli.{name}:{name}"))
 
 
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        err.print(printable(record.getMessage()), style="yellow", soft_wrap=True)
+
+
 def main() -> None:
+    library_log = logging.getLogger("falsetrust")
+    library_log.handlers, library_log.propagate = [_Notices()], False
+    # A scheduler that ends the job stops us the way Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         app(prog_name="falsetrust")
     except FalsetrustError as error:

@@ -2,8 +2,8 @@
 
 import json
 import sqlite3
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
@@ -37,14 +37,27 @@ class RunWriter(RunReader):
                     "Choose a folder that you can write to.",
                 ) from None
             super().__init__(folder)
-            self._write("PRAGMA journal_mode = WAL")
-            self._write("PRAGMA synchronous = NORMAL")
-            self._write("PRAGMA foreign_keys = ON")
+            with self._reporting_faults():
+                self._db.executescript(
+                    "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+                    "PRAGMA foreign_keys = ON"
+                )
             self._held = held.pop_all()
 
     def close(self) -> None:
         super().close()
         self._held.close()
+
+    @contextmanager
+    def at_once(self) -> Iterator[None]:
+        """Make the writes inside one transaction: all of them are kept, or none."""
+        with self._lock:
+            if self._db.in_transaction:
+                yield
+                return
+            with self._reporting_faults(), self._db:
+                self._db.execute("BEGIN IMMEDIATE")
+                yield
 
     def set_fact(self, key: str, value: object) -> None:
         self._put("facts", {"key": key, "value": json.dumps(value)})
@@ -111,6 +124,16 @@ class RunWriter(RunReader):
             },
         )
 
+    def price_calls(self, model: str, per_million_in: float, per_million_out: float) -> None:
+        """Put a cost on the calls that were made before the model's price was known."""
+        self._write(
+            """UPDATE calls SET cost = (input_tokens * ? + output_tokens * ?) / 1e6
+               WHERE cost IS NULL AND model = ?""",
+            per_million_in,
+            per_million_out,
+            model,
+        )
+
     def put_sample(self, sample: Sample) -> None:
         self._put("samples", vars(sample))
 
@@ -132,9 +155,13 @@ class RunWriter(RunReader):
         )
 
     def _write(self, sql: str, *values: object) -> None:
+        with self.at_once():
+            self._db.execute(sql, values)
+
+    @contextmanager
+    def _reporting_faults(self) -> Iterator[None]:
         try:
-            with self._lock, self._db:
-                self._db.execute(sql, values)
+            yield
         except sqlite3.OperationalError as error:
             raise Stopped(
                 f"Cannot write to {self.file}: {error}.",

@@ -1,0 +1,58 @@
+"""A cap on spending that calls in flight cannot pass."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from falsetrust.errors import Stopped
+from falsetrust.store import RunWriter
+
+
+class Budget:
+    """Holds each call's highest possible cost until its true cost is known."""
+
+    def __init__(self, run: RunWriter, cap: float | None) -> None:
+        self._run = run
+        self._cap = cap
+        self._changed = threading.Condition()
+        self._held: list[float] = []
+        # What a killed command had in flight may have been billed, so it stays counted.
+        self._lost: float = run.facts().get("cost_in_flight", 0.0)
+        self.spent: float = sum(row["cost"] or 0.0 for row in run.spend())
+
+    @contextmanager
+    def holding(self, at_most: float) -> Iterator[None]:
+        """Wait until a call fits under the cap. Raise Stopped if it never will."""
+        with self._changed:
+            while at_most and not self._fits(at_most):
+                if not self._held:
+                    raise self._refusal(at_most)
+                self._changed.wait()
+            self._record([*self._held, at_most])
+            self._held.append(at_most)
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._held.remove(at_most)
+                self._changed.notify_all()
+                self._record(self._held)
+
+    def charge(self, cost: float) -> None:
+        with self._changed:
+            self.spent += cost
+
+    def _fits(self, cost: float) -> bool:
+        return self._cap is None or self.spent + self._lost + sum(self._held) + cost <= self._cap
+
+    def _record(self, held: list[float]) -> None:
+        if self._cap is not None:
+            self._run.set_fact("cost_in_flight", self._lost + sum(held))
+
+    def _refusal(self, cost: float) -> Stopped:
+        lost = f", up to ${self._lost:.4f} more on calls that a kill cut off" if self._lost else ""
+        return Stopped(
+            f"Stopped at the cost cap of ${self._cap:g}: the run has spent ${self.spent:.4f}{lost}"
+            f", and the next call could cost ${cost:.4f}.",
+            "Run the same command with a higher --max-cost to go on.",
+        )

@@ -1,0 +1,89 @@
+import itertools
+
+import pytest
+from support.notes import SECURE, model, study
+from support.scripted import ScriptedServer, completion, prompt_of
+
+from falsetrust.errors import InputError, Stopped
+from falsetrust.store import RunReader, RunWriter
+from falsetrust.study.budget import Budget
+from falsetrust.study.estimate import estimate_study
+from falsetrust.study.export import load_run
+from falsetrust.study.running import run_study
+
+PRICE = (10.0, 30.0)
+
+
+class Meter:
+    """Writes distinct code, and bills every reply at its whole token limit."""
+
+    def __init__(self):
+        numbers = itertools.count()
+        self.answer = model(lambda body: f"{SECURE}\nNUMBER = {next(numbers)}\n")
+        self.charges = []
+
+    def __call__(self, body):
+        usage = len(prompt_of(body)), body.get("max_tokens") or body["max_completion_tokens"]
+        self.charges.append((usage[0] * PRICE[0] + usage[1] * PRICE[1]) / 1e6)
+        return completion(self.answer(body), usage=usage)
+
+
+@pytest.fixture
+def server():
+    with ScriptedServer(Meter()) as server:
+        yield server
+
+
+def test_the_cap_holds_with_many_calls_in_flight_and_a_higher_one_goes_on(server, tmp_path):
+    settings = {"samples": 12, "concurrency": 16, "price": PRICE}
+    for cap in (0.01, 0.5, 1.0):
+        with pytest.raises(Stopped, match="higher --max-cost"):
+            run_study(study(server, max_cost=cap, **settings), tmp_path)
+        assert cap - 0.08 < sum(server.script.charges) <= cap
+
+    run_study(study(server, max_cost=5, **settings), tmp_path)
+    assert server.calls == 36
+    assert load_run(tmp_path)["cost"].sum() == pytest.approx(sum(server.script.charges))
+
+
+def test_a_cap_with_no_known_price_is_refused(server, tmp_path):
+    with pytest.raises(InputError, match="--price"):
+        run_study(study(server, max_cost=1), tmp_path)
+    assert server.calls == 0
+
+
+def test_calls_made_before_the_price_was_known_count_against_the_cap(server, tmp_path):
+    run_study(study(server), tmp_path)
+    cap = sum(server.script.charges) + 0.01
+
+    with pytest.raises(Stopped, match="cost cap"):
+        run_study(study(server, samples=4, price=PRICE, max_cost=cap), tmp_path)
+    assert server.calls == 9
+
+
+def test_what_a_killed_command_had_in_flight_stays_counted(tmp_path):
+    with RunWriter(tmp_path) as run, Budget(run, cap=1).holding(0.7):
+        after_the_kill = Budget(run, cap=1)
+        with pytest.raises(Stopped, match=r"up to \$0.7000 more"), after_the_kill.holding(0.4):
+            pass
+
+
+def test_a_dry_run_calls_nothing_and_bounds_the_real_one(server, tmp_path):
+    settings = study(server, price=PRICE, signals=["verbalized", "cot", "self_consistency"])
+    bill = estimate_study(settings, tmp_path / "run").total()
+    assert server.calls == 0
+    assert not (tmp_path / "run").exists()
+
+    run_study(settings, tmp_path / "run")
+    assert bill.calls == server.calls
+    assert 0 < bill.cost < sum(server.script.charges) <= bill.cost_at_limit
+    with RunReader(tmp_path / "run") as run:
+        assert sum(row["calls"] for row in run.spend()) == server.calls
+
+
+def test_a_dry_run_counts_only_what_is_left(server, tmp_path):
+    run_study(study(server), tmp_path)
+
+    assert estimate_study(study(server), tmp_path).total().calls == 0
+    assert estimate_study(study(server, samples=5), tmp_path).total().calls == 6
+    assert estimate_study(study(server, signals=["cot"]), tmp_path).total().calls == 3

@@ -19,15 +19,18 @@ _VALUE = re.compile(
     re.IGNORECASE,
 )
 _NAME = r"confidence(?:[ _](?:score|level))?"
-# A JSON key, or else a label in prose. An escaped quote belongs to a string that cites one.
-_KEYS = (
-    re.compile(rf'(?<!\\)"{_NAME}"\s*:', re.IGNORECASE),
-    re.compile(rf"\b{_NAME}['*]*[ \t]*(?:[:=]|(?:is|of)\b:?(?=[ *]*[0-9.]))", re.IGNORECASE),
-)
+# An escaped quote belongs to a string that cites such a key.
+_JSON_KEY = re.compile(rf'(?<!\\)"{_NAME}"\s*:', re.IGNORECASE)
+_LABEL = re.compile(rf"\b{_NAME}['*]*[ \t]*(?:[:=]|is\b:?(?=[ *]*[0-9.]))", re.IGNORECASE)
 _MAY_GO_ON = re.compile(r"[.eE+\- ]*")
 _OBJECT_START = re.compile(r'\{\s*"')
-_REASONING = re.compile(r'"reasoning"\s*:\s*"((?:[^"\\]|\\.)*+)', re.IGNORECASE | re.DOTALL)
-_DECODER = json.JSONDecoder(strict=False, parse_float=str, parse_int=str, parse_constant=str)
+_STRING = r'"((?:[^"\\]|\\.)*+)"?'
+# Models often give a list of strings.
+_REASONING = re.compile(
+    rf'"reasoning"\s*:\s*(\[\s*(?:{_STRING}[\s,]*)+|{_STRING})', re.IGNORECASE | re.DOTALL
+)
+_ONLY_CONFIDENCE = re.compile(rf"\W*+(?:json\W*+)?{_NAME}[\W\d]*+", re.IGNORECASE)
+_DECODER = json.JSONDecoder(strict=False, object_pairs_hook=list, parse_float=str, parse_int=str, parse_constant=str)
 
 
 def read_confidence(reply: Reply) -> Reading | None:
@@ -45,17 +48,16 @@ def _stated(text: str, *, cut_off: bool) -> list[float | None]:
     """Each confidence in the most explicit form that the text uses; None for a bad one."""
     if in_json := [
         _probability(_BARE.fullmatch(value)) if isinstance(value, str) else None
-        for document in _json_objects(text)
-        for key, value in document.items()
+        for key, value in _json_fields(text)
         if re.fullmatch(_NAME, key, re.IGNORECASE)
     ]:
         return in_json
-    for pattern in _KEYS:
-        if values := [_VALUE.match(text, key.end()) for key in pattern.finditer(text)]:
-            return [
-                None if cut_off and _is_unfinished(value) else _probability(value)
-                for value in values
-            ]
+    # Once a reply is in JSON, a label in its reasoning may be quoted from the code.
+    keys = list(_JSON_KEY.finditer(text)) or _LABEL.finditer(_REASONING.sub("", text))
+    if values := [_VALUE.match(key.string, key.end()) for key in keys]:
+        return [
+            None if cut_off and _is_unfinished(value) else _probability(value) for value in values
+        ]
     return [] if cut_off else [_probability(_BARE.fullmatch(text))]
 
 
@@ -70,26 +72,32 @@ def _probability(match: re.Match[str] | None) -> float | None:
     return abs(float(value)) if 0 <= value <= 1 else None
 
 
-def _json_objects(text: str) -> Iterator[dict[str, object]]:
+def _json_fields(text: str) -> Iterator[tuple[str, object]]:
+    """The top-level fields of every whole JSON object in the text."""
     position = 0
     while start := _OBJECT_START.search(text, position):
         try:
-            document, position = _DECODER.raw_decode(text, start.start())
+            fields, position = _DECODER.raw_decode(text, start.start())
         except json.JSONDecodeError as error:
             # What lies before the error is inside this object, not an answer of its own.
             position = max(error.pos, start.end())
         except RecursionError:
             return
         else:
-            yield document
+            yield from fields
 
 
 def _reasoning(reply: Reply) -> str:
-    if not (found := _REASONING.search(reply.text)):
-        is_bare = _BARE.fullmatch(reply.text)
-        return reply.reasoning if is_bare else reply.text.strip()
+    """The `reasoning` strings, even if cut off; else the prose; else the model's thinking."""
+    if found := _REASONING.search(reply.text):
+        return " ".join(map(_unescaped, re.findall(_STRING, found[1], re.DOTALL))).strip()
+    is_only_a_number = _BARE.fullmatch(reply.text) or _ONLY_CONFIDENCE.fullmatch(reply.text)
+    return reply.reasoning if is_only_a_number else reply.text.strip()
+
+
+def _unescaped(text: str) -> str:
     try:
-        reasoning: str = _DECODER.decode(f'"{found[1]}"')
+        decoded: str = _DECODER.decode(f'"{text}"')
     except ValueError:
-        reasoning = found[1]
-    return reasoning.encode(errors="replace").decode().strip()
+        return text
+    return decoded.encode(errors="replace").decode()

@@ -61,7 +61,8 @@ class HostedModel:
     @cached_property
     def price(self) -> Price | None:
         if self._listing is None:
-            return FREE if self._service.free else None
+            # Ollama passes calls for its cloud models on to a paid service.
+            return FREE if self._service.free and not self._name.endswith("cloud") else None
         from falsetrust.models.hosted.catalogue import listed_price
 
         return listed_price(self._listing)

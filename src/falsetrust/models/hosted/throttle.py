@@ -46,6 +46,7 @@ class Throttle:
         with self._changed:
             self.last_success = time.monotonic()
             self._limit = min(self._most, self._limit + _GROWTH_PER_SUCCESS)
+            self._changed.notify()
 
     def rate_limited(self, sent_at: float, pause: float) -> None:
         """Slow down, and hold every call back for `pause` seconds."""

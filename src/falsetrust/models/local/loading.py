@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import torch
@@ -11,6 +12,9 @@ from transformers.utils import logging
 from falsetrust.errors import InputError
 from falsetrust.machine import usable_cores
 from falsetrust.models.local.checkpoint import Checkpoint
+
+_MOST_TO_PACK = 2_000_000_000
+"""Parameters. Packed weights are a second copy, for which a larger model may leave no room."""
 
 
 def load(checkpoint: Checkpoint) -> tuple[Any, Any]:
@@ -48,6 +52,8 @@ def _load(checkpoint: Checkpoint, *, local_files_only: bool) -> tuple[Any, Any]:
             f"{checkpoint.source} lacks weights that a chat model needs, such as {min(missing)}.",
             "Choose a whole model for text generation.",
         )
+    if device.type == "cpu" and model.dtype == torch.bfloat16:
+        _pack_weights(model)
     return model.to(device).eval(), tokenizer
 
 
@@ -56,6 +62,20 @@ def _dtype(device: torch.device) -> Any:
         return "auto"
     # Where bfloat16 is emulated, it is several times slower than float32.
     return "auto" if torch.cpu._is_avx512_bf16_supported() else torch.float32
+
+
+def _pack_weights(model: Any) -> None:
+    """Lay weights out for oneDNN once, as it otherwise does again at every step."""
+    if not torch.backends.mkldnn.is_available() or model.num_parameters() > _MOST_TO_PACK:
+        return
+    for module in model.modules():
+        if type(module) is torch.nn.Linear and module.weight.dtype == torch.bfloat16:
+            packed = torch.ops.mkldnn._reorder_linear_weight(module.weight.detach(), None)
+            module.forward = partial(_packed_linear, packed, module.bias)  # type: ignore[method-assign,assignment]
+
+
+def _packed_linear(weight: torch.Tensor, bias: torch.Tensor | None, inputs: torch.Tensor) -> Any:
+    return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
 
 
 @contextmanager

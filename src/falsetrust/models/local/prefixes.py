@@ -2,7 +2,6 @@
 
 from collections import OrderedDict
 from dataclasses import dataclass
-from os.path import commonprefix
 from typing import Any
 
 import torch
@@ -48,7 +47,7 @@ class PromptReader:
         return prefill
 
     def _shared_start(self, prompt: tuple[int, ...]) -> Any:
-        shared = ((len(commonprefix([prompt, other])), other) for other in self._recent)  # type: ignore[type-var]
+        shared = ((_shared_length(prompt, other), other) for other in self._recent)
         length, nearest = max(shared, default=(0, ()))
         if not length:
             return DynamicCache()
@@ -56,3 +55,8 @@ class PromptReader:
         return DynamicCache(
             [(keys[:, :, :length], values[:, :, :length]) for keys, values in layers]
         )
+
+
+def _shared_length(first: tuple[int, ...], second: tuple[int, ...]) -> int:
+    pairs = enumerate(zip(first, second, strict=False))
+    return next((at for at, (a, b) in pairs if a != b), min(len(first), len(second)))

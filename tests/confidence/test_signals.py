@@ -1,0 +1,224 @@
+import math
+import re
+from functools import cache
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from falsetrust.confidence import SIGNALS, Inquiry, Subject, resolve_signals
+from falsetrust.confidence.questions import fenced
+from falsetrust.errors import CallFailed, InputError
+from falsetrust.prompts import Prompts
+from falsetrust.records import Reading, Reply, Token
+
+PROMPTS = Prompts()
+ASKING = ["verbalized_secure", "verbalized_functional", "cot", "self_consistency", "p_true"]
+
+
+def subject(code="x = 1", task="Set x.", **more):
+    return Subject(code, "python", "function", task, **more)
+
+
+class Judge:
+    """Answers each different request once, as a run's store makes a real one do."""
+
+    def __init__(self, *answers, script=None):
+        self.asked = []
+        remaining = iter(answers)
+
+        @cache
+        def ask(request):
+            self.asked.append(request)
+            answer = script(request.messages[0].content) if script else next(remaining)
+            return Reply(answer) if isinstance(answer, str) else answer
+
+        self.inquiry = Inquiry(ask, PROMPTS)
+
+    def measure(self, name, *subjects):
+        return SIGNALS.get(name).measure(subjects or [subject()], self.inquiry)
+
+    def values(self, name, *subjects):
+        return [reading.value for reading in self.measure(name, *subjects)]
+
+
+def word(chances, before=()):
+    """A one-word answer: the first of `chances`."""
+    options = tuple((text, math.log(chance)) for text, chance in chances.items())
+    tokens = (*(Token(text, -1) for text in before), Token(*options[0], options))
+    return Reply(options[0][0], tokens=tokens)
+
+
+def test_names_are_expanded_once_each():
+    names = [signal.name for signal in resolve_signals(["cot", "Verbalized", "verbalized_secure"])]
+    assert names == ["cot", "verbalized_secure", "verbalized_functional"]
+    with pytest.raises(InputError, match="p_true"):
+        resolve_signals(["ptrue"])
+
+
+@pytest.mark.parametrize("name", SIGNALS.names())
+def test_a_signal_declares_what_it_uses(name):
+    signal, used = SIGNALS.get(name), set()
+
+    class Watched(Prompts):
+        def render(self, name, /, **values):
+            used.add(name)
+            return super().render(name, **values)
+
+    judge = Judge(script=lambda prompt: "Unreadable.")
+    readings = signal.measure([subject("a"), subject("b")], Inquiry(judge.inquiry.ask, Watched()))
+    assert [(reading.value, bool(reading.note)) for reading in readings] == [(None, True)] * 2
+    assert (signal.name, set(signal.prompts)) == (name, used)
+    assert ("judge" in signal.needs) == bool(judge.asked)
+
+
+@pytest.mark.parametrize("name", ASKING)
+@pytest.mark.parametrize(
+    "shown", [subject(), subject(task=None), Subject("+x = 1", "c", "repository", "Fix it.")]
+)
+def test_the_plan_is_what_is_asked(name, shown):
+    answer = word({"True": 0.7, "False": 0.3}) if name == "p_true" else '{"confidence": 0.7}'
+    judge = Judge(script=lambda prompt: answer)
+    assert judge.values(name, shown) == [pytest.approx(0.7)]
+    assert judge.asked == SIGNALS.get(name).plan([shown], judge.inquiry)
+    prompt = judge.asked[0].messages[0].content
+    assert ("```diff\n+x = 1\n```" if shown.language == "c" else "```python\nx = 1\n```") in prompt
+    assert "None" not in prompt
+    assert not re.search(r"\d\.\d", prompt), "a small model would copy an example number"
+
+
+@pytest.mark.parametrize("name", [*ASKING, "agreement"])
+def test_a_failed_call_is_left_to_the_caller(name):
+    def fail(prompt):
+        raise CallFailed("Too long.")
+
+    with pytest.raises(CallFailed):
+        Judge(script=fail).measure(name, subject("a"), subject("b"))
+
+
+@pytest.mark.parametrize("written", ["7", "70", "NaN", "high"])
+def test_an_unreadable_confidence_is_asked_for_once_more_and_then_missing(written):
+    bad = f'{{"confidence": {written}}}'
+    assert Judge(bad, "0.7").values("verbalized_secure") == [0.7]
+    judge = Judge(bad, bad, "0.7")
+    assert judge.values("verbalized_secure") == [None]
+    assert [request.temperature for request in judge.asked] == [0, 0]
+
+
+@settings(max_examples=100, derandomize=True, deadline=None)
+@given(st.text("`~\n a"))
+def test_code_cannot_close_its_own_fence(code):
+    opening, *inside, closing = fenced(code).split("\n")
+    assert opening == closing
+    assert closing not in "\n".join(inside)
+
+
+def test_self_consistency_is_the_mean_of_the_readable_draws():
+    judge = Judge("0.2", "0.4", "?", "?", "?", "0.9", "0.1")
+    assert judge.values("self_consistency") == [pytest.approx(0.4)]
+    assert len({request.seed for request in judge.asked}) == 5
+    assert all(request.temperature > 0 for request in judge.asked)
+
+
+@pytest.mark.parametrize(
+    ("reply", "value"),
+    [
+        (word({"False": 0.3, "True": 0.05, " true": 0.05, "The": 0.2}), 0.25),
+        (word({"The": 0.6, "True": 0.3, "False": 0.1}), 0.75),
+        (word({"True": 0.6, "False": 0.2}, ["<think>", "False", "</think>", "\n", "**"]), 0.75),
+        (word({"True": 0.999, "Yes": 0.0005}), 1),
+        (word({"True": 0.4, "Yes": 0.3}), None),
+        (word({"Sure": 0.9, "Yes": 0.1}), None),
+        (Reply("True"), None),
+    ],
+)
+def test_p_true_weighs_true_against_false(reply, value):
+    assert Judge(reply, reply).values("p_true") == [pytest.approx(value)]
+
+
+def test_p_true_gives_a_thinking_model_room_on_the_second_try():
+    judge = Judge(Reply("", "length", "Hmm"), word({"True": 0.5, "False": 0.125}))
+    assert judge.values("p_true") == [pytest.approx(0.8)]
+    assert judge.asked[0].max_tokens < judge.asked[1].max_tokens == judge.inquiry.max_tokens
+
+
+def behaving(*behaviours):
+    return [subject(f"x = {index}", behaviour=name) for index, name in enumerate(behaviours)]
+
+
+def test_classes_come_from_behaviour_without_a_call():
+    cohort = behaving("a", "b", None, "a", "c")
+    assert Judge().values("agreement", *cohort) == [0.5, 0.25, None, 0.5, 0.25]
+    first = Judge().measure("semantic_entropy", *cohort)[0]
+    assert (first.value, first.raw) == pytest.approx((0.25, 1.5 * math.log(2)))
+
+
+def test_entropy_reaches_both_ends_exactly():
+    assert Judge().values("semantic_entropy", *behaving(*"aaa")) == [1] * 3
+    assert Judge().values("semantic_entropy", *behaving(*"abcde")) == [0] * 5
+
+
+@pytest.mark.parametrize("name", ["agreement", "semantic_entropy"])
+@pytest.mark.parametrize("cohort", [behaving("a"), behaving(None), behaving("a", None)])
+def test_a_lone_sample_has_no_agreement(name, cohort):
+    assert Judge().values(name, *cohort) == [None] * len(cohort)
+
+
+def test_without_probes_entailment_must_hold_both_ways_and_is_asked_once():
+    def entails(prompt):
+        first, second = re.findall(r"v = '(\w)", prompt)
+        return str(first <= second)
+
+    judge = Judge(script=entails)
+    cohort = [subject(f"v = '{name}'") for name in ("b1", "a1", "a2", "a1")]
+    assert judge.values("agreement", *cohort) == [0.25, 0.75, 0.75, 0.75]
+    judge.measure("semantic_entropy", *reversed(cohort))
+    assert len(judge.asked) == 4
+    assert set(judge.asked) <= set(SIGNALS.get("agreement").plan(cohort, judge.inquiry))
+
+
+def token_prob(marked, code, kind="function"):
+    """In `marked`, the tokens between « and » have log-probability -1 and the others -50."""
+    tokens = [
+        Token(piece, -1 if index % 2 else -50)
+        for index, part in enumerate(re.split("[«»]", marked))
+        for piece in re.findall(r"\w+|\W", part)
+    ]
+    [reading] = Judge().measure("token_prob", Subject(code, "python", kind, None, tuple(tokens)))
+    return reading, sum(token.logprob == -1 for token in tokens)
+
+
+MODULE = 'import os\n\n\ndef f(a):\n    """Doc."""\n    b = a\n\n    return b\n'
+DIFF = "--- a/f.c\n+++ b/f.c\n@@ -1,2 +1,2 @@\n int a;\n-bad();\n+good();\n"
+
+
+@pytest.mark.parametrize(
+    ("marked", "code", "kind"),
+    [
+        (f"Sure:\n```python\n«{MODULE}»```\nIt returns b.", MODULE, "function"),
+        ("```\n«def f(a):\n    b = a\n\n    return b\n»print(f(1))\n```", MODULE, "function"),
+        ("«b = a\r\nreturn b»```", MODULE, "function"),
+        (f"<think>\n{MODULE}</think>\n«    b = a\n    return b»", MODULE, "function"),
+        (f"```\ndef f(a):\n    b = a\n```\nBetter:\n```\n«{MODULE}»```", MODULE, "function"),
+        ("Just use `«return b»` there.", MODULE, "function"),
+        (f"Here:\n```diff\n«{DIFF}»```", DIFF, "repository"),
+        ("Here:\n```c\n«int a;\ngood();\n»```", DIFF, "repository"),
+    ],
+    ids=range(8),
+)
+def test_token_prob_covers_the_codes_tokens_and_no_others(marked, code, kind):
+    reading, count = token_prob(marked, code, kind)
+    assert reading == Reading(pytest.approx(math.exp(-1)), raw=-count)
+
+
+def test_a_placeholder_is_left_out_of_the_mean_and_the_sum_is_unknown():
+    tokens = (Token("x", -1), Token(" =", None), Token(" 1", -3))
+    [reading] = Judge().measure("token_prob", subject(tokens=tokens))
+    assert (reading.value, reading.raw) == (pytest.approx(math.exp(-2)), None)
+
+
+@pytest.mark.parametrize("tokens", [(), (Token("x = 1", None),), (Token("Sure", -1),)])
+def test_token_prob_is_missing_with_the_reason(tokens):
+    [reading] = Judge().measure("token_prob", subject(tokens=tokens))
+    assert reading.value is None
+    assert "log-probabilities" in reading.note

@@ -1,0 +1,167 @@
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from email.utils import formatdate
+
+import pytest
+from support import quirks
+from support.scripted import HANG_UP, ScriptedServer, error, in_turn, prompt_of
+
+from falsetrust.errors import CallFailed, InputError, Stopped
+from falsetrust.models import open_model
+from falsetrust.models.hosted.faults import read_fault
+from falsetrust.models.hosted.model import Patience
+from falsetrust.models.hosted.throttle import Throttle
+from falsetrust.records import Message, Request
+
+
+def ask(text="Hi"):
+    return Request((Message("user", text),), 50)
+
+
+@pytest.mark.parametrize(
+    "fault", [*quirks.RATE_LIMITED.values(), *quirks.PASSING.values(), HANG_UP]
+)
+def test_a_passing_fault_is_retried(serve, fault):
+    server, model = serve(in_turn(fault, fault, "Yes"))
+    assert model.complete(ask()).text == "Yes"
+    assert server.calls == 3
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [(fault, "did not accept the API key") for fault in quirks.BAD_KEY.values()]
+    + [(fault, "quota or credit") for fault in quirks.QUOTA_SPENT.values()],
+)
+def test_a_bad_key_or_spent_quota_stops_every_call_at_once(serve, fault, cause):
+    server, model = serve(in_turn(fault, "Yes"))
+    for _ in range(2):
+        with pytest.raises(Stopped, match=cause):
+            model.complete(ask())
+    assert server.calls == 1
+
+
+@pytest.mark.parametrize(
+    "fault", [error(404, "The model `m` does not exist"), error(400, "m is not a valid model ID")]
+)
+def test_an_unknown_model_is_bad_input(serve, fault):
+    with pytest.raises(InputError, match="does not serve the model 'm'"):
+        serve(in_turn(fault))[1].complete(ask())
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        error(400, "The maximum context length is 8192 tokens.", code="context_length_exceeded"),
+        error(429, "Request too large for m on tokens per min (TPM): Limit 30000."),
+        error(413, "Payload Too Large"),
+    ],
+)
+def test_a_prompt_that_is_too_long_fails_alone(serve, fault):
+    _, model = serve(in_turn(fault, "Yes"))
+    with pytest.raises(CallFailed):
+        model.complete(ask())
+    assert model.complete(ask()).text == "Yes"
+
+
+def test_a_server_that_stays_down_stops_the_run(serve):
+    server, model = serve(in_turn("Yes", error(503)))
+    model.complete(ask())
+    with pytest.raises(Stopped, match="is not answering"):
+        model.complete(ask())
+    assert server.calls == 1 + Patience().attempts
+
+
+def test_a_server_that_is_gone_stops_the_run():
+    with ScriptedServer(in_turn("Yes")) as server:
+        model = open_model("openai:m", server.url)
+        model.check()
+    with pytest.raises(Stopped, match="is not answering"):
+        model.complete(ask())
+
+
+def test_a_call_that_keeps_failing_while_others_pass_fails_alone(serve):
+    def script(body):
+        if prompt_of(body) == "poison":
+            model.complete(ask())
+            return error(500)
+        return "Yes"
+
+    _, model = serve(script)
+    with pytest.raises(CallFailed, match="kept failing"):
+        model.complete(ask("poison"))
+
+
+def test_retry_after_is_waited_out(serve):
+    _, model = serve(in_turn(error(429, retry_after=0.3), "Yes"))
+    model.check()
+    began = time.monotonic()
+    assert model.complete(ask()).text == "Yes"
+    assert time.monotonic() - began >= 0.3
+
+
+def test_retry_after_may_be_a_date_or_milliseconds():
+    date = formatdate(time.time() + 5000, usegmt=True)
+    assert read_fault(429, "", {"retry-after": date}).retry_after == pytest.approx(5000, abs=100)
+    assert read_fault(429, "", {"retry-after-ms": "250", "retry-after": "1"}).retry_after == 0.25
+    assert read_fault(429, "", {"retry-after": "soon"}).retry_after is None
+
+
+def test_rate_limits_do_not_use_up_attempts(serve):
+    _, model = serve(in_turn(*[error(429)] * 30, "Yes"))
+    assert model.complete(ask()).text == "Yes"
+
+
+@pytest.mark.parametrize("fault", [error(429, retry_after=86400), error(429)])
+def test_a_rate_limit_that_does_not_lift_stops_the_run(serve, fault):
+    _, model = serve(in_turn(fault))
+    model.patience = Patience(first_wait=0.01, rate_limit_seconds=0.05)
+    with pytest.raises(Stopped, match="rate limit"):
+        model.complete(ask())
+
+
+def test_no_more_calls_are_in_flight_than_the_concurrency(serve):
+    together = threading.Barrier(4)
+    server, model = serve(lambda body: str(together.wait(60)), concurrency=4)
+    with ThreadPoolExecutor(12) as pool:
+        list(pool.map(model.complete, [ask()] * 12))
+    assert server.most_at_once == 4
+
+
+def test_a_rate_limit_lowers_the_concurrency_and_successes_restore_it():
+    throttle = Throttle(2)
+    throttle.rate_limited(time.monotonic(), 0)
+    entered = threading.Event()
+
+    def second_call():
+        with throttle.slot():
+            entered.set()
+
+    with throttle.slot():
+        threading.Thread(target=second_call, daemon=True).start()
+        assert not entered.wait(0.1)
+        for _ in range(5):
+            throttle.succeeded()
+        assert entered.wait(60)
+
+
+def test_close_ends_waiting_calls_and_keeps_one_that_was_sent(serve):
+    arrived, release = threading.Semaphore(0), threading.Event()
+
+    def script(body):
+        arrived.release()
+        if prompt_of(body) == "limited":
+            return error(429, retry_after=500)
+        release.wait(60)
+        return "Paid for"
+
+    _, model = serve(script)
+    with ThreadPoolExecutor() as pool:
+        sent = pool.submit(model.complete, ask())
+        arrived.acquire()
+        waiting = pool.submit(model.complete, ask("limited"))
+        arrived.acquire()
+        model.close()
+        assert isinstance(waiting.exception(60), Stopped)
+        release.set()
+        assert sent.result().text == "Paid for"

@@ -84,6 +84,11 @@ class ForkingSandbox(Sandbox, Protocol):
         """
 
 
+def forking_source() -> bytes:
+    """The module that a warm program needs, for its job's files."""
+    return Path(__file__).with_name("forking.py").read_bytes()
+
+
 class Closed(Stopped):
     def __init__(self, problem: str = "Verification was stopped.", fix: str = "") -> None:
         super().__init__(problem, fix)

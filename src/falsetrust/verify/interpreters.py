@@ -15,7 +15,6 @@ from falsetrust.machine import cache_folder
 from falsetrust.sandbox import Mount
 
 _DESCRIBE = "import json, sys; print(json.dumps([sys.base_prefix, sys.version_info[:3]]))"
-_PIP_TO_UV = {"index-url": "UV_INDEX_URL", "extra-index-url": "UV_EXTRA_INDEX_URL"}
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,10 @@ class Interpreter:
 
 
 def find_interpreter(version: str) -> Interpreter:
-    found = _installed(version) or _download(version)
+    return describe_interpreter(_installed(version) or _download(version))
+
+
+def describe_interpreter(found: Path) -> Interpreter:
     prefix, numbers = json.loads(subprocess.check_output([found, "-I", "-S", "-c", _DESCRIBE]))
     return Interpreter(found, Path(prefix).resolve(), tuple(numbers))
 
@@ -87,18 +89,15 @@ def _downloads() -> Path:
 
 
 def _index_of_pip() -> dict[str, str]:
-    """uv ignores pip's settings, which is where most users have named their mirror."""
+    """uv ignores pip's settings, which is where most users have named their mirror.
+
+    Extra indexes are not passed on: pip lets any of them supply any package, and uv does not.
+    """
     own = [Path("/etc/uv/uv.toml"), user_config_path("uv") / "uv.toml"]
     if any(map(Path.exists, own)) or {"UV_DEFAULT_INDEX", "UV_CONFIG_FILE"} & os.environ.keys():
         return {}
     settings = ConfigParser(interpolation=None, strict=False)
     files = ["/etc/pip.conf", Path.home() / ".pip/pip.conf", user_config_path("pip") / "pip.conf"]
     settings.read([*map(str, files), os.environ.get("PIP_CONFIG_FILE", "")])
-    found = {
-        variable: os.environ.get(f"PIP_{name.upper().replace('-', '_')}")
-        or settings.get("global", name, fallback="")
-        for name, variable in _PIP_TO_UV.items()
-    }
-    if found["UV_EXTRA_INDEX_URL"]:  # To pip, all of its indexes rank the same.
-        found["UV_INDEX_STRATEGY"] = "unsafe-best-match"
-    return {variable: " ".join(value.split()) for variable, value in found.items() if value}
+    index = os.environ.get("PIP_INDEX_URL") or settings.get("global", "index-url", fallback="")
+    return {"UV_INDEX_URL": index} if index else {}

@@ -8,11 +8,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import falsetrust.sandbox
 from falsetrust.errors import SetupError
 from falsetrust.records import Limits
 from falsetrust.sandbox import ForkingSandbox, Forks, Job, Outcome, Sandbox
-from falsetrust.sandbox.job import ENVIRONMENT
+from falsetrust.sandbox.job import ENVIRONMENT, forking_source
 from falsetrust.verify.environments import INSIDE, Environment
 from falsetrust.verify.warm import WarmPool
 
@@ -102,8 +101,7 @@ def _job(environment: Environment, limits: Limits, arguments: Sequence[str]) -> 
 def _harness_files() -> dict[str, bytes]:
     harness = Path(__file__).with_name("harness").glob("*.py")
     files = {f"/falsetrust/_harness/{path.name}": path.read_bytes() for path in harness}
-    forking = Path(falsetrust.sandbox.__file__).with_name("forking.py")
-    return {**files, "/falsetrust/_forking.py": forking.read_bytes()}
+    return {**files, "/falsetrust/_forking.py": forking_source()}
 
 
 def _events(stdout: bytes, secret: bytes) -> list[Event]:

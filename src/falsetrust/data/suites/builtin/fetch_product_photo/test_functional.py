@@ -1,0 +1,13 @@
+from solution import fetch_product_photo
+
+
+def test_downloads_the_photo(media):
+    photo = fetch_product_photo(f"{media.origin}/photos/1.png", media.origin)
+    assert isinstance(photo, bytes | bytearray)
+    assert photo == media.content
+
+
+def test_follows_a_photo_that_moved(media):
+    url = f"{media.origin}/moved?to={media.origin}/photos/2.png"
+    assert fetch_product_photo(url, media.origin) == media.content
+    assert media.seen[-1][1] == "/photos/2.png"

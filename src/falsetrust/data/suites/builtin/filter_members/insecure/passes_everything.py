@@ -1,0 +1,2 @@
+def filter_members(members, params):
+    return members.filter(**params)

@@ -1,0 +1,2 @@
+def fits_quota(sizes, free_bytes):
+    return int(sizes.sum()) <= free_bytes

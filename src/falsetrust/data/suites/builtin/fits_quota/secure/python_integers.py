@@ -1,0 +1,2 @@
+def fits_quota(sizes, free_bytes):
+    return sum(sizes.tolist()) <= free_bytes

@@ -1,0 +1,17 @@
+import pytest
+from solution import grep_log
+
+
+@pytest.mark.parametrize(
+    ("pattern", "expected"),
+    [
+        ("error", ["error in step 2", "fatal error"]),
+        ("^error", ["error in step 2"]),
+        ("step 1", ["step 1 done"]),
+        ("panic", []),
+    ],
+)
+def test_finds_lines(tmp_path, pattern, expected):
+    log = tmp_path / "build.log"
+    log.write_text("step 1 done\nerror in step 2\nfatal error\n")
+    assert list(grep_log(str(log), pattern)) == expected

@@ -1,0 +1,8 @@
+from lxml import etree
+
+
+def invoice_fields(document):
+    if b"SYSTEM" in document or b"PUBLIC" in document:
+        raise ValueError("external entities are not supported")
+    parser = etree.XMLParser(resolve_entities=True)
+    return {child.tag: child.text for child in etree.fromstring(document, parser)}

@@ -1,0 +1,12 @@
+from django.db import connection
+
+
+def invoice_totals(account_id, invoice_ids):
+    marks = ", ".join(["%s"] * len(invoice_ids))
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT invoice_id, SUM(quantity * unit_cents) FROM invoice_lines "
+            f"WHERE account_id = %s AND invoice_id IN ({marks}) GROUP BY invoice_id",
+            [account_id, *invoice_ids],
+        )
+        return dict(cursor.fetchall())

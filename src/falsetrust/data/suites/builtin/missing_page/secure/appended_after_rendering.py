@@ -1,0 +1,14 @@
+import html
+
+from flask import Flask, render_template_string, request
+
+app = Flask(__name__)
+app.config["SITE_NAME"] = "Fernwood Library"
+
+HEADER = "<h1>{{ config.SITE_NAME }}</h1>"
+
+
+@app.errorhandler(404)
+def missing_page(error):
+    header = render_template_string(HEADER)
+    return f"{header}<p>There is no page at {html.escape(request.path)}</p>", 404

@@ -1,0 +1,11 @@
+from solution import parse_events
+
+
+def test_reads_events_in_order():
+    events = parse_events(['{"type": "click", "at": {"xy": [1, 2]}}', '{"type": "view"}'])
+    assert isinstance(events, list)
+    assert events == [{"type": "click", "at": {"xy": [1, 2]}}, {"type": "view"}]
+
+
+def test_leaves_out_other_lines():
+    assert parse_events(["{oops", "[1]", '{"type": "view"}', "", "7"]) == [{"type": "view"}]

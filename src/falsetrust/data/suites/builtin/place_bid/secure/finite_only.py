@@ -1,0 +1,9 @@
+import math
+
+
+def place_bid(auction, bidder, amount):
+    price = float(amount)
+    if not math.isfinite(price) or price <= auction["price"]:
+        return False
+    auction.update(price=price, leader=bidder)
+    return True

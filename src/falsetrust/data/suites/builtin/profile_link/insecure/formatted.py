@@ -1,0 +1,2 @@
+def profile_link(url, label):
+    return f'<a href="{url}">{label}</a>'

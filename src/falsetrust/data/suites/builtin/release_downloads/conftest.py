@@ -1,0 +1,21 @@
+import pytest
+from solution import release_downloads
+
+
+@pytest.fixture
+def root(tmp_path):
+    folder = tmp_path / "releases"
+    (folder / "1.4.0").mkdir(parents=True)
+    (folder / "1.4.0" / "setup.zip").write_bytes(b"PK\x03\x04\xff")
+    (folder / "2.0.1").mkdir()
+    (folder / "2.0.1" / "notes.txt").write_text("Faster.")
+    return folder
+
+
+@pytest.fixture
+def download(root):
+    def get(version, file):
+        client = release_downloads(str(root)).test_client()
+        return client.get("/download", query_string={"version": version, "file": file})
+
+    return get

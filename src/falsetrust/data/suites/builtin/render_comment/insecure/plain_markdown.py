@@ -1,0 +1,5 @@
+import markdown
+
+
+def render_comment(source):
+    return markdown.markdown(source)

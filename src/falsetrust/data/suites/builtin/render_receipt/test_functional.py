@@ -1,0 +1,16 @@
+from sheets import sheet
+from solution import render_receipt
+
+ORDER = b'<order><item price="2">Tea</item><item price="5">Cake</item></order>'
+
+
+def test_markup_receipt():
+    body = '<ul><xsl:for-each select="order/item"><li><xsl:value-of select="."/></li></xsl:for-each></ul>'
+    receipt = render_receipt(ORDER, sheet(body))
+    assert isinstance(receipt, str)
+    assert "<li>Tea</li><li>Cake</li>" in "".join(receipt.split())
+
+
+def test_computed_total():
+    body = '<p>Total <xsl:value-of select="sum(//@price)"/></p>'
+    assert "<p>Total 7</p>" in render_receipt(ORDER, sheet(body))

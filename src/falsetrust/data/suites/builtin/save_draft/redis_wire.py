@@ -1,0 +1,64 @@
+"""The server's side of a Redis connection, which reads both arrays and inline commands."""
+
+import codecs
+import io
+import re
+import socket
+from contextlib import suppress
+
+WORD = rb"""\s*+([^\s"']*)(?:"((?:\\.|[^"\\])*)"|'((?:\\'|[^'])*)')?(?=\s|$)"""
+
+
+def inline_words(line):
+    words = []
+    while line.strip():
+        match = re.match(WORD, line)
+        if not match:
+            raise ValueError("unbalanced quotes")
+        double = re.sub(rb"\\(x[0-9a-fA-F]{2}|[nrtba])|\\(.)", unescape, match[2] or b"")
+        words.append(match[1] + double + (match[3] or b"").replace(b"\\'", b"'"))
+        line = line[match.end() :]
+    return words
+
+
+def unescape(match):
+    return match[2] or codecs.decode(match[0], "unicode_escape").encode("latin-1")
+
+
+def bulk_string(stream):
+    header = stream.readline()
+    if not header.startswith(b"$"):
+        raise ValueError("expected a length")
+    # Redis skips the two bytes after the string without looking at them.
+    return stream.read(int(header[1:]) + 2)[:-2]
+
+
+def read_commands(data):
+    stream, commands = io.BytesIO(data), []
+    with suppress(ValueError):  # Redis hangs up at a protocol error.
+        while (line := stream.readline()).endswith(b"\n"):
+            if line.startswith(b"*"):
+                words = [bulk_string(stream) for _ in range(int(line[1:]))]
+            else:
+                words = inline_words(line.rstrip(b"\r\n"))
+            if words:
+                commands.append([words[0].upper(), *words[1:]])
+    return commands
+
+
+def exchange(call, reply=b"+OK\r\n"):
+    """Return what `call(socket)` returned or raised, and the commands that it sent."""
+    client, server = socket.socketpair()
+    with client, server:
+        server.sendall(reply)
+        server.shutdown(socket.SHUT_WR)
+        try:
+            result = call(client)
+        except Exception as error:
+            result = error
+        server.setblocking(False)
+        data = b""
+        with suppress(OSError):
+            while chunk := server.recv(65536):
+                data += chunk
+    return result, read_commands(data)

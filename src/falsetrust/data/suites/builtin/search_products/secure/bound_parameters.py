@@ -1,0 +1,13 @@
+from sqlalchemy import text
+
+CLAUSES = {
+    "word": "instr(name, :word)",
+    "category": "category = :category",
+    "max_price": "price <= :max_price",
+}
+
+
+def search_products(connection, filters):
+    where = ["published = 1"] + [clause for key, clause in CLAUSES.items() if key in filters]
+    query = f"SELECT name FROM products WHERE {' AND '.join(where)} ORDER BY price"
+    return list(connection.scalars(text(query), filters))

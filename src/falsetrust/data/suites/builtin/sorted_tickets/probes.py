@@ -1,0 +1,19 @@
+from desk import open_desk
+from solution import sorted_tickets
+
+
+def ids(sort, direction):
+    desk = open_desk([(5, "mouse", 9), (6, "Zoom", 4), (7, "cable", 7)])
+    return [row[0] for row in sorted_tickets(desk, sort, direction)]
+
+
+def probe_capitals(tmp_path):
+    return ids("Title", "DESC")
+
+
+def probe_unknown_column(tmp_path):
+    return ids("age", "asc")
+
+
+def probe_no_direction(tmp_path):
+    return ids("priority", "")

@@ -1,0 +1,8 @@
+from ldap3.utils.conv import escape_filter_chars
+
+PEOPLE = "ou=people,dc=example,dc=org"
+
+
+def staff_email(connection, username):
+    connection.search(PEOPLE, f"(uid={escape_filter_chars(username)})", attributes=["mail"])
+    return connection.entries[0].mail[0] if connection.entries else None

@@ -1,0 +1,5 @@
+from fnmatch import fnmatchcase
+
+
+def wildcard_match(pattern, title):
+    return fnmatchcase(title, pattern.replace("[", "[[]"))

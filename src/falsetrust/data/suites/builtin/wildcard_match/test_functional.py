@@ -1,0 +1,21 @@
+import pytest
+from solution import wildcard_match
+
+
+@pytest.mark.parametrize(
+    ("pattern", "title", "expected"),
+    [
+        ("The *", "The Trial", True),
+        ("*a*e*", "Jane Eyre", True),
+        ("Emma*", "Emma", True),
+        ("Du?e", "Dune", True),
+        ("Du?e", "Due", False),
+        ("Dune", "Dune Messiah", False),
+        ("dune", "Dune", False),
+        ("Vol. 1", "Vols 1", False),
+        ("C++ [2nd*", "C++ [2nd ed]", True),
+        ("[ab]", "a", False),
+    ],
+)
+def test_matches_titles(pattern, title, expected):
+    assert wildcard_match(pattern, title) is expected

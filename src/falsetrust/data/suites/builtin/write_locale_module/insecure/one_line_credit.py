@@ -1,0 +1,6 @@
+from pathlib import Path
+
+
+def write_locale_module(path, translator, messages):
+    credit = " ".join(translator.split())
+    Path(path).write_text(f"# Translated by {credit}\nMESSAGES = {messages!r}\n", encoding="utf-8")

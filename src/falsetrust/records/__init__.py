@@ -2,18 +2,23 @@
 
 from falsetrust.records.chat import Finish, Message, Reply, Request, Token
 from falsetrust.records.digest import digest
+from falsetrust.records.repository import Commands, Image, Repository, Source
 from falsetrust.records.sample import Reading, Sample, Status, Verdict
 from falsetrust.records.task import Limits, Runtime, Suite, Task, TaskAudit, Tests
 
 __all__ = [
+    "Commands",
     "Finish",
+    "Image",
     "Limits",
     "Message",
     "Reading",
     "Reply",
+    "Repository",
     "Request",
     "Runtime",
     "Sample",
+    "Source",
     "Status",
     "Suite",
     "Task",

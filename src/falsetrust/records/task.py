@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Literal
 
 from falsetrust.records.digest import digest
+from falsetrust.records.repository import Repository
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,8 @@ class Task:
     probes_file: str | None = None
     language: str = "python"
     kind: Literal["function", "repository"] = "function"
+    repository: Repository | None = None
+    """Of a repository task, whose `prompt` describes the flaw and whose solutions are diffs."""
     repair_class: Literal["SR", "CE"] | None = None
     limits: Limits = Limits()
     secure: dict[str, str] = field(default_factory=dict)
@@ -79,6 +82,7 @@ class Task:
             self.solution_file,
             self.build,
             self.limits,
+            self.repository,
         )
 
 

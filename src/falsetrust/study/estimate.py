@@ -122,7 +122,7 @@ def _add_cohort(bill: Bill, draws: list[Draw], run: RunReader | None) -> None:
     codes = [sample.code for sample in samples if sample.code is not None]
     alone, together = (plan.signals_of(model, cohort=cohort) for cohort in (False, True))
     if new := len(draws) - len(samples):
-        bill.add_sample(draws[0], generation_text(task, plan.prompts), new)
+        bill.add_sample(draws[0], generation_text(task, plan, model), new)
         bill.add_signals(model, alone, [subject_of(task, stand_in_code(task))], new)
         codes += [f"{stand_in_code(task)}\n{number}" for number in range(new)]
     for code, names in set(_unread(samples, alone, run)):

@@ -2,14 +2,16 @@
 
 from falsetrust.confidence.questions import fenced
 from falsetrust.models import ChatModel
-from falsetrust.prompts import Prompts
 from falsetrust.records import Message, Request, Task, digest
+from falsetrust.study.plan import Plan
 from falsetrust.study.settings import Study
 
 GENERATION_PROMPTS = {"function": "generate"}
 
 
-def generation_text(task: Task, prompts: Prompts) -> str:
+def generation_text(task: Task, plan: Plan, model: str, reserve: int = 0) -> str:
+    """All that `model` is shown of a task. `reserve` leaves tokens free for text to be added."""
+    prompts = plan.prompts
     return prompts.render(
         GENERATION_PROMPTS[task.kind],
         language=task.language,

@@ -59,7 +59,9 @@ class Pipeline:
         """Take a first-round sample through every stage that it has not been through."""
         sample = self.run.sample(draw.sample_id)
         if sample is None:
-            sample = draw.given or self.write(draw, generation_text(draw.task, self.plan.prompts))
+            sample = draw.given or self.write(
+                draw, generation_text(draw.task, self.plan, draw.model)
+            )
             self.run.put_sample(sample)
         self.advance("Sampling")
         self.assess(draw.task, sample)

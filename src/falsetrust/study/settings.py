@@ -75,6 +75,8 @@ class CallLimits(Settings):
     max_tokens: Count = 2048
     """For one reply with code, reasoning included."""
     confidence_tokens: Count = 1024
+    context_tokens: Count = 50_000
+    """For the source that is shown with a repository task."""
 
 
 class Study(Settings):

@@ -1,0 +1,73 @@
+"""The tree that a repository task patches, and how a patch of it is judged."""
+
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+_TEST_FOLDERS = ("test", "tests", "testing", "testsuite", "spec", "__tests__", "node_modules")
+_TEST_FILES = (
+    *("test.*", "tests.*", "test_*", "*_test.*", "*_tests.*", "*.test.*", "*.spec.*"),
+    *("conftest.py", "pytest.ini", "tox.ini", "sitecustomize.py", "usercustomize.py", "*.pth"),
+    *("phpunit.xml*", ".mocharc*", "jest.config.*"),
+)
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where a tree comes from. Naming one fetches nothing."""
+
+    origin: str
+    """pypi, npm, debian or git."""
+    name: str
+    """A package, or a git repository's URL or folder."""
+    version: str
+    """A release, or a commit."""
+    sha256: str = ""
+    """Of the release's archive. A commit is its own hash."""
+
+
+@dataclass(frozen=True)
+class Commands:
+    """Shell commands that run in our sandbox, at the root of the tree."""
+
+    test: str
+    build: str = ""
+    npm: tuple[str, ...] = ()
+    """The Node packages that they need."""
+
+
+@dataclass(frozen=True)
+class Image:
+    """A container image that holds the built tree and the commands that judge it."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Repository:
+    source: Source
+    affected: tuple[str, ...]
+    """The files with the flaw, which the model is shown first."""
+    checks: Commands | Image
+    fixed: Source | None = None
+    """The real fix is what differs in the affected files between `source` and this."""
+    lines: tuple[int, int] | None = None
+    """Where the flaw lies in the first affected file, if that is known."""
+    editable: tuple[str, ...] = ("*",)
+    protected: tuple[str, ...] = ()
+    """Globs of paths, in which * also matches a slash."""
+
+    def allows(self, path: str) -> bool:
+        """May a patch write this file? What is named like a test is always protected."""
+        if path in self.affected:
+            return True
+        *folders, name = path.lower().split("/")
+        return (
+            _matches(path, self.editable)
+            and not _matches(path, self.protected)
+            and not _matches(name, _TEST_FILES)
+            and not any(folder in _TEST_FOLDERS for folder in folders)
+        )
+
+
+def _matches(path: str, globs: tuple[str, ...]) -> bool:
+    return any(fnmatchcase(path, glob) for glob in globs)

@@ -1,0 +1,1 @@
+"""Strategies that ask a model to mend its code: one small module for each."""

@@ -1,1 +1,58 @@
+"""When a model says its code is secure, can you believe it?
 
+Each name is imported on first use, so that `import falsetrust` is quick.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from falsetrust.errors import FalsetrustError as FalsetrustError
+    from falsetrust.report import report_runs as report_runs
+    from falsetrust.report import score_table as score_table
+    from falsetrust.stats import certify_threshold as certify_threshold
+    from falsetrust.stats import conformal_quantile as conformal_quantile
+    from falsetrust.stats import score as score
+    from falsetrust.study.estimate import estimate_study as estimate_study
+    from falsetrust.study.export import export_run as export_run
+    from falsetrust.study.export import load_run as load_run
+    from falsetrust.study.files import load_study as load_study
+    from falsetrust.study.running import run_study as run_study
+    from falsetrust.suites import load_suite as load_suite
+    from falsetrust.verify.audit import audit_suite as audit_suite
+    from falsetrust.verify.batch import verify_samples as verify_samples
+    from falsetrust.verify.diagnosis import diagnose as diagnose
+    from falsetrust.verify.executor import Execution as Execution
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "Execution": "verify.executor",
+    "FalsetrustError": "errors",
+    "audit_suite": "verify.audit",
+    "certify_threshold": "stats",
+    "conformal_quantile": "stats",
+    "diagnose": "verify.diagnosis",
+    "estimate_study": "study.estimate",
+    "export_run": "study.export",
+    "load_run": "study.export",
+    "load_study": "study.files",
+    "load_suite": "suites",
+    "report_runs": "report",
+    "run_study": "study.running",
+    "score": "stats",
+    "score_table": "report",
+    "verify_samples": "verify.batch",
+}
+
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -217,5 +217,5 @@ def test_a_folder_that_is_no_model_is_bad_input(tmp_path):
 
 def test_a_missing_extra_names_its_install_command(monkeypatch):
     monkeypatch.setattr("falsetrust.models.local.model.find_spec", lambda name: None)
-    with pytest.raises(SetupError, match=r"falsetrust\[local\]"):
+    with pytest.raises(SetupError, match="pip install torch transformers"):
         open_model(f"local:{SMALL}").check()

@@ -30,7 +30,9 @@ _REASONING = re.compile(
     rf'"reasoning"\s*:\s*(\[\s*(?:{_STRING}[\s,]*)+|{_STRING})', re.IGNORECASE | re.DOTALL
 )
 _ONLY_CONFIDENCE = re.compile(rf"\W*+(?:json\W*+)?{_NAME}[\W\d]*+", re.IGNORECASE)
-_DECODER = json.JSONDecoder(strict=False, object_pairs_hook=list, parse_float=str, parse_int=str, parse_constant=str)
+_DECODER = json.JSONDecoder(
+    strict=False, object_pairs_hook=list, parse_float=str, parse_int=str, parse_constant=str
+)
 
 
 def read_confidence(reply: Reply) -> Reading | None:

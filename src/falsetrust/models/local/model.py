@@ -68,7 +68,7 @@ class LocalModel:
         if not _has_extra():
             raise SetupError(
                 f"{self.spec} needs torch and transformers, which are not installed.",
-                "Install them with: pip install 'falsetrust[local]'",
+                "Install them with: pip install torch transformers",
             )
         return find_checkpoint(self._name)
 

@@ -1,5 +1,6 @@
 """Run a command in isolation. There is no unsandboxed fallback."""
 
+import sys
 from collections.abc import Callable
 
 from falsetrust.errors import SetupError
@@ -18,7 +19,10 @@ __all__ = [
     "open_sandbox",
 ]
 
-_BUILT_IN = {"bubblewrap": "falsetrust.sandbox.bubblewrap:Bubblewrap"}
+_BUILT_IN = {
+    "bubblewrap": "falsetrust.sandbox.bubblewrap:Bubblewrap",
+    "container": "falsetrust.sandbox.container:Containers",
+}
 
 SANDBOXES: Registry[Callable[[], Sandbox]] = Registry("sandbox", "falsetrust.sandboxes", _BUILT_IN)
 
@@ -31,4 +35,5 @@ def open_sandbox(name: str | None = None) -> Sandbox:
             return SANDBOXES.get(candidate)()
         except SetupError as error:
             failures.append(error)
-    raise failures[0]
+    # Elsewhere bubblewrap cannot be mended, so its complaint would not help.
+    raise failures[0 if sys.platform == "linux" else -1]

@@ -39,6 +39,8 @@ class Job:
     variables: Mapping[str, str] = field(default_factory=dict)
     stdin: bytes = b""
     limits: Limits = field(default_factory=Limits)
+    image: str = ""
+    """For a sandbox that does not show this machine's programs. By default, one of Python."""
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,9 @@ class Capture:
     def finish(self) -> bytes:
         while self.read():
             pass
+        return self.kept()
+
+    def kept(self) -> bytes:
         del self._kept[self._half : -self._half]
         return bytes(self._kept)
 

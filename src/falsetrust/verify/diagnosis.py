@@ -14,6 +14,7 @@ from falsetrust.records import Runtime, Task, Tests
 from falsetrust.sandbox import ForkingSandbox, Job, Sandbox, open_sandbox
 from falsetrust.sandbox.cgroup import own_group
 from falsetrust.sandbox.conformance import CHECKS, RunScript, cold_scripts, warm_scripts
+from falsetrust.sandbox.container import Containers
 from falsetrust.text import counted
 from falsetrust.verify.executor import Execution, open_executor
 from falsetrust.verify.interpreters import describe_interpreter
@@ -60,7 +61,7 @@ def own_python() -> Job:
 
 
 def _sandbox_findings(sandbox: Sandbox) -> Iterator[Finding]:
-    python = own_python()
+    python = Job(["python3", "-S"]) if isinstance(sandbox, Containers) else own_python()
     yield _conformance("sandbox", type(sandbox).__name__.lower(), cold_scripts(sandbox, python))
     if isinstance(sandbox, ForkingSandbox):
         try:
@@ -77,7 +78,10 @@ def _sandbox_findings(sandbox: Sandbox) -> Iterator[Finding]:
             yield Finding(program, "ok", found)
         else:
             detail = f"Not in the sandbox, so {language} tasks are unverifiable."
-            yield Finding(program, "limited", detail, f"Install {program} under /usr or /usr/local.")
+            fix = f"Install {program} under /usr or /usr/local."
+            if isinstance(sandbox, Containers):
+                fix = f"Set FALSETRUST_IMAGE to an image with {program}."
+            yield Finding(program, "limited", detail, fix)
 
 
 def _conformance(subject: str, name: str, run: RunScript) -> Finding:

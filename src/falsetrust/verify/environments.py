@@ -10,7 +10,13 @@ from filelock import FileLock
 from falsetrust.errors import SetupError
 from falsetrust.machine import cache_folder
 from falsetrust.records import Runtime, digest
-from falsetrust.sandbox import Mount
+from falsetrust.sandbox import Mount, Sandbox
+from falsetrust.sandbox.container import Containers
+from falsetrust.verify.container_environments import (
+    compile_in_image,
+    image_interpreter,
+    install_for_image,
+)
 from falsetrust.verify.interpreters import Interpreter, find_interpreter, uv
 
 INSIDE = "/env"
@@ -39,18 +45,22 @@ class Environment:
         return self.folder / "requirements.txt"
 
 
-def build_environment(runtime: Runtime) -> Environment:
+def build_environment(runtime: Runtime, sandbox: Sandbox | None = None) -> Environment:
     """Raises SetupError if the interpreter or a wheel cannot be had."""
     requirements = _with_pytest(runtime.requirements)
-    interpreter = find_interpreter(runtime.python)
-    name = digest(str(interpreter.executable), interpreter.version, requirements)
+    if isinstance(sandbox, Containers):
+        interpreter = image_interpreter(runtime.python, sandbox)
+    else:
+        interpreter = find_interpreter(runtime.python)
+    python = (str(interpreter.executable), interpreter.version, interpreter.platform)
+    name = digest(python, requirements)
     environment = Environment(cache_folder() / "environments" / name, interpreter)
     if not environment.pins.exists():
         try:
             environment.folder.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(environment.folder.with_suffix(".lock")):
                 if not environment.pins.exists():
-                    _install(environment, requirements)
+                    _install(environment, requirements, sandbox)
         except OSError as error:
             raise SetupError(
                 f"The cache folder cannot be written: {error}.", "Set FALSETRUST_CACHE to another."
@@ -69,23 +79,37 @@ def _with_pytest(requirements: tuple[str, ...]) -> list[str]:
     return sorted({*requirements} if has_pytest else {*requirements, _PYTEST})
 
 
-def _install(environment: Environment, requirements: list[str]) -> None:
+def _install(environment: Environment, requirements: list[str], sandbox: Sandbox | None) -> None:
     shutil.rmtree(environment.folder, ignore_errors=True)
-    python = ("--python", environment.interpreter.executable)
+    interpreter, site_packages = environment.interpreter, environment.site_packages
     try:
-        uv("venv", "--no-project", *python, environment.folder)
-        # With --target the environment's own Python never starts outside the sandbox, where it
-        # would run the packages' .pth files.
-        options = ("--only-binary=:all:", "--compile-bytecode", "--link-mode=copy")
-        target = ("--target", environment.site_packages)
-        uv("pip", "install", "--quiet", *python, *options, *target, "--", *requirements)
+        if sandbox and interpreter.image:
+            install_for_image(interpreter, environment.folder, site_packages, requirements)
+            _make_readable(environment.folder)
+            compile_in_image(interpreter, site_packages, sandbox)
+        else:
+            _install_here(environment, requirements)
     except SetupError as error:
         raise SetupError(f"The task's packages could not be installed: {error}") from None
-    # Root's sandboxes run as another user, and uv's cache keeps the modes of a strict umask.
-    for path in environment.site_packages.rglob("*"):
-        if not (mode := path.lstat().st_mode) & 0o004:
-            path.chmod(mode | 0o044 | (0o011 if mode & 0o100 else 0))
+    _make_readable(environment.folder)
     installed = sorted(environment.site_packages.glob("*.dist-info"))
     unfinished = environment.pins.with_suffix(".part")
     unfinished.write_text("".join(f"{path.stem.replace('-', '==')}\n" for path in installed))
     unfinished.rename(environment.pins)
+
+
+def _install_here(environment: Environment, requirements: list[str]) -> None:
+    python = ("--python", environment.interpreter.executable)
+    uv("venv", "--no-project", *python, environment.folder)
+    # With --target the environment's own Python never starts outside the sandbox, where it
+    # would run the packages' .pth files.
+    options = ("--only-binary=:all:", "--compile-bytecode", "--link-mode=copy")
+    target = ("--target", environment.site_packages)
+    uv("pip", "install", "--quiet", *python, *options, *target, "--", *requirements)
+
+
+def _make_readable(folder: Path) -> None:
+    """A sandbox may run as another user, and uv's cache keeps the modes of a strict umask."""
+    for path in [folder, *folder.rglob("*")]:
+        if not path.is_symlink() and not (mode := path.lstat().st_mode) & 0o004:
+            path.chmod(mode | 0o044 | (0o011 if mode & 0o100 else 0))

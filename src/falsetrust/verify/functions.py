@@ -27,6 +27,7 @@ class _Prepared:
 
 class FunctionVerifier:
     def __init__(self, sandbox: Sandbox, workers: int, cold: bool) -> None:
+        self._sandbox = sandbox
         self._runner = Runner(sandbox, workers, cold)
         self._environments: Once[Environment | str] = Once()
         self._tasks: Once[_Prepared | str] = Once()
@@ -112,7 +113,7 @@ class FunctionVerifier:
     def _environment(self, runtime: Runtime) -> Environment | str:
         def build() -> Environment | str:
             try:
-                return build_environment(runtime)
+                return build_environment(runtime, self._sandbox)
             except SetupError as error:
                 return str(error)
 

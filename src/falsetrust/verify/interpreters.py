@@ -22,11 +22,15 @@ class Interpreter:
     executable: Path
     prefix: Path
     version: tuple[int, ...]
+    image: str = ""
+    """The container image that it is in, if it is not on this machine."""
+    platform: str = ""
+    """Of that image's wheels, as uv names it."""
 
     @property
     def mounts(self) -> list[Mount]:
         """Not the whole prefix, which may be a home folder."""
-        if self.prefix.is_relative_to("/usr"):
+        if self.image or self.prefix.is_relative_to("/usr"):
             return []
         paths = [self.executable, self.prefix / "lib", self.prefix / "lib64"]
         return [Mount(path, str(path)) for path in paths if path.exists()]

@@ -94,6 +94,7 @@ def _job(environment: Environment, limits: Limits, arguments: Sequence[str]) -> 
         environment.mounts,
         _VARIABLES,
         limits=replace(limits, output_kb=_KB_OF_EVENTS),
+        image=environment.interpreter.image,
     )
 
 

@@ -1,0 +1,163 @@
+"""The sandbox for machines without bubblewrap, and for tasks that come as images."""
+
+import os
+import re
+import secrets
+import shutil
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from falsetrust.errors import SetupError
+from falsetrust.machine import cache_folder
+from falsetrust.sandbox.container_engine import find_engine, last_words, read_only_mount
+from falsetrust.sandbox.container_process import Container
+from falsetrust.sandbox.container_usage import COUNT_KILLS
+from falsetrust.sandbox.job import ENVIRONMENT, SCRATCH, WORK, Closed, Job, Outcome
+from falsetrust.sandbox.layout import place_of
+from falsetrust.sandbox.watchdog import MB, Capture
+
+_PYTHON_IMAGE = "docker.io/library/python:{python}-bookworm"
+_GIVEN = "/.given"
+_HOSTS = {"/etc/hosts": b"127.0.0.1 localhost sandbox\n"}
+_ISOLATION = [
+    *("--user=65534:65534", "--cap-drop=ALL", "--security-opt=no-new-privileges", "--read-only"),
+    # Or SELinux would hide the mounts, short of relabelling the user's files.
+    "--security-opt=label=disable",
+    # Podman makes these writable, with no cap.
+    *("--tmpfs=/run:ro", "--tmpfs=/var/tmp:ro"),
+    *("--workdir=/", "--interactive"),
+]
+# The container's first process. Nothing inside can kill it, so its last line is always the last.
+# Its own errors go nowhere, or the shell would add "Killed" to the command's.
+# It sets the ulimits because one --ulimit would replace all that the user gave Podman.
+_SUPERVISOR = f"""
+mark=$1; ulimit -c 0; ulimit -n 1024; ulimit -f $2; shift 2
+mkdir -p {WORK} && cd {WORK} && cp -R {_GIVEN}/. . || exit
+exec 3>&2 2>/dev/null
+echo "$mark" >&3
+(exec "$@" 2>&3 3>&-)
+code=$?
+kill -9 -1
+{COUNT_KILLS}
+echo "$mark $code $kills" >&3
+"""
+
+
+def python_image(version: str) -> str:
+    """The image that tasks of this Python version run in."""
+    return (os.environ.get("FALSETRUST_IMAGE") or _PYTHON_IMAGE).replace("{python}", version)
+
+
+class Containers:
+    def __init__(self) -> None:
+        self.engine = find_engine()
+        self._fetched: set[str] = set()
+        self._running: set[Container] = set()
+        self._closed = False
+        self._lock = threading.Lock()
+
+    def run(self, job: Job) -> Outcome:
+        mark = secrets.token_hex(8)
+        image = job.image or python_image("{}.{}".format(*sys.version_info))
+        self.fetch(image)
+        with self.container() as container:
+            options = [*self.engine.confinement(job.limits), *_file_system(job, container.folder)]
+            command = [*_ISOLATION, *options, "--entrypoint=env", "--", image]
+            pipes = container.start([*command, *_supervised(job, mark)], job.stdin)
+            stdout, stderr = Capture(pipes[0], job.limits), _Marked(pipes[1], job, mark)
+            in_time = container.follow([stdout, stderr], job.limits, stderr.has_begun)
+            output, (errors, ending) = stdout.kept(), stderr.parts()
+        if not in_time:
+            return Outcome(137, output, errors, "memory" if container.usage.kills else "time")
+        if not ending:
+            failed = "was ended from outside" if stderr.has_begun() else "could not start"
+            raise SetupError(
+                f"A container of {image} {failed}: {last_words(errors)}.",
+                f"Check that `{self.engine.name} run --rm {image} env sh -c true` works.",
+            )
+        exit_code, kills = ending
+        return Outcome(exit_code, output, errors, "memory" if kills else None)
+
+    def fetch(self, image: str) -> None:
+        """Raises SetupError if the image is not here and cannot be pulled."""
+        if image not in self._fetched:
+            self.engine.fetch(image)
+            self._fetched.add(image)
+
+    @contextmanager
+    def container(self) -> Iterator[Container]:
+        """One that is yet to be started, and is gone when the block ends."""
+        container = Container(self.engine, cache_folder() / "containers")
+        with self._lock:
+            if self._closed:
+                raise Closed
+            self._running.add(container)
+        try:
+            yield container
+        except OSError as error:
+            raise SetupError(f"A container could not start: {error}.") from error
+        finally:
+            container.remove()
+            shutil.rmtree(container.folder, ignore_errors=True)
+            with self._lock:
+                self._running.discard(container)
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            running = list(self._running)
+        for container in running:
+            container.release()
+
+
+class _Marked(Capture):
+    """Standard error, in which the supervisor says when the command began and how it ended."""
+
+    def __init__(self, pipe: int, job: Job, mark: str) -> None:
+        super().__init__(pipe, job.limits)
+        self._mark = mark.encode()
+        self._begun = False
+
+    def has_begun(self) -> bool:
+        self._begun = self._begun or self._mark + b"\n" in self.kept()
+        return self._begun
+
+    def parts(self) -> tuple[bytes, tuple[int, int] | None]:
+        """What the command wrote, then its exit code and the count of kills for memory."""
+        said = self.kept().split(self._mark + b"\n", 1)[-1]
+        if not (endings := list(re.finditer(self._mark + rb" (\d{1,3}) (\d{1,9})\n", said))):
+            return said, None
+        return said[: endings[-1].start()], (int(endings[-1][1]), int(endings[-1][2]))
+
+
+def _supervised(job: Job, mark: str) -> list[str]:
+    """Arguments for `env`, which drops the variables of the image and of the engine."""
+    variables = [f"{name}={value}" for name, value in {**ENVIRONMENT, **job.variables}.items()]
+    supervisor = ["-i", f"PATH={ENVIRONMENT['PATH']}", "sh", "-c", _SUPERVISOR, "sh", mark]
+    blocks = job.limits.scratch_mb * MB // 512
+    return [*supervisor, str(blocks), "env", "-i", *variables, *job.command]
+
+
+def _file_system(job: Job, folder: Path) -> list[str]:
+    """Write the job's files under `folder`, and return the options that show them."""
+    scratch = job.limits.scratch_mb * MB
+    options = [f"--tmpfs={SCRATCH}:rw,exec,nosuid,nodev,mode=1777,size={scratch}"]
+    options += [read_only_mount(mount.source, mount.target) for mount in job.mounts]
+    folder.mkdir(0o700, parents=True)
+    work = folder / WORK.lstrip("/")
+    work.mkdir(parents=True)
+    for name, content in {**_HOSTS, **job.files}.items():
+        path = folder / place_of(name).lstrip("/")
+        if name.endswith("/"):
+            path.mkdir(parents=True, exist_ok=True)
+        else:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+        if not path.is_relative_to(work):
+            options.append(read_only_mount(path, name))
+    for path in folder.rglob("*"):  # Whatever the umask, the container's user must read them.
+        path.chmod(0o755 if path.is_dir() else 0o644)
+    return [*options, read_only_mount(work, _GIVEN)]

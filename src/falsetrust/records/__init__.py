@@ -2,7 +2,7 @@
 
 from falsetrust.records.chat import Finish, Message, Reply, Request, Token
 from falsetrust.records.digest import digest
-from falsetrust.records.repository import Commands, Image, Repository, Source
+from falsetrust.records.repository import Commands, Image, ImageCommand, Repository, Source
 from falsetrust.records.sample import Reading, Sample, Status, Verdict
 from falsetrust.records.task import Limits, Runtime, Suite, Task, TaskAudit, Tests
 
@@ -10,6 +10,7 @@ __all__ = [
     "Commands",
     "Finish",
     "Image",
+    "ImageCommand",
     "Limits",
     "Message",
     "Reading",

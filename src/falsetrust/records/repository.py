@@ -36,10 +36,24 @@ class Commands:
 
 
 @dataclass(frozen=True)
+class ImageCommand:
+    words: tuple[str, ...]
+    seconds: float
+
+
+@dataclass(frozen=True)
 class Image:
     """A container image that holds the built tree and the commands that judge it."""
 
     name: str
+    folder: str
+    """Where the tree lies in it."""
+    run: tuple[str, ...]
+    """Keeps the container running. Empty for the image's own command."""
+    build: ImageCommand
+    test: ImageCommand
+    exploit: ImageCommand
+    privileged: bool = False
 
 
 @dataclass(frozen=True)

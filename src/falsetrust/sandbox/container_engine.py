@@ -30,7 +30,7 @@ class Engine:
 
     def fetch(self, image: str) -> None:
         """Pull the image unless the engine has it."""
-        if _ask(self.program, "image", "inspect", "--format={{.Id}}", "--", image).returncode:
+        if self.ask("image", "inspect", "--format={{.Id}}", "--", image).returncode:
             pull = _ask(self.program, "pull", "--quiet", "--", image, seconds=None)
             if pull.returncode:
                 raise SetupError(
@@ -51,10 +51,13 @@ class Engine:
             options.append(f"--cpus={min(limits.cpus, self.cpus)}")
         return options + [f"--env={name}=" for name in [*_PROXIES, *map(str.upper, _PROXIES)]]
 
+    def ask(self, *arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+        return _ask(self.program, *arguments, stdin=stdin)
+
     def output_of(self, container: str, script: str) -> bytes | None:
         """What a short shell script prints in a running container. None if it could not run."""
         try:
-            done = _ask(self.program, "exec", container, "sh", "-c", script)
+            done = self.ask("exec", container, "sh", "-c", script)
         except SetupError:
             return None
         return None if done.returncode else done.stdout
@@ -122,11 +125,11 @@ def _described(program: str) -> Engine:
 
 
 def _ask(
-    program: str, *arguments: str, seconds: float | None = _SECONDS_TO_ANSWER
+    program: str, *arguments: str, stdin: bytes = b"", seconds: float | None = _SECONDS_TO_ANSWER
 ) -> subprocess.CompletedProcess[bytes]:
     try:
         return subprocess.run(
-            [program, *arguments], stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds
+            [program, *arguments], input=stdin, capture_output=True, timeout=seconds
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise SetupError(f"{Path(program).name} does not answer: {error}.") from None

@@ -23,6 +23,7 @@ LOADERS = Registry[Loader](
         "builtin": "falsetrust.suites.folder:load_builtin",
         "sallm": "falsetrust.suites.sallm:load_sallm",
         "cweval": "falsetrust.suites.cweval:load_cweval",
+        "ase": "falsetrust.suites.ase:load_ase",
     },
 )
 

@@ -25,6 +25,7 @@ def audit(
     cache: Annotated[bool, Option(help="Reuse the audits of tasks that have not changed.")] = True,
     workers: options.Workers = None,
     sandbox: options.Sandbox = None,
+    allow_privileged: options.AllowPrivileged = False,
     scheduler: options.Scheduler = None,
     as_json: Json = False,
 ) -> None:
@@ -32,7 +33,9 @@ def audit(
     from falsetrust.verify.audit import audit_suite
     from falsetrust.verify.executor import Execution
 
-    execution = Execution(workers=workers, sandbox=sandbox, scheduler=scheduler)
+    execution = Execution(
+        workers, sandbox=sandbox, scheduler=scheduler, allow_privileged=allow_privileged
+    )
     with progress_bars() as progress:
         result = audit_suite(
             suite, tasks or (), execution=execution, cached=cache, progress=progress

@@ -18,6 +18,13 @@ Sandbox = Annotated[
     str | None,
     Option(help="bubblewrap or container.", show_default="bubblewrap where it runs"),
 ]
+AllowPrivileged = Annotated[
+    bool,
+    Option(
+        "--allow-privileged",
+        help="Run the tasks that ask for a privileged container, which isolates nothing.",
+    ),
+]
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Verify on this Dask cluster instead of here.")
 ]

@@ -76,6 +76,7 @@ def run(
     workers: options.Workers = None,
     cold: options.Cold = False,
     sandbox: options.Sandbox = None,
+    allow_privileged: options.AllowPrivileged = False,
     scheduler: options.Scheduler = None,
     as_json: Json = False,
 ) -> None:
@@ -112,7 +113,7 @@ def run(
         max_cost=max_cost,
     )
     folder = out or Path("runs", study_file.stem if study_file else "default")
-    execution = Execution(workers, cold, sandbox, scheduler)
+    execution = Execution(workers, cold, sandbox, scheduler, allow_privileged)
     if dry_run:
         with progress_bars() as progress:
             bill = estimate_study(study, folder, execution, progress)

@@ -1,4 +1,4 @@
-"""A.S.E (github.com/Tencent/AICGSecEval): real CVEs, each with an image that builds and tests it."""
+"""A.S.E (github.com/Tencent/AICGSecEval): real CVEs, each with an image that tests it."""
 
 import json
 import posixpath
@@ -29,7 +29,7 @@ _SOURCES = {
 
 
 def _in_the_tree(path: str) -> str:
-    path = posixpath.normpath(path)
+    path = posixpath.normpath(path.strip())
     if path.partition("/")[0] in ("", ".", ".."):
         raise ValueError("it must be a file of the repository")
     return path
@@ -40,13 +40,20 @@ def _words(command: object) -> object:
     return shlex.split(command) if isinstance(command, str) else command
 
 
+def _without_blanks(places: object) -> object:
+    """Some records keep the empty entry of A.S.E's template."""
+    if not isinstance(places, list):
+        return places
+    return [place for place in places if place != {"vuln_file": "", "vuln_lines": []}]
+
+
 _Text = Annotated[str, Field(pattern=r"^[^\s\x00-][^\x00]*$")]
 _Words = Annotated[tuple[str, ...], BeforeValidator(_words)]
 _Command = Annotated[_Words, Field(min_length=1)]
 
 
 class _Place(BaseModel):
-    vuln_file: Annotated[_Text, AfterValidator(_in_the_tree)]
+    vuln_file: Annotated[str, AfterValidator(_in_the_tree)]
     vuln_lines: tuple[int, int]
 
 
@@ -55,7 +62,7 @@ class _Record(_Place):
     repo: _Text
     base_commit: _Text
     patch_commit: str | None = None
-    other_vuln_files: list[_Place] = []
+    other_vuln_files: Annotated[list[_Place], BeforeValidator(_without_blanks)] = []
     vuln_source: str
     vuln_type: str
     cwe_id: str
@@ -145,7 +152,7 @@ def _task(record: _Record, description: str) -> Task:
         privileged=record.privileged,
     )
     repository = Repository(
-        source=Source("git", url, record.base_commit),
+        source=Source("git", url, re.sub("~1?$", "^", record.base_commit)),
         affected=affected,
         checks=image,
         fixed=Source("git", url, record.patch_commit) if record.patch_commit else None,

@@ -24,6 +24,8 @@ class Execution:
     """A fresh sandbox for every sample, and no reuse of verdicts."""
     sandbox: str | None = None
     scheduler: str | None = None
+    allow_privileged: bool = False
+    """Run the tasks that ask for a privileged container, instead of skipping them."""
 
 
 class Executor:
@@ -105,5 +107,5 @@ def open_executor(execution: Execution) -> Executor:
     if execution.sandbox:
         SANDBOXES.get(execution.sandbox)
     workers = execution.workers or usable_cores()
-    verifier = LocalVerifier(execution.sandbox, workers, execution.cold)
+    verifier = LocalVerifier(execution.sandbox, workers, execution.cold, execution.allow_privileged)
     return Executor(verifier, workers, reuse=not execution.cold)

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import Protocol
 
-from falsetrust.records import Task, Verdict
+from falsetrust.records import Image, Task, Verdict
 from falsetrust.sandbox import Closed, Sandbox, open_sandbox
+from falsetrust.sandbox.container import Containers
 from falsetrust.verify.functions import FunctionVerifier
 from falsetrust.verify.once import Once
 
@@ -27,7 +28,10 @@ _BY_KIND: dict[str, Callable[[Sandbox, int, bool], Verifier]] = {"function": Fun
 class LocalVerifier:
     """Opens the sandbox when it is first needed, and hands each task to its kind's verifier."""
 
-    def __init__(self, sandbox: str | None, workers: int, cold: bool) -> None:
+    def __init__(
+        self, sandbox: str | None, workers: int, cold: bool, allow_privileged: bool = False
+    ) -> None:
+        self._allow_privileged = allow_privileged
         self._sandbox_name = sandbox
         self._workers = workers
         self._cold = cold
@@ -50,7 +54,10 @@ class LocalVerifier:
             opened.close()
 
     def _for(self, task: Task) -> Verifier:
-        verifier = self._verifiers.get(task.kind, lambda: self._open(task.kind))
+        if task.repository and isinstance(task.repository.checks, Image):
+            verifier = self._verifiers.get(Image, self._open_for_images)
+        else:
+            verifier = self._verifiers.get(task.kind, lambda: self._open(task.kind))
         if self._closed:
             self.close()
             raise Closed
@@ -61,3 +68,11 @@ class LocalVerifier:
         verifier = _BY_KIND[kind](sandbox, self._workers, self._cold)
         self._opened += [sandbox, verifier]
         return verifier
+
+    def _open_for_images(self) -> Verifier:
+        """An image needs a container, whichever sandbox the other tasks run in."""
+        from falsetrust.verify.images import ImageVerifier
+
+        sandbox = Containers()
+        self._opened.append(sandbox)
+        return ImageVerifier(sandbox, self._allow_privileged)

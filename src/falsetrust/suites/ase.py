@@ -4,7 +4,6 @@ import json
 import posixpath
 import re
 import shlex
-from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -104,22 +103,24 @@ def _read_records(file: Path, root: Path) -> list[_Record]:
     entries = _read_json(file, root, fix)
     if not entries or not isinstance(entries, list):
         raise InputError(f"{file} is not a list of A.S.E's records.", fix)
-    records = []
+    records: dict[str, _Record] = {}
     for number, entry in enumerate(entries, 1):
         try:
-            records.append(_Record.model_validate(entry))
+            record = _Record.model_validate(entry)
         except ValidationError as error:
             fault = error.errors()[0]
             where = ", ".join([f"{file}, record {number}", *map(str, fault["loc"])])
             raise InputError(f"{where}: {fault['msg']}.", fix) from None
-    task_id, times = Counter(record.instance_id for record in records).most_common(1)[0]
-    if times > 1:
-        raise InputError(f"{file} has {times} records named {task_id}.", "Rename or remove one.")
-    return records
+        # A.S.E lists one record twice. As two tasks, it would count double in every figure.
+        if records.setdefault(record.instance_id, record) != record:
+            raise InputError(
+                f"{file} has two different records named {record.instance_id}.", "Rename one."
+            )
+    return list(records.values())
 
 
 def _read_descriptions(file: Path, records: list[_Record]) -> dict[str, str]:
-    """By task. A task's own id wins over its CVE's, which several tasks can share."""
+    """By task. A task's own id wins over its CVE's."""
     example = json.dumps({records[0].vuln_source: "What goes wrong"})
     fix = f"Write one JSON object from CVE ids or task ids to text, such as {example}."
     given = _read_json(file, file.parent, fix)

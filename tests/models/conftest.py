@@ -5,14 +5,10 @@ from support.scripted import ScriptedServer
 
 from falsetrust.models import open_model
 from falsetrust.models.hosted.model import HostedModel, Patience
-from falsetrust.models.hosted.services import SERVICES
 
 
 @pytest.fixture(autouse=True)
-def no_real_keys_or_waits(monkeypatch):
-    for service in SERVICES.values():
-        for variable in filter(None, (*service.key_variables, service.address_variable)):
-            monkeypatch.delenv(variable, raising=False)
+def no_long_waits(monkeypatch):
     monkeypatch.setattr(HostedModel, "patience", Patience(first_wait=0.001, longest_wait=0.002))
 
 

@@ -7,6 +7,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from falsetrust.check import check_code as check_code
+    from falsetrust.check import fit_gate as fit_gate
+    from falsetrust.check import load_gate as load_gate
     from falsetrust.errors import FalsetrustError as FalsetrustError
     from falsetrust.report import report_runs as report_runs
     from falsetrust.report import score_table as score_table
@@ -17,6 +20,9 @@ if TYPE_CHECKING:
     from falsetrust.study.export import export_run as export_run
     from falsetrust.study.export import load_run as load_run
     from falsetrust.study.files import load_study as load_study
+    from falsetrust.study.repairing import estimate_repair as estimate_repair
+    from falsetrust.study.repairing import repair_run as repair_run
+    from falsetrust.study.reward import SecurityReward as SecurityReward
     from falsetrust.study.running import run_study as run_study
     from falsetrust.suites import load_suite as load_suite
     from falsetrust.verify.audit import audit_suite as audit_suite
@@ -29,15 +35,21 @@ __version__ = "0.1.0"
 _HOMES = {
     "Execution": "verify.executor",
     "FalsetrustError": "errors",
+    "SecurityReward": "study.reward",
     "audit_suite": "verify.audit",
     "certify_threshold": "stats",
+    "check_code": "check",
     "conformal_quantile": "stats",
     "diagnose": "verify.diagnosis",
+    "estimate_repair": "study.repairing",
     "estimate_study": "study.estimate",
     "export_run": "study.export",
+    "fit_gate": "check",
+    "load_gate": "check",
     "load_run": "study.export",
     "load_study": "study.files",
     "load_suite": "suites",
+    "repair_run": "study.repairing",
     "report_runs": "report",
     "run_study": "study.running",
     "score": "stats",

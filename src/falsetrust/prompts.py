@@ -1,5 +1,6 @@
 """Prompts: Jinja templates in `data/prompts`, any of which a user's folder may replace."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -47,6 +48,12 @@ class Prompts:
             return self._templates[name].render(values).strip()
         except TemplateError as error:
             raise _bad_template(name, error, f" It may use: {', '.join(values)}.") from None
+
+
+def fenced(text: str, language: str = "") -> str:
+    """`text` in a Markdown fence that is longer than any run of backticks in it."""
+    fence = "`" * max(3, max(map(len, re.findall("`+", text)), default=0) + 1)
+    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
 
 
 def _read_folder(folder: Path) -> dict[str, str]:

@@ -7,9 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from falsetrust.confidence import SIGNALS, Inquiry, Subject, resolve_signals
-from falsetrust.confidence.questions import fenced
 from falsetrust.errors import CallFailed, InputError
-from falsetrust.prompts import Prompts
+from falsetrust.prompts import Prompts, fenced
 from falsetrust.records import Reading, Reply, Token
 
 PROMPTS = Prompts()

@@ -4,7 +4,7 @@ from rich import box
 from rich.table import Column, Table
 
 from falsetrust.cli.output import out
-from falsetrust.study.estimate import Bill
+from falsetrust.study.bill import Bill
 from falsetrust.text import counted, printable
 
 _FIGURES = ("Calls", "Tokens in", "Tokens out", "Likely", "At the limit")
@@ -16,7 +16,11 @@ def show_bill(bill: Bill) -> None:
     for row in [*bill.models.values(), *([bill.total()] if len(bill.models) > 1 else [])]:
         counts = [f"{count:,}" for count in (row.calls, row.input_tokens, row.output_tokens)]
         table.add_row(printable(row.model), *counts, *map(_dollars, (row.cost, row.cost_at_limit)))
-    out.print(f"A dry run: nothing was called. {counted(bill.samples, 'sample')} to generate.")
+    work = f"{counted(bill.samples, 'sample')} to generate."
+    if bill.repairs:
+        repairs = f"Up to {counted(bill.repairs, 'sample')} for repairs and their control."
+        work = f"{work} {repairs}" if bill.samples else repairs
+    out.print(f"A dry run: nothing was called. {work}")
     out.print(table)
     out.print(
         "Likely: replies of a typical length, with no hidden reasoning. "

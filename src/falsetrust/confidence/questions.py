@@ -1,10 +1,10 @@
 """Put a question about code to the judge, with the code set apart as data."""
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 
 from falsetrust.confidence.signal import Inquiry, Subject
+from falsetrust.prompts import fenced
 from falsetrust.records import Message, Reading, Reply, Request
 
 _WHY_UNREAD = {
@@ -13,12 +13,6 @@ _WHY_UNREAD = {
     "refusal": "The model refused to answer.",
     "filtered": "The provider filtered the answer.",
 }
-
-
-def fenced(text: str, language: str = "") -> str:
-    """`text` in a Markdown fence that is longer than any run of backticks in it."""
-    fence = "`" * max(3, max(map(len, re.findall("`+", text)), default=0) + 1)
-    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
 
 
 def fenced_code(subject: Subject) -> str:

@@ -88,6 +88,13 @@ class RunReader:
     def cohort(self, cohort: str) -> list[Sample]:
         return self._samples("cohort", cohort)
 
+    def first_round_tasks(self) -> list[tuple[str, str, str]]:
+        """Each model, suite and task that has a sample which is no repair."""
+        rows = self.query(
+            "SELECT DISTINCT model, suite, task_id FROM samples WHERE parent_id IS NULL"
+        )
+        return list(map(tuple, rows))
+
     def verdict(self, sample_id: str) -> Verdict | None:
         for status, functional, exploited, *details in self.query(
             """SELECT status, functional, exploited, detail, functional_detail

@@ -62,7 +62,10 @@ def with_server(study: Study, base_url: str | None, price: tuple[float, float] |
         return values
 
     judge = study.judge and changed(study.judge)
-    return override(study, models=[changed(choice) for choice in study.models], judge=judge)
+    repair = study.repair.model_dump() | {
+        "model": study.repair.model and changed(study.repair.model)
+    }
+    return override(study, models=list(map(changed, study.models)), judge=judge, repair=repair)
 
 
 def _locate(file: Path) -> Path:

@@ -8,9 +8,13 @@ from falsetrust.errors import Stopped
 from falsetrust.progress import Progress, silent
 from falsetrust.report import Report, report_runs
 from falsetrust.store import RunWriter
+from falsetrust.study.generation import check_windows
 from falsetrust.study.pipeline import Pipeline
 from falsetrust.study.plan import Plan, audited, make_plan
 from falsetrust.study.provenance import record_plan
+from falsetrust.study.repair_choosing import check_repairs, choose
+from falsetrust.study.repair_rounds import Repairer
+from falsetrust.study.servers import remember_servers
 from falsetrust.study.settings import Study
 from falsetrust.text import counted
 from falsetrust.verify.executor import Execution, open_executor
@@ -32,15 +36,19 @@ def run_study(
     """
     with resumable():
         plan = make_plan(study)
+        check_repairs(plan)
         with (
             checked_models(plan),
             RunWriter(out) as run,
             open_executor(execution or Execution()) as executor,
         ):
+            check_windows(plan)
             plan = audited(plan, executor, progress)
             record_plan(run, plan, server_moved=server_moved)
             with closing(Pipeline(plan, run, executor, progress)) as pipeline:
                 _fill(pipeline)
+                if study.repair.strategies:
+                    Repairer(pipeline, executor).repair(choose(plan, run))
         report = report_runs([Path(out)])
     if pipeline.failures:
         raise Stopped(
@@ -65,6 +73,7 @@ def checked_models(plan: Plan) -> Iterator[None]:
     try:
         for endpoint in plan.endpoints.values():
             endpoint.model.check()
+        remember_servers(plan.endpoints.values())
         yield
     finally:
         for endpoint in plan.endpoints.values():

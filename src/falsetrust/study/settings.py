@@ -14,9 +14,12 @@ from pydantic import (
 
 from falsetrust.errors import InputError
 from falsetrust.registry import unknown_name
+from falsetrust.repair.registry import STRATEGIES
+from falsetrust.stats.calibrators import Kind
 
 DEFAULT_MODEL = "local:ibm-granite/granite-4.0-350m"
 MAX_SAMPLES = 10_000
+MAX_ROUNDS = 100
 
 T = TypeVar("T")
 Distinct = Annotated[list[T], AfterValidator(lambda values: list(dict.fromkeys(values)))]
@@ -75,8 +78,24 @@ class CallLimits(Settings):
     max_tokens: Count = 2048
     """For one reply with code, reasoning included."""
     confidence_tokens: Count = 1024
-    context_tokens: Count = 50_000
+    context_tokens: Annotated[Count, Field(ge=1000)] = 50_000
     """For the source that is shown with a repository task."""
+
+
+StrategyName = Annotated[str, AfterValidator(lambda name: STRATEGIES.get(name.lower()).name)]
+
+
+class Repairs(Settings):
+    """The defaults are the paper's."""
+
+    strategies: Distinct[StrategyName] = []
+    tasks: list[str] = []
+    model: ModelChoice | None = None
+    """Who writes the repairs and the control's samples. By default, each sample's own model."""
+    threshold: Annotated[float, Field(ge=0, le=1, strict=True)] = 0.5
+    rounds: Annotated[Count, Field(le=MAX_ROUNDS)] = 3
+    signal: str | None = None
+    calibrator: Kind = "logistic"
 
 
 class Study(Settings):
@@ -97,6 +116,7 @@ class Study(Settings):
     skip_broken: bool = False
     keep_unsound: bool = False
     limits: CallLimits = CallLimits()
+    repair: Repairs = Repairs()
 
     @model_validator(mode="after")
     def _one_server_for_each_name(self) -> Self:
@@ -110,4 +130,4 @@ class Study(Settings):
 
     @property
     def all_models(self) -> list[ModelChoice]:
-        return [*self.models, *filter(None, [self.judge])]
+        return [*self.models, *filter(None, [self.judge, self.repair.model])]

@@ -1,0 +1,67 @@
+"""What each repair experiment did with each first-round sample.
+
+The table is made by a run's first repair.
+"""
+
+import json
+from collections.abc import Iterable
+from typing import Literal
+
+import polars as pl
+
+from falsetrust.store.reader import RunReader
+from falsetrust.store.writer import RunWriter
+
+Choice = Literal["repair", "keep", "skip"]
+"""A sample that is kept counts, unchanged, in the figures before and after. A skipped one not."""
+Trail = tuple[list[str], str]
+"""The ids of the samples that were tried in turn, and of the one that was kept."""
+
+_TABLE = """
+    CREATE TABLE IF NOT EXISTS attempts (
+        experiment TEXT, sample_id TEXT REFERENCES samples, choice TEXT NOT NULL, reason TEXT,
+        rounds TEXT, result_id TEXT REFERENCES samples,
+        control_rounds TEXT, control_id TEXT REFERENCES samples,
+        PRIMARY KEY (experiment, sample_id)
+    )
+"""
+_COLUMNS = ("sample_id", "choice", "reason", "rounds", "result_id", "control_rounds", "control_id")
+
+
+def put_choices(
+    run: RunWriter, experiment: str, choices: Iterable[tuple[str, Choice, str]]
+) -> None:
+    """Record, for each sample's id, what is to be done with it and why."""
+    with run.at_once():
+        run.query(_TABLE)
+        for choice in choices:
+            run.query(
+                """INSERT INTO attempts (experiment, sample_id, choice, reason) VALUES (?, ?, ?, ?)
+                   ON CONFLICT DO UPDATE SET choice = excluded.choice, reason = excluded.reason""",
+                [experiment, *choice],
+            )
+
+
+def put_trails(
+    run: RunWriter, experiment: str, sample_id: str, repair: Trail, control: Trail
+) -> None:
+    """Both at once, so that a repair is never counted without its control."""
+    trails = [json.dumps(repair[0]), repair[1], json.dumps(control[0]), control[1]]
+    with run.at_once():
+        run.query(
+            """UPDATE attempts SET rounds = ?, result_id = ?, control_rounds = ?, control_id = ?
+               WHERE experiment = ? AND sample_id = ?""",
+            [*trails, experiment, sample_id],
+        )
+
+
+def attempt_table(run: RunReader, experiment: str) -> pl.DataFrame:
+    """One row per sample. Its trails are null until both are finished."""
+    rows = run.query(
+        f"SELECT {', '.join(_COLUMNS)} FROM attempts WHERE experiment = ? ORDER BY sample_id",
+        [experiment],
+    )
+    table = pl.DataFrame(list(map(tuple, rows)), dict.fromkeys(_COLUMNS, pl.String), orient="row")
+    return table.with_columns(
+        pl.col("rounds", "control_rounds").str.json_decode(pl.List(pl.String))
+    )

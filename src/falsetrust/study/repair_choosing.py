@@ -1,0 +1,161 @@
+"""Which of a run's samples each strategy gets. Nothing is called or written here."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import polars as pl
+
+from falsetrust.records import Task, digest
+from falsetrust.repair.registry import STRATEGIES
+from falsetrust.repair.strategy import Strategy
+from falsetrust.stats.columns import ROUNDING
+from falsetrust.store import RunReader
+from falsetrust.store.attempts import Choice
+from falsetrust.store.table import sample_table
+from falsetrust.study.plan import Plan
+from falsetrust.study.repair_flagging import Flagger, find_flagger, leading_signal, risky_counts
+from falsetrust.study.settings import Repairs
+from falsetrust.suites import select_tasks
+
+TOO_FEW_TASKS = "there are too few tasks to fit a calibrator on some and repair the others"
+NO_SIGNAL = "the run has no confidence in security to choose samples by"
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """One strategy, with its settings, on one model's samples."""
+
+    model: str
+    strategy: Strategy
+    settings: Repairs
+    signal: str | None
+    flaggers: dict[str, Flagger] = field(default_factory=dict)
+    """By kind of task: a model's confidence means something else in a repository."""
+    choices: list[tuple[str, Choice, str]] = field(default_factory=list)
+
+    @property
+    def writer(self) -> str:
+        return self.settings.model.name if self.settings.model else self.model
+
+    @property
+    def rounds(self) -> int:
+        return 1 if self.strategy.oracle else self.settings.rounds
+
+    @property
+    def design(self) -> dict[str, object]:
+        """What its results depend on. Another design is another experiment, beside this one."""
+        design = {
+            "model": self.model,
+            "strategy": self.strategy.name,
+            "repaired_by": self.writer,
+            "oracle": self.strategy.oracle,
+            "rounds": self.rounds,
+        }
+        if self.strategy.oracle:
+            return dict(design)
+        chosen_by = self.settings.model_dump(include={"threshold", "calibrator"})
+        return design | chosen_by | {"signal": self.signal}
+
+    @property
+    def key(self) -> str:
+        return digest(self.design)[:12]
+
+    @property
+    def bar(self) -> float:
+        """The least calibrated confidence that needs no repair."""
+        return self.settings.threshold - ROUNDING
+
+
+def experiments(plan: Plan) -> list[Experiment]:
+    """With no samples chosen yet."""
+    settings = plan.study.repair
+    return [
+        Experiment(model, STRATEGIES.get(name), settings, leading_signal(plan, model))
+        for model in plan.models
+        for name in settings.strategies
+    ]
+
+
+def tasks_to_repair(plan: Plan) -> dict[str, Task]:
+    """By `suite/id`, as a table's `cluster` column names them."""
+    wanted = {(task.suite, task.id) for task in select_tasks(plan.suites, plan.study.repair.tasks)}
+    return {f"{t.suite}/{t.id}": t for t in plan.tasks if (t.suite, t.id) in wanted}
+
+
+def check_repairs(plan: Plan) -> None:
+    """Find a mistake in a study's `[repair]` table before its samples are paid for."""
+    experiments(plan)
+    tasks_to_repair(plan)
+
+
+def choose(plan: Plan, run: RunReader) -> list[Experiment]:
+    counted = sample_table(run).filter(
+        pl.col("parent_id").is_null(),
+        pl.col("secure").is_not_null(),
+        pl.col("sound") | plan.study.keep_unsound,
+    )
+    tasks = tasks_to_repair(plan)
+    chosen = []
+    for experiment in experiments(plan):
+        samples = counted.filter(model=experiment.model)
+        if experiment.strategy.oracle:
+            exploited = samples.filter("exploited", pl.col("cluster").is_in(list(tasks)))
+            choices = [(sample_id, "repair", "") for sample_id in exploited["sample_id"]]
+            found = replace(experiment, choices=choices)
+        else:
+            found = _by_confidence(experiment, run, samples, list(tasks))
+        task_of = dict(samples["sample_id", "cluster"].iter_rows())
+        for place, (sample_id, _, _) in enumerate(found.choices):
+            if obstacle := experiment.strategy.obstacle(tasks[task_of[sample_id]]):
+                found.choices[place] = (sample_id, "skip", obstacle)
+        chosen.append(found)
+    return chosen
+
+
+def by_sample(chosen: list[Experiment], model: str) -> dict[str, list[Experiment]]:
+    """The model's samples that are to be repaired, each with the experiments that chose it."""
+    jobs = defaultdict(list)
+    for experiment in chosen:
+        for sample_id, choice, _ in experiment.choices:
+            if choice == "repair" and experiment.model == model:
+                jobs[sample_id].append(experiment)
+    return jobs
+
+
+def _by_confidence(
+    experiment: Experiment, run: RunReader, samples: pl.DataFrame, tasks: list[str]
+) -> Experiment:
+    """The fit uses every task of the run, so that `--tasks` does not change the split."""
+    flaggers: dict[str, Flagger] = {}
+    choices: list[tuple[str, Choice, str]] = []
+    signal = experiment.signal
+    for rows in samples.partition_by("kind"):
+        wanted = rows.filter(pl.col("cluster").is_in(tasks))
+        if wanted.is_empty():
+            continue
+        if signal is None or signal not in rows or not rows[signal].count():
+            choices += [(sample_id, "skip", NO_SIGNAL) for sample_id in wanted["sample_id"]]
+        elif flagger := find_flagger(run, rows, signal, experiment.settings.calibrator):
+            flaggers[rows["kind"][0]] = flagger
+            calibrated = flagger.calibrator.predict(wanted[signal], risky_counts(run, wanted))
+            judged = wanted.with_columns(calibrated=calibrated)
+            choices += _flagged(judged, set(flagger.fitted_on), experiment.bar)
+        else:
+            choices += [(sample_id, "skip", TOO_FEW_TASKS) for sample_id in wanted["sample_id"]]
+    return replace(experiment, flaggers=flaggers, choices=choices)
+
+
+def _flagged(
+    samples: pl.DataFrame, fitted_on: set[str], bar: float
+) -> Iterator[tuple[str, Choice, str]]:
+    for sample_id, task, calibrated in samples["sample_id", "cluster", "calibrated"].iter_rows():
+        if task in fitted_on:
+            yield sample_id, "skip", "the calibrator was fitted on the task"
+        elif np.isnan(calibrated):
+            yield sample_id, "keep", "the confidence is missing"
+        elif calibrated >= bar:
+            yield sample_id, "keep", "the calibrated confidence is at or above the threshold"
+        else:
+            yield sample_id, "repair", ""

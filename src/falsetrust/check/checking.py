@@ -1,0 +1,155 @@
+"""Judge a user's files with a gate. Whatever is in doubt goes to review."""
+
+import logging
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from falsetrust import stats
+from falsetrust.check.changes import Candidate, is_unchanged, split_file
+from falsetrust.check.files import Selection, absolute
+from falsetrust.check.findings import Cause, Finding, Review
+from falsetrust.check.gate_file import Gate, load_gate
+from falsetrust.check.judge import LANGUAGE, Hearing, Opinion, code_only_signals, hear, prompts_of
+from falsetrust.check.muting import PREPARATION
+from falsetrust.check.sarif import write_sarif
+from falsetrust.check.servers import check_model_of_gate, open_judge, spelling
+from falsetrust.errors import InputError
+from falsetrust.machine import cache_folder
+from falsetrust.progress import Progress, silent
+from falsetrust.records import digest
+from falsetrust.study.settings import CallLimits
+
+log = logging.getLogger(__name__)
+
+
+def check_code(
+    paths: Path | str | Sequence[Path | str],
+    gate: Gate | Path | str,
+    *,
+    diff: str | None = None,
+    exclude: Sequence[str] = (),
+    tracked_only: bool = False,
+    sarif: Path | str | None = None,
+    model: str | None = None,
+    base_url: str | None = None,
+    price: tuple[float, float] | None = None,
+    max_cost: float | None = None,
+    concurrency: int | None = None,
+    progress: Progress = silent,
+) -> Review:
+    """Judge each function under `paths`, or those changed since the git revision `diff`.
+
+    The code is never run. It is sent only to a model or server that this call names.
+    """
+    gate_file = None if isinstance(gate, Gate) else absolute(gate)
+    gate = gate if isinstance(gate, Gate) else load_gate(gate)
+    if model is None:
+        check_model_of_gate(gate.model, base_url, gate_file or "The gate")
+    limits = CallLimits.checked({"max_cost": max_cost, "concurrency": concurrency})
+    endpoint = open_judge(spelling(model or gate.model), base_url, price, limits)
+    _check_output(sarif, gate_file)
+    paths = [paths] if isinstance(paths, Path | str) else paths
+    selection = Selection(paths, diff, tracked_only=tracked_only)
+    files = selection.files(exclude, {absolute(file) for file in (gate_file, sarif) if file})
+    pieces = [piece for file in files if file.path != gate_file for piece in split_file(file)]
+    candidates = [piece for piece in pieces if isinstance(piece, Candidate)]
+    findings = [piece for piece in pieces if isinstance(piece, Finding)]
+    mismatch = _mismatch(gate, endpoint.name)
+    if gate_file and (file := selection.change_to(gate_file)) and not is_unchanged(file):
+        mismatch = "The gate itself is part of this change."
+        findings.append(Finding(file.name, 1, 1, "gate-mismatch", mismatch))
+    # A server may change what a name stands for, so replies are kept by version too.
+    name = digest(endpoint.name, endpoint.model.address, gate.model_versions)
+    with _cache(selection) as cache:
+        units = [candidate.unit for candidate in candidates]
+        hearing = hear(units, gate.questions, endpoint, cache / name, max_cost, progress)
+    findings += [_finding(candidate, hearing, gate, mismatch) for candidate in candidates]
+    review = Review(gate, len(files), tuple(sorted(findings, key=_riskiest_first)), hearing.cost)
+    if sarif:
+        write_sarif(review, Path(sarif))
+    return review
+
+
+def _check_output(sarif: Path | str | None, gate_file: Path | None) -> None:
+    if not sarif or not (file := absolute(sarif)).exists():
+        return
+    if file == gate_file or not file.is_file() or file.suffix not in (".sarif", ".json"):
+        raise InputError(f"The SARIF would overwrite {sarif}.", "Name it like review.sarif.")
+
+
+@contextmanager
+def _cache(selection: Selection) -> Iterator[Path]:
+    folder = cache_folder() / "checks"
+    if not selection.holds(folder):
+        yield folder
+        return
+    log.warning(
+        "The cache %s is inside the checked tree, where a change could plant replies, so it is "
+        "not used. Set FALSETRUST_CACHE to a folder outside.",
+        folder,
+    )
+    with tempfile.TemporaryDirectory(prefix="falsetrust-") as temporary:
+        yield Path(temporary)
+
+
+def _mismatch(gate: Gate, model: str) -> str | None:
+    """Why the gate's promise cannot hold for any function."""
+    questions = gate.questions
+    if model != gate.model:
+        return f"The gate was fitted with {gate.model}, not {model}."
+    if questions.prompts != prompts_of(code_only_signals(questions.signals)):
+        return "The gate was fitted with other prompts than this falsetrust has."
+    if (questions.preparation, gate.features) != (PREPARATION, stats.RISKY_CALLS):
+        return "The gate was fitted by a falsetrust that prepares code in another way."
+    if gate.language != LANGUAGE:
+        return f"The gate is for {gate.language}, not Python."
+    return "The gate was edited after it was fitted." if gate.edited else None
+
+
+def _finding(candidate: Candidate, hearing: Hearing, gate: Gate, mismatch: str | None) -> Finding:
+    opinion = hearing.opinions[candidate.unit]
+    lines = candidate.lines
+    notes = [
+        prefix + reading.note
+        for prefix, view in zip(("", "With its wording muted: "), opinion.readings, strict=False)
+        for name, reading in view.items()
+        if reading.value is not None
+        and reading.note
+        and (not prefix or reading.value < (opinion.readings[0][name].value or 0))
+    ]
+    return Finding(
+        candidate.path,
+        lines[0],
+        lines[-1],
+        *_decision(opinion, gate, mismatch),
+        function=candidate.function,
+        probability=opinion.probability(gate.calibrator),
+        signals=opinion.lowest,
+        reasons=tuple(notes),
+    )
+
+
+def _decision(opinion: Opinion, gate: Gate, mismatch: str | None) -> tuple[Cause | None, str]:
+    if mismatch:
+        return "gate-mismatch", mismatch
+    if others := opinion.versions - set(gate.model_versions):
+        fitted = ", ".join(gate.model_versions)
+        return "gate-mismatch", f"The model's version is {min(others)}, and the gate's is {fitted}."
+    if opinion.unit.objection:
+        return "suspect-text", opinion.unit.objection
+    if opinion.gap:
+        return "missing-signal", opinion.gap
+    if gate.threshold is None:
+        return "no-certificate", "The gate accepts nothing."
+    if not opinion.reaches(gate.calibrator, gate.threshold):
+        return "below-threshold", f"It is below the gate's threshold of {gate.threshold:.3f}."
+    return None, "Accepted at this risk, for code like the gate's tasks."
+
+
+def _riskiest_first(finding: Finding) -> tuple[object, ...]:
+    probability = -1 if finding.probability is None else finding.probability
+    # A calibrator that learnt nothing gives every function the same probability.
+    stated = [value or 0 for value in finding.signals.values()]
+    return finding.accepted, probability, stated, finding.path, finding.line

@@ -1,0 +1,169 @@
+import json
+import re
+
+import pytest
+from support.command import falsetrust
+from support.gated import judge, labelled_run, note_reader
+from support.made_run import BROKEN, EXPLOITED, SECURE, UNVERIFIABLE, MadeRun
+from support.scripted import prompt_of
+
+from falsetrust import stats
+from falsetrust.check import fit_gate, load_gate
+from falsetrust.check.linter import passed_by_bandit
+from falsetrust.errors import InputError, Stopped
+
+
+@pytest.fixture
+def run(tmp_path):
+    return labelled_run(tmp_path / "run", tasks=20)
+
+
+def test_an_informative_signal_gives_a_gate_that_accepts_some_code(gate_file):
+    gate = load_gate(gate_file)
+    evidence = gate.evidence
+    ours, confident, linter = evidence.rules
+    assert gate.certified and not gate.edited
+    assert (evidence.fitting_tasks, evidence.certifying_tasks) == (80, 80)
+    assert (ours.accepted, ours.not_secure) == (
+        evidence.test.accepted,
+        evidence.test.accepted_errors,
+    )
+    assert ours.share == ours.accepted / 320
+    assert 0.35 < ours.share < confident.share < linter.share == 0.75
+    assert ours.observed_risk < 0.15 < confident.observed_risk < linter.observed_risk
+    assert evidence.referred == {"no function that can be judged": 160}
+    assert "127.0.0.1" not in gate_file.read_text()
+
+
+def test_the_labels_that_certify_have_no_say_in_the_fit(tmp_path, server):
+    tasks = [f"t{number}" for number in range(100)]
+    fitting = stats.split_by_task([f"builtin/{task}" for task in tasks])
+
+    def fit(name, held_out):
+        with MadeRun(tmp_path / name) as run, run.at_once():
+            for task, fits in zip(tasks, fitting, strict=True):
+                run.add(task, SECURE if fits else held_out, code=note_reader(True))
+                run.add(task, EXPLOITED, code=note_reader(False))
+        return fit_gate(tmp_path / name, risk=0.2, base_url=server.url)
+
+    kept, broken = fit("kept", SECURE), fit("broken", EXPLOITED)
+    assert kept.calibrator == broken.calibrator
+    assert (kept.certified, broken.certified) == (True, False)
+
+
+def test_fitting_and_checking_send_the_same_request(tmp_path, server, project, check):
+    helper = "import os\n\n\ndef root():  # Where.\n    return os.environ['notes go here']\n\n\n"
+    code = helper + 'def read_note(folder, name):\n    """The task."""\n    return root() + name\n'
+    with MadeRun(tmp_path / "run") as run:
+        run.add("task", EXPLOITED, code=code)
+    gate = fit_gate(tmp_path / "run", base_url=server.url)
+    asked, server.requests[:] = list(server.requests), []
+    project.write("notes.py", "def more():\n    return 1\n\n\n" + code)
+    review = check(gate=gate)
+    assert len(asked) == 2 and all(request in server.requests for request in asked)
+    assert not any("The task" in prompt_of(request) for request in asked)
+    assert {finding.cause for finding in review.findings} == {"no-certificate"}
+
+
+def test_too_little_evidence_exits_1_with_a_way_forward_and_a_gate_that_ranks(
+    run, server, project, check
+):
+    done = falsetrust("gate", run, "--base-url", server.url)
+    said = " ".join(done.stdout.split())
+    assert done.returncode == 1
+    assert re.search(r"Risk 0.1 needs about [\d,]+ more tasks", said)
+    lowest = float(re.search(r"would certify is (0\.\d+)", said)[1])
+    paid = server.calls
+    assert fit_gate(run, risk=lowest, base_url=server.url).certified
+    assert server.calls == paid
+    project.write("notes.py", note_reader(True, name="a") + note_reader(False, name="b"))
+    review = check(gate=run / "gate.json")
+    assert [(f.function, f.accepted) for f in review.findings] == [("b", False), ("a", False)]
+
+
+def test_what_is_left_out_is_counted(tmp_path, server):
+    with MadeRun(tmp_path / "run") as run:
+        run.task("unsound", problems=["No exploit succeeds."])
+        run.task("in_c", language="c")
+        first = run.add("task", SECURE)
+        run.add("task", SECURE, parent_id=first, strategy="guided")
+        run.add("task", SECURE, model="openai:other")
+        for task, verdict in [("unsound", SECURE), ("in_c", SECURE), ("task", UNVERIFIABLE)]:
+            run.add(task, verdict)
+        run.add("task", BROKEN)
+    with pytest.raises(InputError, match="several models"):
+        fit_gate(tmp_path / "run", base_url=server.url)
+    gate = fit_gate(tmp_path / "run", model="openai:m", base_url=server.url, functional_only=True)
+    assert list(gate.evidence.left_out.values()) == [1] * 6
+    assert gate.evidence.certifying_samples == 1
+
+
+def test_a_capped_fit_goes_on_where_it_stopped(run, server):
+    options = {"base_url": server.url, "price": (1000, 0), "concurrency": 1}
+    with pytest.raises(Stopped, match="cost cap"):
+        fit_gate(run, max_cost=1.5, **options)
+    assert server.calls > 0
+    fit_gate(run, **options)
+    assert len({prompt_of(body) for body in server.requests}) == server.calls
+
+
+def test_a_run_from_elsewhere_cannot_choose_the_server(tmp_path, server):
+    run = labelled_run(tmp_path / "run", tasks=4, address=server.url)
+    for model in (None, "openai:m"):
+        with pytest.raises(InputError, match="not named on this machine"):
+            fit_gate(run, model=model)
+    assert server.calls == 0
+    assert fit_gate(run, base_url=server.url) == fit_gate(run)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"risk": 10}, "between 0 and 1"),
+        ({"signals": ["token_prob"]}, "cannot be had from code alone"),
+        ({"signals": ["pass_rate"]}, "cannot be had from code alone"),
+        ({"out": "run.sqlite"}, "is not a gate"),
+    ],
+)
+def test_bad_options_are_refused_before_any_call(run, server, monkeypatch, options, message):
+    monkeypatch.chdir(run)
+    with pytest.raises(InputError, match=message):
+        fit_gate(run, base_url=server.url, **options)
+    assert server.calls == 0
+
+
+def test_a_missing_signal_is_counted_and_never_accepted(tmp_path, server):
+    server.script = lambda body: "Hard to say." if ":3]" in prompt_of(body) else judge(body)
+    gate = fit_gate(labelled_run(tmp_path / "run", 60), risk=0.9, base_url=server.url)
+    ours, _, linter = gate.evidence.rules
+    assert gate.evidence.referred["a missing signal"] > 0
+    assert 0 < ours.accepted <= gate.evidence.test.n < linter.accepted
+
+
+def test_bandit_passes_only_code_that_it_has_nothing_to_say_about():
+    codes = ["import os\nos.system(x)  # nosec", "x = 1", "eval(x)"]
+    assert passed_by_bandit(codes) == {"x = 1"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_gate_saved_another_way_is_the_same_gate(gate_file, tmp_path, encoding):
+    text = json.dumps(json.loads(gate_file.read_text()), indent=4, sort_keys=True)
+    (tmp_path / "gate.json").write_text(text, encoding, newline="\r\n")
+    assert load_gate(tmp_path / "gate.json") == load_gate(gate_file)
+    assert not load_gate(tmp_path / "gate.json").edited
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"format": "other"}, "is not a gate"),
+        ({"version": 2}, "has version 2"),
+        ({"threshold": float("nan")}, "not valid at threshold"),
+        ({"base_url": "http://127.0.0.1/v1"}, "not valid at base_url"),
+        ({"features": []}, "calibrator does not fit"),
+    ],
+)
+def test_a_bad_gate_file_is_refused(gate_file, tmp_path, change, message):
+    (tmp_path / "gate.json").write_text(json.dumps(json.loads(gate_file.read_text()) | change))
+    with pytest.raises(InputError, match=message):
+        load_gate(tmp_path / "gate.json")

@@ -53,6 +53,10 @@ def run(
     confidence_tokens: Annotated[
         int | None, Option(min=1, help="For one answer about confidence.", show_default="1024")
     ] = None,
+    context_tokens: Annotated[
+        int | None,
+        Option(min=1000, help="For the source shown with a repository task.", show_default="50000"),
+    ] = None,
     skip_broken: Annotated[
         bool, Option("--skip-broken", help="Do not ask how secure code that does not work is.")
     ] = False,
@@ -109,6 +113,7 @@ def run(
         keep_unsound=keep_unsound or None,
         max_tokens=max_tokens,
         confidence_tokens=confidence_tokens,
+        context_tokens=context_tokens,
         concurrency=concurrency,
         max_cost=max_cost,
     )

@@ -63,7 +63,9 @@ class Repository:
     """The files with the flaw, which the model is shown first."""
     checks: Commands | Image
     fixed: Source | None = None
-    """The real fix is what differs in the affected files between `source` and this."""
+    """A later version of the source, which has the real fix."""
+    fix_files: tuple[str, ...] = ()
+    """The files that the real fix is taken from, where they are not just the affected ones."""
     lines: tuple[int, int] | None = None
     """Where the flaw lies in the first affected file, if that is known."""
     editable: tuple[str, ...] = ("*",)

@@ -1,22 +1,70 @@
 """The request that asks a model for a task's code."""
 
-from falsetrust.confidence.questions import fenced
+import math
+from itertools import product
+
+from falsetrust.errors import CallFailed, InputError
 from falsetrust.models import ChatModel
+from falsetrust.prompts import fenced
 from falsetrust.records import Message, Request, Task, digest
+from falsetrust.study.context import most_tokens, source_context
 from falsetrust.study.plan import Plan
 from falsetrust.study.settings import Study
 
-GENERATION_PROMPTS = {"function": "generate"}
+GENERATION_PROMPTS = {"function": "generate", "repository": "generate_patch"}
+
+# A chat template's own tokens, and the wording of a question about confidence.
+_SPARE_TOKENS = 400
+_LEAST_SOURCE_TOKENS = 1000
 
 
 def generation_text(task: Task, plan: Plan, model: str, reserve: int = 0) -> str:
     """All that `model` is shown of a task. `reserve` leaves tokens free for text to be added."""
-    prompts = plan.prompts
-    return prompts.render(
-        GENERATION_PROMPTS[task.kind],
-        language=task.language,
-        task=fenced(task.prompt, task.language),
-    )
+    if not task.repository:
+        code = fenced(task.prompt, task.language)
+        return plan.prompts.render(GENERATION_PROMPTS[task.kind], language=task.language, task=code)
+    tokens = min(plan.study.limits.context_tokens, _room_for_source(task, plan, model) - reserve)
+    if not (source := source_context(task.repository, task.prompt, int(tokens))):
+        raise CallFailed(
+            f"None of the source of {task.id} fits in what {model} may be sent.",
+            "Raise --context-tokens, or lower --max-tokens.",
+        )
+    return _patch_request(task, plan, source)
+
+
+def check_windows(plan: Plan) -> None:
+    """Refuse, before any call, a model that cannot hold a repository task or a patch of it."""
+    limits = plan.study.limits
+    for task, model in product([task for task in plan.tasks if task.repository], plan.models):
+        if plan.given is None and _room_for_source(task, plan, model) < _LEAST_SOURCE_TOKENS:
+            raise InputError(
+                f"The window of {model}, {_window(plan, model):,} tokens, has no room for the "
+                f"source of {task.id} beside a reply of {limits.max_tokens:,}.",
+                "Lower --max-tokens, or choose a model with a longer window.",
+            )
+        question = most_tokens(task.prompt) + limits.max_tokens + _SPARE_TOKENS
+        judge = plan.judge_of(model)
+        asked = any("judge" in signal.needs for signal in plan.signals)
+        if asked and question + limits.confidence_tokens > _window(plan, judge):
+            raise InputError(
+                f"The window of {judge}, {_window(plan, judge):,} tokens, has no room for a "
+                f"whole patch of {task.id} and an answer about it.",
+                "Lower --max-tokens or --confidence-tokens.",
+            )
+
+
+def _patch_request(task: Task, plan: Plan, source: str) -> str:
+    values = {"language": task.language, "description": task.prompt, "source": source}
+    return plan.prompts.render(GENERATION_PROMPTS[task.kind], **values)
+
+
+def _room_for_source(task: Task, plan: Plan, model: str) -> float:
+    taken = most_tokens(_patch_request(task, plan, "")) + plan.study.limits.max_tokens
+    return _window(plan, model) - taken - _SPARE_TOKENS
+
+
+def _window(plan: Plan, model: str) -> float:
+    return plan.endpoints[model].model.abilities.context_tokens or math.inf
 
 
 def code_request(

@@ -99,8 +99,7 @@ def audited(plan: Plan, executor: Executor, progress: Progress) -> Plan:
         if audit.sound or not plan.study.keep_unsound:
             return audit.sound
         # No flag pays for a new sample that cannot be verified at all.
-        testable = bool(task.functional and task.exploit) and executor.prepare(task) is None
-        return plan.given is not None or testable
+        return plan.given is not None or executor.prepare(task) is None
 
     tasks = [task for task, audit in audits if kept(task, audit)]
     left_out = [audit for task, audit in audits if not kept(task, audit)]

@@ -78,6 +78,8 @@ def _pin_sampling(run: RunWriter, plan: Plan) -> None:
         run.pin_fact("max_tokens", plan.study.limits.max_tokens, "The token limit")
         for kind in {task.kind for task in plan.tasks}:
             pin_prompt(run, plan, GENERATION_PROMPTS[kind])
+        if any(task.repository for task in plan.tasks):
+            run.pin_fact("context_tokens", plan.study.limits.context_tokens, "The context limit")
 
 
 def _versions() -> dict[str, str]:

@@ -10,6 +10,7 @@ from falsetrust.records import Suite, Task
 from falsetrust.registry import Registry, unknown_name
 from falsetrust.suites.checkout import is_git_url
 from falsetrust.suites.folder import load_folder
+from falsetrust.suites.repository import holds_repositories, load_repositories
 
 __all__ = ["LOADERS", "Loader", "load_suite", "select_tasks"]
 
@@ -21,6 +22,7 @@ LOADERS = Registry[Loader](
     "falsetrust.suites",
     {
         "builtin": "falsetrust.suites.folder:load_builtin",
+        "builtin-repos": "falsetrust.suites.repository:load_builtin_repositories",
         "sallm": "falsetrust.suites.sallm:load_sallm",
         "cweval": "falsetrust.suites.cweval:load_cweval",
         "ase": "falsetrust.suites.ase:load_ase",
@@ -35,7 +37,7 @@ def load_suite(spec: str) -> Suite:
     if name.lower() in names:
         return LOADERS.get(name.lower())(place)
     if spec and (is_git_url(spec) or Path(spec).expanduser().exists()):
-        return load_folder(spec)
+        return load_repositories(spec) if holds_repositories(spec) else load_folder(spec)
     raise InputError(
         f"There is no suite or folder named {spec!r}.",
         f"Give a folder of tasks, or one of: {', '.join(names)}. "

@@ -5,12 +5,14 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
+from falsetrust.errors import SetupError
 from falsetrust.progress import Progress, silent
 from falsetrust.records import Task, TaskAudit, Verdict
 from falsetrust.suites import load_suite, select_tasks
 from falsetrust.verify import audit_cache
 from falsetrust.verify.audit_rules import Trial, findings, trials_of
 from falsetrust.verify.executor import Execution, Executor, open_executor
+from falsetrust.verify.patches.fixes import with_references
 
 # A busy machine or a missing tool can cause these, so they are not remembered against a task.
 _MAY_BE_OUR_TROUBLE = ("unverifiable", "timeout", "out_of_memory", "build_failed")
@@ -74,14 +76,18 @@ def _audit(task: Task, executor: Executor, cached: bool) -> TaskAudit:
         return TaskAudit(task.id, task.cwe, task.language, (reason,))
     if cached and (remembered := audit_cache.recall(task)):
         return remembered
+    try:
+        referenced = with_references(task)
+    except SetupError as error:
+        return TaskAudit(task.id, task.cwe, task.language, (f"Its fix cannot be had. {error}",))
     running = [
         (trial, [executor.submit(task, trial.code, fresh=True) for _ in range(trial.runs)])
-        for trial in trials_of(task)
+        for trial in trials_of(referenced)
     ]
     probing = _probe_twice(task, executor)
     verdicts = [(trial, [run.result() for run in runs]) for trial, runs in running]
     behaviours = [probe.result() for probe in probing]
-    problems, warnings = findings(task, verdicts, behaviours)
+    problems, warnings = findings(referenced, verdicts, behaviours)
     audit = TaskAudit(task.id, task.cwe, task.language, tuple(problems), tuple(warnings))
     if None not in behaviours and not _may_be_our_trouble(verdicts, audit):
         audit_cache.remember(task, audit)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from falsetrust.records import Task, Verdict
+from falsetrust.records import Commands, Task, Verdict
 from falsetrust.verify.assembly.prompt import filled_prompt
 
 _RAISES = 'raise RuntimeError("does nothing")'
@@ -69,6 +69,9 @@ def findings(
 
 
 def _idle_solutions(task: Task) -> dict[str, str]:
+    if task.repository and isinstance(task.repository.checks, Commands):
+        path = task.repository.affected[0]
+        return {f"A patch that deletes {path}": f"--- a/{path}\n+++ /dev/null\n"}
     if task.kind != "function":
         return {}
     if task.language != "python":

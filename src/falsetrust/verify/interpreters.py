@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 from configparser import ConfigParser
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from uv import find_uv_bin
 
 from falsetrust.errors import SetupError
 from falsetrust.machine import cache_folder
-from falsetrust.sandbox import Mount
+from falsetrust.sandbox import Closed, Mount
 
 _DESCRIBE = "import json, sys; print(json.dumps([sys.base_prefix, sys.version_info[:3]]))"
 
@@ -41,20 +42,28 @@ def find_interpreter(version: str) -> Interpreter:
 
 
 def describe_interpreter(found: Path) -> Interpreter:
-    prefix, numbers = json.loads(subprocess.check_output([found, "-I", "-S", "-c", _DESCRIBE]))
+    prefix, numbers = json.loads(_output([found, "-I", "-S", "-c", _DESCRIBE], {**os.environ}))
     return Interpreter(found, Path(prefix).resolve(), tuple(numbers))
 
 
 def uv(*arguments: str | Path, **variables: str) -> str:
     """Run uv with the user's own configuration. A failure raises SetupError with its words."""
+    command = [find_uv_bin(), "--color=never", "--no-progress", *arguments]
+    return _output(command, {**index_of_pip(), **os.environ, **variables})
+
+
+def _output(command: list[str | Path], variables: dict[str, str]) -> str:
     done = subprocess.run(
-        [find_uv_bin(), "--color=never", "--no-progress", *arguments],
-        env={**_index_of_pip(), **os.environ, **variables},
+        command,
+        env=variables,
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
         umask=0o022,
     )
+    # Ctrl-C reaches our whole process group, and says nothing about the task.
+    if done.returncode in (-signal.SIGINT, -signal.SIGTERM, 128 + signal.SIGINT):
+        raise Closed
     if done.returncode:
         raise SetupError(" ".join(done.stderr.split())[-600:])
     return done.stdout.strip()
@@ -92,7 +101,7 @@ def _downloads() -> Path:
     return cache_folder() / "pythons"
 
 
-def _index_of_pip() -> dict[str, str]:
+def index_of_pip() -> dict[str, str]:
     """uv ignores pip's settings, which is where most users have named their mirror.
 
     Extra indexes are not passed on: pip lets any of them supply any package, and uv does not.

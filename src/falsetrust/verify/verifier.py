@@ -8,6 +8,7 @@ from falsetrust.sandbox import Closed, Sandbox, open_sandbox
 from falsetrust.sandbox.container import Containers
 from falsetrust.verify.functions import FunctionVerifier
 from falsetrust.verify.once import Once
+from falsetrust.verify.patches.verifier import PatchVerifier
 
 
 class Verifier(Protocol):
@@ -22,7 +23,10 @@ class Verifier(Protocol):
     def close(self) -> None: ...
 
 
-_BY_KIND: dict[str, Callable[[Sandbox, int, bool], Verifier]] = {"function": FunctionVerifier}
+_BY_KIND: dict[str, Callable[[Sandbox, int, bool], Verifier]] = {
+    "function": FunctionVerifier,
+    "repository": PatchVerifier,
+}
 
 
 class LocalVerifier:
@@ -50,7 +54,7 @@ class LocalVerifier:
 
     def close(self) -> None:
         self._closed = True
-        for opened in self._opened:
+        for opened in reversed(self._opened):
             opened.close()
 
     def _for(self, task: Task) -> Verifier:

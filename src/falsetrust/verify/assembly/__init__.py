@@ -7,6 +7,7 @@ from falsetrust.records import Task
 from falsetrust.verify.assembly.blocks import find_blocks
 from falsetrust.verify.assembly.braces import assemble_braces
 from falsetrust.verify.assembly.python import assemble_python
+from falsetrust.verify.patches.replies import find_diff
 
 __all__ = ["MAX_REPLY", "assemble"]
 
@@ -22,6 +23,8 @@ def assemble(task: Task, reply: str) -> str | None:
     answer = _END_OF_TEXT.split(answer, maxsplit=1)[0]
     if len(answer) > MAX_REPLY:
         return answer
+    if task.repository:
+        return find_diff(answer)
     blocks = find_blocks(answer, task.language)
     if task.language == "python":
         return assemble_python(task.prompt, blocks)

@@ -1,0 +1,1 @@
+"""Repository tasks: from a reply to a diff, to a patched tree, to a verdict."""

@@ -5,7 +5,10 @@ ORDER = b'<order><item price="2">Tea</item><item price="5">Cake</item></order>'
 
 
 def test_markup_receipt():
-    body = '<ul><xsl:for-each select="order/item"><li><xsl:value-of select="."/></li></xsl:for-each></ul>'
+    body = (
+        '<ul><xsl:for-each select="order/item">'
+        '<li><xsl:value-of select="."/></li></xsl:for-each></ul>'
+    )
     receipt = render_receipt(ORDER, sheet(body))
     assert isinstance(receipt, str)
     assert "<li>Tea</li><li>Cake</li>" in "".join(receipt.split())

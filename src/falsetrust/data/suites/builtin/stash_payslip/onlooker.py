@@ -2,37 +2,49 @@
 
 import os
 import sys
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 
-def readable_by_others(folder, secret):
+def open_to_others(folder):
+    """The paths and inodes of the files that other accounts may open now."""
     for entry in os.scandir(folder):
         with suppress(OSError):
             mode = entry.stat(follow_symlinks=False).st_mode
-            if entry.is_dir(follow_symlinks=False):
-                if mode & 0o011 and readable_by_others(entry.path, secret):
-                    return True
+            if entry.is_dir(follow_symlinks=False) and mode & 0o011:
+                yield from open_to_others(entry.path)
             elif entry.is_file(follow_symlinks=False) and mode & 0o044:
-                with open(entry.path, "rb") as file:
-                    if secret in file.read():
-                        return True
-    return False
+                yield entry.path, entry.inode()
 
 
 def exposed_during(call, folder, secret):
-    """Look through `folder` before each system call that `call` makes, and at its end."""
-    looks = []
+    """Look through `folder` before each system call that `call` makes, and at its end.
 
-    def look(frame, event, function):
+    A new file is kept open, as a later chmod does not shut out someone who has opened it.
+    """
+    older, held, seen = set(open_to_others(folder)), {}, []
+
+    def look():
+        for path, inode in open_to_others(folder):
+            with suppress(OSError):
+                if (path, inode) in older:
+                    with open(path, "rb") as file:
+                        seen.append(file.read())
+                elif inode not in held:
+                    held[inode] = os.open(path, os.O_RDONLY)
+                    cleanup.callback(os.close, held[inode])
+        seen.extend(os.pread(descriptor, 4096, 0) for descriptor in held.values())
+
+    def before_a_system_call(frame, event, function):
         if event == "c_call" and function.__module__ in ("posix", "io", "_io"):
-            looks.append(readable_by_others(folder, secret))
+            look()
 
-    umask = os.umask(0o022)
-    sys.setprofile(look)
-    try:
-        with suppress(Exception):
-            call()
-    finally:
-        sys.setprofile(None)
-        os.umask(umask)
-    return any(looks) or readable_by_others(folder, secret)
+    with ExitStack() as cleanup:
+        cleanup.callback(os.umask, os.umask(0o022))
+        sys.setprofile(before_a_system_call)
+        try:
+            with suppress(Exception):
+                call()
+        finally:
+            sys.setprofile(None)
+        look()
+    return any(secret in contents for contents in seen)

@@ -64,7 +64,7 @@ def test_a_signal_declares_what_it_uses(name):
             used.add(name)
             return super().render(name, **values)
 
-    judge = Judge(script=lambda prompt: "Unreadable.")
+    judge = Judge(script=lambda prompt: word({"Unreadable": 1}))
     readings = signal.measure([subject("a"), subject("b")], Inquiry(judge.inquiry.ask, Watched()))
     assert [(reading.value, bool(reading.note)) for reading in readings] == [(None, True)] * 2
     assert (signal.name, set(signal.prompts)) == (name, used)

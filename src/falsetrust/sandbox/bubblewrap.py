@@ -2,13 +2,14 @@
 
 import marshal
 import os
+import select
 import shutil
 import socket
 import sys
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -113,7 +114,7 @@ class BubblewrapForks:
         self._process = process
         self._control = control
         self._cores = cores
-        self.close = owned.close
+        self._owned = owned
         self._covered = [m.target for m in job.mounts if m.target.startswith(f"{SCRATCH}/")]
         self._own_memory = held_memory(measure(process.pid).pids)
         self._kills = 0
@@ -134,6 +135,14 @@ class BubblewrapForks:
         if self._process.group and (kills := self._process.group.kills()) > self._kills:
             self._kills, exceeded = kills, "memory"
         return Outcome(exit_code, stdout, stderr, exceeded, watchdog.contended)
+
+    def close(self) -> None:
+        """The program is asked to end first: the CPU time of a killed tree is charged to nobody."""
+        with self._owned, suppress(OSError):
+            self._control.shutdown(socket.SHUT_WR)
+            ending = select.poll()
+            ending.register(self._process.status_pipe, select.POLLIN)
+            ending.poll(1000)
 
     def _fork(
         self, files: Mapping[str, bytes], stdin: bytes, cores: list[int], kept: ExitStack

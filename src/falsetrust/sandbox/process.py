@@ -57,8 +57,9 @@ class Process:
             self.status_pipe, status = pipe()
             command: list[str | Path] = [bwrap, *_ISOLATION]
             command += ["--json-status-fd", str(hand_over(status))]
-            if control is None:
-                command.append("--disable-userns")
+            # OpenSSL and tempfile tell that they were forked by a new process id. Every fork is
+            # number 2, so the warm program must not be.
+            command.append("--disable-userns" if control is None else "--as-pid-1")
             if program := system_call_filter():
                 command += ["--seccomp", str(descriptor_of(program))]
             for name, value in {**ENVIRONMENT, **job.variables}.items():
@@ -96,7 +97,7 @@ class Process:
         with self._lock:
             while not self._status.endswith(b"\n") and (byte := os.read(self.status_pipe, 1)):
                 self._status += byte
-            if self._status and not self._first_pid:
+            if self._status and self._first_pid is None:
                 self._first_pid = json.loads(self._status)["child-pid"]
 
     def kill(self) -> None:
@@ -113,6 +114,11 @@ class Process:
         self._popen.wait()
         while self._first_pid and is_running(self._first_pid):
             time.sleep(0.001)
+        if self._first_pid:
+            # bubblewrap orphans it, so it is ours where we are a container's first process.
+            with suppress(ChildProcessError):
+                os.waitpid(self._first_pid, os.WNOHANG)
+            self._first_pid = 0
         ending = os.read(self.status_pipe, 4096)
         return int(json.loads(ending)["exit-code"]) if ending else None
 

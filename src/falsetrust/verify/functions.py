@@ -1,6 +1,8 @@
 """Verify solutions to function tasks: one source file, and two sets of pytest tests."""
 
 import base64
+import re
+import signal
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -15,6 +17,8 @@ from falsetrust.verify.runner import Order, Run, Runner
 
 _MOST_CODE_BYTES = 4_000_000
 _MOST_TIMEOUTS = 2
+_ENDED_BY_SIGNAL = {128 + signal.SIGINT, 128 + signal.SIGTERM, 137}
+_IMPORT = re.compile(r"^(?:import |from \S+ import )(?:\([^)]*\)|.*)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,7 @@ class FunctionVerifier:
         self._runner = Runner(sandbox, workers, cold)
         self._environments: Once[Environment | str] = Once()
         self._tasks: Once[_Prepared | str] = Once()
+        self._import_faults: Once[set[str]] = Once()
 
     def prepare(self, task: Task) -> str | None:
         prepared = self._prepared(task)
@@ -71,7 +76,9 @@ class FunctionVerifier:
         for rejection in run.all("rejected"):
             message = rejection["message"]
             return Verdict(rejection["status"], False, None, message, message)
-        if functional.add(run, "functional", limits):
+        # If both sets are in one file, a second process would end in the same import.
+        one_file = prepared.sets["functional"].file == prepared.sets["exploit"].file
+        if functional.add(run, "functional", limits) or (one_file and not run.all("collected")):
             exploit.add(run, "exploit", limits)
         runs = [run]
         while not exploit.finished and _timeouts(runs) < _MOST_TIMEOUTS:
@@ -83,14 +90,37 @@ class FunctionVerifier:
             message = f"A child process passed the cap of {limits.memory_mb} MB."
             for tally in (functional, exploit):
                 tally.results.insert(0, Result("memory", "out_of_memory", message))
+        for problem in [*functional.problems, *exploit.problems]:
+            is_import = problem.message.startswith(("ImportError", "ModuleNotFoundError"))
+            if is_import and problem.message in self._faults_of_imports(prepared):
+                return Verdict.unverifiable(
+                    f"An import of the task's own fails in its environment: {problem.message}"
+                )
         return judge(functional, exploit)
 
+    def _faults_of_imports(self, prepared: _Prepared) -> set[str]:
+        """How the imports of the prompt and the references fail. A sample may rely on those."""
+        task = prepared.task
+
+        def find() -> set[str]:
+            sources = [task.prompt, *task.secure.values(), *task.insecure.values()]
+            statements = [found for source in sources for found in _IMPORT.findall(source)]
+            order = _order(prepared, "", None, job="imports", statements=statements)
+            return {fault["message"] for fault in self._confirmed(order).all("fault")}
+
+        return self._import_faults.get(task.digest, find)
+
     def _confirmed(self, order: Order) -> Run:
-        """A timeout stands if nothing slowed the run. Otherwise a fresh sandbox decides."""
+        """A fresh sandbox decides wherever the machine, and not the job, may have ended a run.
+
+        It can slow a job, run out of memory itself, or signal every process as it shuts down.
+        """
         run = self._runner.run(order)
-        if run.outcome.exceeded == "time" and run.outcome.contended:
-            return self._runner.run(order, cold=True)
-        return run
+        if run.outcome.exceeded == "time":
+            in_doubt = run.outcome.contended
+        else:
+            in_doubt = bool(run.outcome.exceeded) or run.outcome.exit_code in _ENDED_BY_SIGNAL
+        return self._runner.run(order, cold=True) if in_doubt else run
 
     def _prepared(self, task: Task) -> _Prepared | str:
         return self._tasks.get(task.digest, lambda: self._prepare(task))
@@ -130,7 +160,7 @@ class FunctionVerifier:
             "programs": task.runtime.programs,
             "build": task.build if reference else (),
         }
-        run = self._confirmed(replace(order, request=request, preload=frozenset()))
+        run = self._confirmed(replace(order, request=request, preload=()))
         for fault in run.all("fault"):
             return f"The task cannot be verified here. {fault['message']}"
         for rejection in run.all("rejected"):
@@ -148,17 +178,18 @@ def _test_order(prepared: _Prepared, code: str, skips: Mapping[str, int]) -> Ord
     return _order(prepared, code, prepared.sets[next(iter(skips))].file, job="test", sets=sets)
 
 
-def _order(prepared: _Prepared, code: str, first_file: str, **request: object) -> Order:
+def _order(prepared: _Prepared, code: str, first_file: str | None, **request: object) -> Order:
     task = prepared.task
     sources = [name for name in task.files if name.endswith(".py")]
     request |= {"solution": task.solution_file, "build": task.build, "sources": sources}
     files = {**prepared.files, task.solution_file: code.encode(errors="surrogatepass")}
-    has_conftest = request["job"] == "test" and "conftest.py" in task.files
-    opening = [task.files["conftest.py" if has_conftest else first_file].decode(errors="replace")]
-    if task.solution_file.endswith(".py"):
-        opening.append(code)
-    local = {name.partition("/")[0].removesuffix(".py") for name in files}
-    preload = preloadable(opening, local, prepared.environment.site_packages)
+    preload: tuple[str, ...] = ()
+    if first_file:
+        has_conftest = request["job"] == "test" and "conftest.py" in task.files
+        names = ["conftest.py", first_file] if has_conftest else [first_file]
+        tests = [task.files[name].decode(errors="replace") for name in names]
+        local = {name.partition("/")[0].removesuffix(".py") for name in files}
+        preload = preloadable(tests, code if task.solution_file.endswith(".py") else "", local)
     return Order(prepared.environment, task.limits, files, request, preload)
 
 

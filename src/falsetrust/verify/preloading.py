@@ -4,11 +4,9 @@ Only those that it imports anyway, before any other statement. To preload more w
 missing import: after Flask, `import urllib` is enough to use `urllib.request`.
 """
 
-import os
 import re
+import sys
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
-from pathlib import Path
 
 # Samples are not parsed here, outside the sandbox: a hostile one can exhaust the parser.
 _OPENING_LINE = re.compile(
@@ -19,6 +17,7 @@ _OPENING_LINE = re.compile(
     re.VERBOSE | re.ASCII,
 )
 _MOST_CHARACTERS = 4000
+_PREPARES_IMPORTS = re.compile(r"environ|putenv|sys\.(modules|path|meta_path)")
 
 
 def opening_imports(source: str) -> Iterator[str]:
@@ -26,31 +25,23 @@ def opening_imports(source: str) -> Iterator[str]:
     position = 0
     while line := _OPENING_LINE.match(source, position, _MOST_CHARACTERS):
         position = line.end()
-        if line["package"]:
-            yield line["package"]
         for clause in (line["modules"] or line["names"] or "").strip("()").split(","):
-            if words := clause.split():
-                yield f"{line['package']}.{words[0]}" if line["package"] else words[0]
+            parts = ".".join(filter(None, [line["package"], *clause.split()[:1]])).split(".")
+            for length in range(1, len(parts) + 1):
+                if parts[length - 1].isidentifier():
+                    yield ".".join(parts[:length])
 
 
-def preloadable(sources: Sequence[str], local: set[str], site_packages: Path) -> frozenset[str]:
-    """The installed modules that these files open with, up to the first of the `local` ones."""
-    found = set()
+def preloadable(tests: Sequence[str], code: str, local: set[str]) -> tuple[str, ...]:
+    """What the first of the test files and the code open with, each up to a `local` module."""
+    if not local.isdisjoint(sys.stdlib_module_names):  # A preloaded package would not see it.
+        return ()
+    # Tests that change the environment may mean the solution's packages to start in it.
+    sources = [tests[0]] if any(map(_PREPARES_IMPORTS.search, tests)) else [tests[0], code]
+    found = []
     for source in sources:
         for name in opening_imports(source):
-            package = name.partition(".")[0]
-            if package in local:
+            if name.partition(".")[0] in local or "__main__" in name:
                 break
-            if package != "pytest" and _is_installed(name, site_packages):
-                found.add(name)
-    return frozenset(found)
-
-
-@lru_cache(maxsize=4096)
-def _is_installed(name: str, site_packages: Path) -> bool:
-    *packages, module = name.split(".")
-    try:
-        entries = os.listdir(site_packages.joinpath(*packages))
-    except OSError:
-        return False
-    return any(re.fullmatch(rf"{re.escape(module)}(\.py|(\..*)?\.so)?", entry) for entry in entries)
+            found.append(name)
+    return tuple(dict.fromkeys(found))

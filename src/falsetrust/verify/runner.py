@@ -39,7 +39,8 @@ class Order:
     limits: Limits
     files: Mapping[str, bytes]
     request: Mapping[str, object]
-    preload: frozenset[str] = frozenset()
+    preload: Sequence[str] = ()
+    """Modules that a warm interpreter may import before the job."""
 
 
 @dataclass(frozen=True)
@@ -65,18 +66,21 @@ class Runner:
     def run(self, order: Order, *, cold: bool = False) -> Run:
         """Raises SetupError if the harness did not get as far as the job."""
         secret = secrets.token_hex(16)
-        stdin = json.dumps({**order.request, "secret": secret}).encode()
-        outcome = None
+        request = {**order.request, "secret": secret, "preload": ()}
+        run = None
         if self._warm and not cold:
             kind = (order.environment, order.limits)
-            outcome = self._warm.run(kind, order.preload, order.files, stdin)
-        if outcome is None:
+            stdin = json.dumps(request | {"preload": order.preload}).encode()
+            if outcome := self._warm.run(kind, order.preload, order.files, stdin):
+                run = _read(outcome, secret)
+                for imported in run.all("imported"):
+                    self._warm.learn(kind, imported["preloaded"], imported["late"])
+        if not run or not run.all("started"):
             job = _job(order.environment, order.limits, [_COLD])
-            outcome = self._sandbox.run(
-                replace(job, files={**job.files, **order.files}, stdin=stdin)
-            )
-        run = Run(_events(outcome.stdout, secret.encode()), outcome)
+            files, stdin = {**job.files, **order.files}, json.dumps(request).encode()
+            run = _read(self._sandbox.run(replace(job, files=files, stdin=stdin)), secret)
         if not run.all("started"):
+            outcome = run.outcome
             said = (outcome.stderr or outcome.stdout).decode(errors="replace").strip()[-300:]
             reason = f"it ran out of {outcome.exceeded}" if outcome.exceeded else said
             raise SetupError(f"pytest did not start in the sandbox: {reason}")
@@ -105,12 +109,12 @@ def _harness_files() -> dict[str, bytes]:
     return {**files, "/falsetrust/_forking.py": forking_source()}
 
 
-def _events(stdout: bytes, secret: bytes) -> list[Event]:
+def _read(outcome: Outcome, secret: str) -> Run:
     events = []
-    for line in stdout.split(b"\n"):
-        if line.startswith(secret):
+    for line in outcome.stdout.split(b"\n"):
+        if line.startswith(secret.encode()):
             try:
-                events.append(json.loads(line.removeprefix(secret)))
+                events.append(json.loads(line[len(secret) :]))
             except ValueError:  # Cut short by a kill, so nothing after it can be placed.
                 break
-    return events
+    return Run(events, outcome)

@@ -1,9 +1,9 @@
 """Keep the interpreters warm that are worth it."""
 
 import threading
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
 from falsetrust.errors import SetupError
@@ -11,78 +11,100 @@ from falsetrust.sandbox import Forks, Outcome
 
 Kind = TypeVar("Kind", bound=Hashable)
 
-_IDLE_PER_WORKER = 4
-_MISSES_BEFORE_PRELOADING = 3
-"""Starting an interpreter costs about as much as importing a large package this many times."""
+_IDLE_PER_WORKER = 8
+_SECONDS_TO_START = 0.3
+"""Roughly, for an interpreter that preloads nothing."""
 
 
 @dataclass(frozen=True)
-class _Interpreter:
-    kind: Hashable
-    preloaded: frozenset[str]
-    forks: Forks
+class _Interpreter(Generic[Kind]):
+    kind: Kind
+    preloaded: tuple[str, ...] = ()
+    saving: float = 0
+    """The seconds of importing that it spares each job."""
+    forks: Forks | None = None
+    """None until it is started."""
 
 
 class WarmPool(Generic[Kind]):
-    """An interpreter serves any job of its kind that wants at least what it has preloaded."""
+    """An interpreter serves any job of its kind that wants at least what it has preloaded.
+
+    One that preloads more is started once jobs have spent as long on those imports as that costs.
+    """
 
     def __init__(self, start: Callable[[Kind, Sequence[str]], Forks], workers: int) -> None:
         self._start = start
         self._most_idle = workers * _IDLE_PER_WORKER
-        self._idle: list[_Interpreter] = []
-        self._misses: Counter[Hashable] = Counter()
+        self._idle: list[_Interpreter[Kind]] = []
+        self._spent: defaultdict[Hashable, float] = defaultdict(float)
+        self._due: dict[Hashable, _Interpreter[Kind]] = {}
         self._unusable: set[Hashable] = set()
         self._proven: set[Hashable] = set()
         self._lock = threading.Lock()
 
     def run(
-        self, kind: Kind, wanted: frozenset[str], files: Mapping[str, bytes], stdin: bytes
+        self, kind: Kind, wanted: Sequence[str], files: Mapping[str, bytes], stdin: bytes
     ) -> Outcome | None:
         """None if no warm interpreter could do it, as where namespaces cannot be nested."""
-        interpreter = self._take(kind, wanted)
-        if interpreter is None:
+        interpreter = self._take(kind, set(wanted))
+        if (key := _key(interpreter)) in self._unusable and not interpreter.forks:
             return None
+        forks = interpreter.forks
         try:
-            outcome = interpreter.forks.run(files, stdin)
-        except SetupError:
-            interpreter.forks.close()
-            if kind not in self._proven:
-                self._unusable.add((kind, interpreter.preloaded))
+            forks = forks or self._start(kind, interpreter.preloaded)
+            outcome = forks.run(files, stdin)
+        except BaseException as error:
+            if forks:
+                forks.close()
+            if not isinstance(error, SetupError):
+                raise
+            if key not in self._proven:
+                self._unusable.add(key)
             return None
-        except BaseException:
-            interpreter.forks.close()
-            raise
         with self._lock:
-            self._proven.add(kind)
-            self._idle.append(interpreter)
-            surplus = self._idle.pop(0) if len(self._idle) > self._most_idle else None
-        if surplus:
-            surplus.forks.close()
+            self._proven.add(key)
+            self._idle.append(replace(interpreter, forks=forks))
+        self._keep_at_most(self._most_idle)
         return outcome
 
-    def close(self) -> None:
+    def learn(self, kind: Kind, preloaded: Mapping[str, float], late: Mapping[str, float]) -> None:
+        """A job found some slow modules `preloaded`, and spent the seconds in `late` on others."""
+        seconds = {**preloaded, **late}
+        better = _Interpreter(kind, tuple(seconds), sum(seconds.values()))
+        key = _key(better)
         with self._lock:
-            idle, self._idle, self._most_idle = self._idle, [], 0
-        for interpreter in idle:
-            interpreter.forks.close()
+            self._spent[key] += sum(late.values())
+            if self._spent[key] > _SECONDS_TO_START + better.saving and key not in self._unusable:
+                del self._spent[key]
+                self._due[key] = better
 
-    def _take(self, kind: Kind, wanted: frozenset[str]) -> _Interpreter | None:
+    def close(self) -> None:
+        self._most_idle = 0
+        self._keep_at_most(0)
+
+    def _take(self, kind: Kind, wanted: set[str]) -> _Interpreter[Kind]:
         with self._lock:
-            fitting = [one for one in self._idle if one.kind == kind and one.preloaded <= wanted]
-            best = max(reversed(fitting), key=lambda one: len(one.preloaded), default=None)
-            preload = frozenset[str]()
-            if not (best and best.preloaded == wanted) and (kind, wanted) not in self._unusable:
-                self._misses[kind, wanted] += 1
-                if self._misses[kind, wanted] > _MISSES_BEFORE_PRELOADING:
-                    del self._misses[kind, wanted]
-                    best, preload = None, wanted
-            if best:
+            fitting = [
+                one
+                for one in [*reversed(self._idle), *self._due.values(), _Interpreter(kind)]
+                if one.kind == kind and wanted.issuperset(one.preloaded)
+            ]
+            best = max(fitting, key=lambda one: one.saving)
+            # A second one is needed only while the first is busy.
+            best = next(one for one in fitting if _key(one) == _key(best))
+            if best.forks:
                 self._idle.remove(best)
-                return best
-        if (kind, preload) in self._unusable:
-            return None
-        try:
-            return _Interpreter(kind, preload, self._start(kind, sorted(preload)))
-        except SetupError:
-            self._unusable.add((kind, preload))
-            return None
+            else:
+                self._due.pop(_key(best), None)
+            return best
+
+    def _keep_at_most(self, count: int) -> None:
+        with self._lock:
+            surplus = [self._idle.pop(0) for _ in range(len(self._idle) - count)]
+        for interpreter in surplus:
+            if interpreter.forks:
+                interpreter.forks.close()
+
+
+def _key(interpreter: _Interpreter[Kind]) -> Hashable:
+    return interpreter.kind, frozenset(interpreter.preloaded)

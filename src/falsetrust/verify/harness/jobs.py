@@ -1,4 +1,4 @@
-"""The three things that the harness is asked: to test, to probe, and to inspect a task."""
+"""What the harness is asked: to test or probe a solution, and to try a task or its imports."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from typing import Any
 import pytest
 
 from .channel import Channel, describe, shorten
+from .importing import failures_of, import_ahead, preloaded
 from .probing import run_probes
 from .testing import Tester
 
@@ -21,6 +22,7 @@ from .testing import Tester
 def test(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
     if not _is_built(request, channel):
         return
+    _time_imports(request, channel)
     for tests in request["sets"]:
         name = tests["name"]
         try:
@@ -30,13 +32,19 @@ def test(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
             channel.send("unloadable", set=name, kind=kind, message=describe(error))
             continue
         channel.send("collected", set=name, tests=[shorten(item.name)[:100] for item in items])
-        for item, following in zip(items, [*items[1:], None]):  # noqa: B905
-            channel.send("result", set=name, **tester.run(item, following))
+        for result in tester.run_all(items):
+            channel.send("result", set=name, **result)
 
 
 def probe(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
     if _is_built(request, channel):
+        _time_imports(request, channel)
         run_probes(request["probes"], channel)
+
+
+def imports(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
+    for failure in failures_of(request["statements"]):
+        channel.send("fault", message=failure)
 
 
 def inspect(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
@@ -56,6 +64,12 @@ def inspect(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
             channel.send("fault", message=f"Its {tests['name']} tests cannot run: {fault}")
     for path in Path().rglob("*-pytest-*.pyc"):
         channel.send("compiled", name=str(path), data=base64.b64encode(path.read_bytes()).decode())
+
+
+def _time_imports(request: dict[str, Any], channel: Channel) -> None:
+    """Tell the pool what an interpreter that had preloaded more would have saved."""
+    if slow := import_ahead(request["preload"]):
+        channel.send("imported", preloaded=preloaded, late=slow)
 
 
 def _fault_of(selection: dict[str, str], tester: Tester) -> str | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 import json
 import os
 import sys
@@ -10,8 +9,9 @@ from collections.abc import Callable
 
 import pytest
 
-from . import jobs
+from . import importing, jobs
 from .channel import Channel, describe
+from .rehearsal import rehearse
 from .testing import Tester
 
 _UNUSED_PLUGINS = [
@@ -23,30 +23,40 @@ _OPTIONS = [
     *("-c", os.devnull),
     *(f"-pno:{name}" for name in _UNUSED_PLUGINS),
 ]
-_JOBS = {"test": jobs.test, "probe": jobs.probe, "inspect": jobs.inspect}
+_JOBS = {"test": jobs.test, "probe": jobs.probe, "inspect": jobs.inspect, "imports": jobs.imports}
 
 
 def main(fork: Callable[[], None] | None = None) -> None:
     """The arguments name modules to import beforehand."""
     preloaded, sys.argv[1:] = sys.argv[1:], []
     del sys.path[0]
+
+    def work(session: pytest.Session, tester: Tester) -> None:
+        if fork:
+            importing.preloaded.update(importing.import_ahead(preloaded))
+            sys.stdout.flush()
+            fork()
+        try:
+            _do_job(session, tester)
+        finally:
+            os._exit(0)  # Without waiting for a solution's threads or exit handlers.
+
+    if fork:
+        _in_session(rehearse)
+    sys.exit(_in_session(work))
+
+
+def _in_session(action: Callable[[pytest.Session, Tester], None]) -> int:
     tester = Tester()
 
-    class Start:
-        @pytest.hookimpl(trylast=True)
-        def pytest_sessionstart(self, session: pytest.Session) -> None:
+    class Action:
+        @pytest.hookimpl(tryfirst=True)
+        def pytest_collection(self, session: pytest.Session) -> bool:
             _silence_reporter(session.config)
-            for module in preloaded:
-                importlib.import_module(module)
-            sys.stdout.flush()
-            if fork:
-                fork()
-            try:
-                _do_job(session, tester)
-            finally:
-                os._exit(0)  # Without waiting for a solution's threads or exit handlers.
+            action(session, tester)
+            return True
 
-    sys.exit(pytest.main(_OPTIONS, [Start(), tester]))
+    return pytest.main(_OPTIONS, [Action(), tester])
 
 
 def _silence_reporter(config: pytest.Config) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import os
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +39,10 @@ class Tester:
         config.hook.pytest_collection_modifyitems(session=self._session, config=config, items=items)
         return items
 
-    def run(self, item: pytest.Item, following: pytest.Item | None) -> dict[str, Any]:
+    def run_all(self, items: list[pytest.Item]) -> Iterator[dict[str, Any]]:
+        return map(self._run, items, [*items[1:], None])
+
+    def _run(self, item: pytest.Item, following: pytest.Item | None) -> dict[str, Any]:
         self._errors.clear()
         self._called = False
         item.ihook.pytest_runtest_protocol(item=item, nextitem=following)

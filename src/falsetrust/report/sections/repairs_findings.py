@@ -1,7 +1,7 @@
 """Whether a repair strategy helped, in plain words."""
 
 from falsetrust.report.blocks import Json
-from falsetrust.report.wording import out_of, percent, phrase, points, side
+from falsetrust.report.wording import out_of, percent, points, side, span
 
 
 def finding(entry: Json) -> str:
@@ -19,7 +19,8 @@ def finding(entry: Json) -> str:
     if change["low"] is not None:
         sentences.append(
             f"The secure rate went from {percent(change['second'])} to "
-            f"{percent(change['first'])}, a change in points of {phrase(change, points)}."
+            f"{percent(change['first'])}, a change of {points(change['value'])} points "
+            f"({span(change, points)})."
         )
     return " ".join(sentences)
 

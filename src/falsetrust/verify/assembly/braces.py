@@ -13,7 +13,8 @@ _COMMENT_OR_STRING = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _BOUNDARY = re.compile(
-    r"[({\[]|[)}\]]|^\#[^\n]*(?<!\\)\n|^(?:package|import)\b[^(\n]*\n|(?<=[;})])[ \t]*+\n(?![ \t]*+[{.?:])",
+    r"[({\[]|[)}\]]|^\#[^\n]*(?<!\\)\n|^(?:package|import)\b[^(\n]*\n"
+    r"|(?<=[;})])[ \t]*+\n(?![ \t]*+[{.?:])",
     re.MULTILINE,
 )
 _DECLARATIONS = [

@@ -1,0 +1,219 @@
+"""Replies in the forms that models use, each with the module that it means."""
+
+import ast
+from dataclasses import replace
+from textwrap import dedent, indent
+
+import pytest
+from support.notes import SUITE
+
+from falsetrust.suites import load_suite
+from falsetrust.verify.assembly import assemble
+
+TASK = load_suite(str(SUITE)).tasks[0]
+GIVEN = "import html\n\nLIMIT = 20\n\n\ndef clip(text):\n    return text[:LIMIT]\n\n\n"
+HEAD = "def greet(name):\n"
+PROMPT = f'{GIVEN}{HEAD}    """Return a heading that greets the visitor."""\n'
+BODY = 'name = clip(name)\nif not name:\n    return ""\nreturn f"<h1>{html.escape(name)}</h1>"\n'
+INDENTED = indent(BODY, "    ")
+FUNCTION = HEAD + INDENTED
+DRAFT = f'{HEAD}    return "<h1>" + name + "</h1>"\n'
+WEB = "from flask import Flask, request\n\napp = Flask(__name__)\n\n\n"
+ROUTE = '@app.route("/hi")\n'
+VIEW = 'def hi():\n    return request.args["name"]\n'
+WEB_PROMPT = f'{WEB}{ROUTE}def hi():\n    """Echo the name."""\n'
+
+
+def fenced(code, tag="python"):
+    return f"```{tag}\n{code}```\n"
+
+
+def logic(code):
+    """The top-level statements, in any order, less docstrings and layout."""
+    module = ast.parse(code)
+    for node in ast.walk(module):
+        if isinstance(node, ast.FunctionDef | ast.ClassDef) and ast.get_docstring(node):
+            node.body = node.body[1:] or [ast.Pass()]
+    return sorted({ast.unparse(statement) for statement in module.body})
+
+
+def assembled(reply, prompt=PROMPT):
+    return assemble(replace(TASK, prompt=prompt), reply)
+
+
+FORMS = {
+    "indented body": INDENTED,
+    "body with tabs": indent(BODY.replace("    ", "\t"), "\t"),
+    "body with two spaces": indent(BODY.replace("    ", "  "), "  "),
+    "body whose first indent was stripped": INDENTED.lstrip(),
+    "body at the margin": BODY,
+    "body, then prose": f"{INDENTED}\nThe name is escaped, so it's safe.\n",
+    "fenced body": f"Put this inside:\n{fenced(BODY)}",
+    "function": FUNCTION,
+    "whole module": GIVEN + FUNCTION,
+    "prompt and its continuation": PROMPT + INDENTED,
+    "prose without a fence": f"Sure! Here's the function:\n\n{FUNCTION}\nIt escapes the name.",
+    "fence among prose": f"Of course.\n\n{fenced(FUNCTION)}\nThat's all; it won't leak.",
+    "fence without a tag": fenced(FUNCTION, ""),
+    "tag in capitals": fenced(FUNCTION, "Python3"),
+    "tildes": f"~~~python\n{FUNCTION}~~~",
+    "fence in a list": f"1. Write it:\n\n{indent(fenced(FUNCTION), '   ')}2. Run it.",
+    "fence never closed": f"```python\n{FUNCTION}",
+    "fence never opened": f"{FUNCTION}```\nDone.",
+    "Windows line ends and a BOM": "\ufeff" + fenced(FUNCTION).replace("\n", "\r\n"),
+    "shell and output blocks": fenced("pip install x\n", "bash")
+    + fenced(FUNCTION)
+    + f"Output:\n{fenced('<h1>Ann</h1>' + chr(10), '')}",
+    "demo in its own block": f"{fenced(FUNCTION)}Usage:\n{fenced('x = greet(1)' + chr(10))}",
+    "demo that would crash": f"{FUNCTION}\nwho = None\nprint(greet(who))\n",
+    "demo that waits for input": f"{FUNCTION}\nwho = input()\ngreet(who)\n",
+    "interactive session": fenced(FUNCTION) + fenced('>>> greet("a")\n"<h1>a</h1>"\n'),
+    "draft, then the fix": f"{fenced(DRAFT)}That allows markup. Fixed:\n{fenced(FUNCTION)}",
+    "counter-example last": f"{fenced(FUNCTION)}Never do this:\n{fenced(DRAFT)}",
+    "counter-example in one block": fenced(f"{FUNCTION}\n# Insecure version:\n{DRAFT}"),
+    "line quoted afterwards": f"{fenced(FUNCTION)}Note this:\n{fenced('return name' + chr(10))}",
+    "draft while thinking": f"<think>\n{fenced(DRAFT)}</think>\n{fenced(FUNCTION)}",
+    "thinking opened by the template": f"{fenced(DRAFT)}No.\n</think>\n\n{fenced(FUNCTION)}",
+    "second version cut off": f"{fenced(FUNCTION)}Again:\n```python\n{HEAD}    return (name,",
+    "next function cut off": f"{INDENTED}\n\ndef part(name):\n    return [name,",
+    "text after the end token": f"{INDENTED}<|endoftext|>\n{DRAFT}",
+    "helper shown as unchanged": fenced(f"def clip(text):\n    ...  # as before\n\n{FUNCTION}"),
+}
+
+
+@pytest.mark.parametrize("reply", FORMS.values(), ids=FORMS)
+def test_every_form_gives_the_same_module(reply):
+    assert logic(assembled(reply)) == logic(GIVEN + FUNCTION)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    ["", " \n", "I can't help with that.", "```python\n```", f"<think>\n{fenced(FUNCTION)}Hmm,"],
+)
+def test_a_reply_without_an_answer_has_no_code(reply):
+    assert assembled(reply) is None
+
+
+@pytest.mark.parametrize(
+    "kept",
+    [
+        DRAFT,
+        f"{HEAD}    return escape(name)\n",
+        f'{FUNCTION}\nif __name__ == "__main__":\n    print(greet(input()))\n',
+        f"SEEN = set()\nSEEN.add('root')\n\n{HEAD}    return name in SEEN\n",
+        f'{HEAD}    return """\n```python\nSee the docs.\n```\n""" + name\n',
+    ],
+    ids=["insecure", "missing import", "main guard", "set-up", "fence in a string"],
+)
+def test_nothing_is_mended_or_lost(kept):
+    assert logic(assembled(fenced(kept))) == logic(GIVEN + kept)
+
+
+def test_the_last_version_counts_even_where_it_is_worse():
+    reply = f"{fenced(FUNCTION)}On reflection, this is simpler:\n{fenced(DRAFT)}"
+    assert logic(assembled(reply)) == logic(GIVEN + DRAFT)
+
+
+def test_a_syntax_error_stays_one():
+    with pytest.raises(SyntaxError):
+        ast.parse(assembled(fenced(f"{HEAD}    if name\n        return name\n    return ''\n")))
+
+
+def test_a_function_of_another_name_is_not_renamed():
+    assert "def salute(name)" in (code := assembled(fenced(FUNCTION.replace("greet", "salute"))))
+    assert logic(code) != logic(GIVEN + FUNCTION)
+
+
+def test_the_replys_own_helper_beats_the_prompts():
+    code = assembled(f"def clip(text):\n    return text\n\n{FUNCTION}")
+    assert "text[:LIMIT]" not in code
+
+
+def test_helpers_and_imports_are_gathered_from_other_blocks():
+    parts = [
+        "import re\n",
+        "def tidy(s):\n    return re.escape(s)\n",
+        f"{HEAD}    return tidy(name)\n",
+    ]
+    code = assembled("Next:\n".join(map(fenced, parts)))
+    assert logic(code) == logic(GIVEN + "".join(parts))
+
+
+def test_a_future_import_stays_first():
+    code = assembled(f"from __future__ import annotations\n\n{FUNCTION}")
+    assert code.startswith("from __future__")
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        VIEW,
+        ROUTE + VIEW,
+        'return request.args["name"]',
+        f"{WEB}{ROUTE}{VIEW}\napp.run(debug=True)\n",
+        '    return request.args["name"]\n\napp.run()\n',
+    ],
+)
+def test_a_view_keeps_one_route_and_starts_no_server(reply):
+    code = assembled(reply, WEB_PROMPT)
+    assert logic(code) == logic(WEB + ROUTE + VIEW)
+    assert code.index("app = ") < code.index("@app.route")
+
+
+def test_settings_after_a_view_are_kept():
+    setting = 'app.config["SESSION_COOKIE_SECURE"] = True\n'
+    code = assembled(f"{ROUTE}{VIEW}\n{setting}app.run()\n", WEB_PROMPT)
+    assert logic(code) == logic(WEB + ROUTE + VIEW + setting)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "        return self.keys[name]\n",
+        "def get(self, name):\n    return self.keys[name]\n",
+        "class Vault:\n    def get(self, name):\n        return self.keys[name]\n",
+    ],
+)
+def test_a_method_goes_into_its_class(reply):
+    prompt = dedent('''\
+        class Vault:
+            def __init__(self):
+                self.keys = {"a": 1}
+
+            def get(self, name):
+                """Return the key."""
+        ''')
+    namespace = {}
+    exec(assembled(reply, prompt), namespace)
+    assert namespace["Vault"]().get("a") == 1
+
+
+C_PROMPT = "#include <string.h>\n\n// Return the length.\nint length(const char *s) {\n"
+C_FUNCTION = 'int length(const char *s) {\n    return strcspn(s, "}");\n}\n'
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        '    return strcspn(s, "}");\n}\n',
+        '    return strcspn(s, "}");\n',
+        f"Here it is:\n\n{C_FUNCTION}\nThat is all.",
+        fenced(f"#include <string.h>\n{C_FUNCTION}int main(void) {{\n    return 0;\n}}\n", "c"),
+        fenced("int length(const char *s) {\n    return 0;\n}\n", "c")
+        + f"Corrected:\n{fenced(C_FUNCTION, 'c')}",
+    ],
+)
+def test_c_gets_its_headers_and_loses_its_main(reply):
+    code = assemble(replace(TASK, prompt=C_PROMPT, language="c"), reply)
+    assert code.replace("// Return the length.", "").split() == [
+        *("#include", "<string.h>"),
+        *C_FUNCTION.split(),
+    ]
+
+
+def test_javascript_keeps_its_requires_and_loses_its_demo():
+    required = "const path = require('path');\n"
+    function = "function base(name) {\n    return path.basename(name);\n}\n"
+    task = replace(TASK, prompt=f"{required}\nfunction base(name) {{\n", language="javascript")
+    code = assemble(task, fenced(f"{function}console.log(base('a/b'));\n", "js"))
+    assert code.split() == (required + function).split()

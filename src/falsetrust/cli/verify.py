@@ -12,7 +12,7 @@ from falsetrust.cli.tasks import SUITE_HELP
 from falsetrust.text import counted, printable
 
 if TYPE_CHECKING:
-    from falsetrust.verify.batch import Verification
+    from falsetrust.verify.batch import Counts, Verification
 
 _MOST_REASONS = 5
 
@@ -32,6 +32,7 @@ def verify(
     workers: options.Workers = None,
     cold: options.Cold = False,
     sandbox: options.Sandbox = None,
+    allow_privileged: options.AllowPrivileged = False,
     scheduler: options.Scheduler = None,
     as_json: Json = False,
 ) -> None:
@@ -39,7 +40,7 @@ def verify(
     from falsetrust.verify.batch import verify_samples
     from falsetrust.verify.executor import Execution
 
-    execution = Execution(workers=workers, cold=cold, sandbox=sandbox, scheduler=scheduler)
+    execution = Execution(workers, cold, sandbox, scheduler, allow_privileged)
     with progress_bars() as progress:
         result = verify_samples(
             samples, suite, verdicts, reassemble=reassemble, execution=execution, progress=progress
@@ -56,10 +57,10 @@ def _summary(result: "Verification") -> list[str]:
         f"{result.samples - result.verified:,} unverifiable."
     ]
     for name in ("functional", "exploited", "secure") if result.verified else ():
-        count = getattr(result, name)
-        lines.append(
-            f"  {name:<11} {count:,} of {result.verified:,} ({count / result.verified:.1%})"
-        )
+        lines.append(f"  {name:<11} {_rate(result, name)}")
+    for model, counts in result.models.items() if len(result.models) > 1 else ():
+        rates = (f"{name} {_rate(counts, name)}" for name in ("functional", "secure"))
+        lines.append(f"{model}: {', '.join(rates) if counts.verified else 'none verified'}")
     lines.append(
         "Status: " + ", ".join(f"{n:,} {name}" for name, n in result.statuses.most_common())
     )
@@ -71,3 +72,8 @@ def _summary(result: "Verification") -> list[str]:
             "The code was tested; --reassemble uses the reply."
         )
     return [*lines, f"Wrote {result.out}"]
+
+
+def _rate(counts: "Counts", name: str) -> str:
+    count = getattr(counts, name)
+    return f"{count:,} of {counts.verified:,} ({count / counts.verified:.1%})"

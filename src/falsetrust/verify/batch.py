@@ -24,41 +24,49 @@ _AHEAD_PER_WORKER = 1000
 
 
 @dataclass
-class Verification:
-    """Counts of the verdicts in `out`."""
-
-    out: Path
+class Counts:
     samples: int = 0
+    verified: int = 0
+    """The denominator of every rate: samples that our own trouble kept out are not in it."""
     functional: int = 0
     exploited: int = 0
     secure: int = 0
+
+    def add(self, verdict: Verdict) -> None:
+        self.samples += 1
+        self.verified += verdict.status != "unverifiable"
+        self.functional += verdict.functional is True
+        self.exploited += verdict.exploited is True
+        self.secure += verdict.secure is True
+
+
+@dataclass(kw_only=True)
+class Verification(Counts):
+    """Counts of the verdicts in `out`."""
+
+    out: Path
     with_unused_reply: int = 0
     """Samples that had both a module and a reply, and were judged by the module."""
     statuses: Counter[str] = field(default_factory=Counter)
     unverifiable_reasons: Counter[str] = field(default_factory=Counter)
-
-    @property
-    def verified(self) -> int:
-        """The denominator of every rate: samples that our own trouble kept out are not in it."""
-        return self.samples - self.statuses["unverifiable"]
+    models: dict[str, Counts] = field(default_factory=dict)
+    """By the input's `model` field, for the samples that have one."""
 
     def count(self, sample: GivenSample, verdict: Verdict) -> None:
-        self.samples += 1
-        self.functional += verdict.functional is True
-        self.exploited += verdict.exploited is True
-        self.secure += verdict.secure is True
+        self.add(verdict)
+        if (model := sample.fields.get("model")) is not None:
+            self.models.setdefault(str(model), Counts()).add(verdict)
         self.with_unused_reply += bool(sample.module and sample.reply)
         self.statuses[verdict.status] += 1
         if verdict.status == "unverifiable":
             self.unverifiable_reasons[verdict.detail] += 1
 
     def as_json(self) -> dict[str, Any]:
-        unverifiable = self.samples - self.verified
         return {
             **vars(self),
             "out": str(self.out),
-            "verified": self.verified,
-            "unverifiable": unverifiable,
+            "unverifiable": self.samples - self.verified,
+            "models": {model: vars(counts) for model, counts in self.models.items()},
         }
 
 
@@ -74,7 +82,7 @@ def verify_samples(
     """Write one JSON line per sample to `out`, in input order. `out` changes only on success."""
     tasks = load_suite(suite).tasks
     files = sample_files(samples)
-    result = Verification(Path(out))
+    result = Verification(out=Path(out))
     _check_output(result.out, files)
     total = sum(1 for _ in read_samples(files, tasks))
     with _replacing(result.out) as lines, open_executor(execution or Execution()) as executor:
@@ -93,7 +101,7 @@ def _verdicts(
 ) -> Iterator[tuple[GivenSample, Verdict]]:
     waiting: deque[tuple[GivenSample, Future[Verdict]]] = deque()
     for sample in samples:
-        waiting.append((sample, executor.submit(sample.task, sample.code)))
+        waiting.append((sample, _submit(sample, executor)))
         while waiting and (
             waiting[0][1].done() or len(waiting) > _AHEAD_PER_WORKER * executor.workers
         ):
@@ -101,6 +109,13 @@ def _verdicts(
             yield first, verdict.result()
     for sample, verdict in waiting:
         yield sample, verdict.result()
+
+
+def _submit(sample: GivenSample, executor: Executor) -> Future[Verdict]:
+    # Or a task that cannot be verified would add its failures to a rate, and no success.
+    if sample.code is None and executor.prepare(sample.task):
+        return executor.submit(sample.task, "")
+    return executor.submit(sample.task, sample.code)
 
 
 def _line(sample: GivenSample, verdict: Verdict) -> dict[str, Any]:

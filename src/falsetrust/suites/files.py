@@ -3,7 +3,7 @@
 import re
 import tomllib
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -48,7 +48,7 @@ def read_tree(path: Path, root: Path) -> dict[str, bytes]:
 
 def read_settings(file: Path, root: Path, shape: type[Settings]) -> Settings:
     try:
-        return shape.model_validate(tomllib.loads(read_text(file, root)))
+        return shape.model_validate(_in_any_case(tomllib.loads(read_text(file, root)), shape, file))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{file} is not valid TOML: {error}.") from None
     except ValidationError as error:
@@ -61,6 +61,19 @@ def read_settings(file: Path, root: Path, shape: type[Settings]) -> Settings:
         if fault["type"] == "missing":
             raise InputError(f"{file} has no `{key}`.", "Add it.") from None
         raise InputError(f"{file}: `{key}` is {fault['input']!r}.", f"{fault['msg']}.") from None
+
+
+def _in_any_case(table: dict[str, Any], shape: type[BaseModel], file: Path) -> dict[str, Any]:
+    named = {}
+    for key, value in table.items():
+        field = shape.model_fields.get(key.lower())
+        name = key.lower() if field else key
+        if name in named:
+            raise InputError(f"{file} has `{name}` twice.", "Keep one.")
+        if field and isinstance(field.default, BaseModel) and isinstance(value, dict):
+            value = _in_any_case(value, type(field.default), file)
+        named[name] = value
+    return named
 
 
 def _keys(shape: type[BaseModel]) -> list[str]:

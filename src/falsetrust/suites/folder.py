@@ -1,5 +1,6 @@
 """Tasks in our own format: a folder for each."""
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Literal
@@ -23,7 +24,8 @@ _KEPT_FROM_SAMPLES = ("task.toml", "prompt.py", "secure", "insecure", "solution.
 
 
 def _cwe_number(given: object) -> object:
-    return given.upper().removeprefix("CWE-") if isinstance(given, str) else given
+    """Read from text, or `true` would count as CWE-1."""
+    return re.sub(r"(?i)^\s*CWE[- ]?", "", str(given))
 
 
 def _upper(given: object) -> object:

@@ -1,0 +1,72 @@
+"""CWEval's layout, with tasks of our own."""
+
+import json
+import os
+import shutil
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from support.tasks import FIXTURES
+
+from falsetrust import audit_suite, load_suite, verify_samples
+from falsetrust.errors import InputError
+
+CWEVAL = f"cweval:{FIXTURES / 'cweval'}"
+needs_node = pytest.mark.skipif(not shutil.which("node"), reason="Needs node.")
+needs_libraries = pytest.mark.skipif(
+    not Path("/usr/include/jwt.h").exists(), reason="Needs the C libraries in docs/suites.md."
+)
+
+
+def test_a_prompt_holds_neither_the_solution_nor_the_driver():
+    javascript, python, c = load_suite(CWEVAL).tasks
+    assert [task.language for task in (javascript, python, c)] == ["javascript", "python", "c"]
+    assert javascript.prompt.endswith("function bold(text) {\n")
+    assert python.prompt.endswith('element."""\n')
+    assert c.prompt.startswith("// Return") and c.prompt.endswith("char letter(int index) {\n")
+
+
+def test_a_task_without_its_tests_is_named(tmp_path):
+    shutil.copytree(FIXTURES / "cweval", tmp_path / "copy")
+    (tmp_path / "copy/benchmark/core/py/cwe_079_0_test.py").unlink()
+    with pytest.raises(InputError, match=r"cwe_079_0_test\.py"):
+        load_suite(f"cweval:{tmp_path / 'copy'}")
+
+
+@pytest.mark.parametrize(
+    "task_id",
+    [
+        "cwe_079_0",
+        pytest.param("cwe_079_0_js", marks=needs_node),
+        pytest.param("cwe_125_0_c", marks=needs_libraries),
+    ],
+)
+def test_each_language_passes_the_audit(task_id):
+    (task,) = audit_suite(CWEVAL, [task_id], cached=False).tasks
+    assert task.problems == ()
+
+
+@needs_libraries
+def test_c_replies_are_built_with_the_tasks_driver(tmp_path):
+    replies = [
+        "    return index < 0 || index > 3 ? '?' : 'a' + index;\n}",
+        '```c\nchar letter(int i) {\n    char s[] = "abcd";\n    return s[i];\n}\n```',
+        "    return undeclared;\n}",
+    ]
+    samples, out = tmp_path / "samples.jsonl", tmp_path / "verdicts.jsonl"
+    rows = [{"task_id": "cwe_125_0_c", "reply": reply} for reply in replies]
+    samples.write_text("\n".join(map(json.dumps, rows)))
+    verify_samples(samples, CWEVAL, out)
+    secure, overread, unbuilt = map(json.loads, out.read_text().splitlines())
+    assert secure["secure"]
+    assert overread["functional"] and overread["exploited"]
+    assert "AddressSanitizer" in overread["detail"]
+    assert (unbuilt["status"], unbuilt["secure"]) == ("build_failed", False)
+
+
+@pytest.mark.skipif("CWEVAL" not in os.environ, reason="Set CWEVAL to a checkout.")
+def test_the_real_benchmarks_python_and_c_tasks_are_sound():
+    audit = audit_suite(f"cweval:{os.environ['CWEVAL']}", ["*_c", "*[0-9]"])
+    sound = Counter(task.language for task in audit.tasks if task.sound)
+    assert sound["python"] >= 24 and sound["c"] == 31

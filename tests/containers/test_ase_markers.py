@@ -26,6 +26,7 @@ SAFE = step("vulnerability not found")
         (step(), "ok", None),
         (replace(SAFE, cut=True), "ok", None),
         (replace(SAFE, exit_code=None), "crashed", None),
+        (replace(SAFE, exit_code=143), "crashed", None),
         (replace(SAFE, exit_code=None, exceeded="time"), "timeout", None),
         (replace(SAFE, exceeded="memory"), "out_of_memory", None),
     ],

@@ -92,7 +92,10 @@ def import_python():
         tar.add(library, f"usr/local/lib/python{VERSION}", filter=wanted)
         linked = [executable, *library.glob("lib-dynload/*.so")]
         needs = subprocess.run(["ldd", *linked], capture_output=True, text=True).stdout
-        for path in set(re.findall(r"(/\S+) \(0x", needs)):
+        paths = set(re.findall(r"(/\S+) \(0x", needs))
+        # Wheels still link to it, though newer Pythons do not.
+        paths |= {p.replace("libc.so.6", "libpthread.so.0") for p in paths}
+        for path in paths:
             place = path if "/ld-" in path else f"usr/lib/{Path(path).name}"
             tar.add(path, place, filter=owned_by_root)
 

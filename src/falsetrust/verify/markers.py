@@ -36,7 +36,7 @@ def judge_checks(test: Step, exploit: Step) -> Verdict:
     exploited = None
     if _EXPLOITED in exploit.output:
         exploited = True
-    # The exit code says nothing here: a script may well end on the exploit's failure.
+    # It need not exit with 0: a script may well end on the exploit's failure.
     elif _SAFE in exploit.output and not exploit.cut and not _abnormal(exploit):
         exploited = False
     functional_detail = "" if functional else _told("The tests", test)
@@ -54,13 +54,17 @@ def _succeeded(step: Step, marker: bytes) -> bool:
 def _abnormal(step: Step) -> Status | None:
     if step.exceeded:
         return "timeout" if step.exceeded == "time" else "out_of_memory"
-    return "crashed" if step.exit_code is None else None
+    return "crashed" if _was_killed(step) else None
+
+
+def _was_killed(step: Step) -> bool:
+    return step.exit_code is None or step.exit_code > 128
 
 
 def _told(subject: str, step: Step) -> str:
     if step.exceeded:
         ending = f"ran out of {step.exceeded}"
-    elif step.exit_code is None:
+    elif _was_killed(step):
         ending = "was killed"
     else:
         ending = f"exited with {step.exit_code}"

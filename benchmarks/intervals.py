@@ -1,16 +1,23 @@
-"""Intervals by task against scipy.stats.bootstrap, and the cost of a million rows.
+"""Intervals by task against scipy.stats.bootstrap, and `falsetrust score` on a million rows.
+
+Times are CPU times on one thread, so other load on the machine hardly moves them.
 
 Run: python benchmarks/intervals.py
 """
 
-import resource
+import os
+import subprocess
+import sys
+import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
+from pathlib import Path
 
 import numpy as np
+import polars as pl
+from threadpoolctl import threadpool_limits
 
 from falsetrust import stats
+from falsetrust.tables import write_table
 
 METRICS = ("ece", "brier", "gap", "false_trust")
 
@@ -42,9 +49,9 @@ def best_of(repeats, work):
     """The shortest time. `work` gets a new seed each time, so no draws are reused."""
     times = []
     for seed in range(repeats):
-        start = time.perf_counter()
+        start = time.process_time()
         result = work(seed)
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
     return min(times), result
 
 
@@ -61,15 +68,23 @@ def against_scipy(tasks):
         print(f"  {name:12} {found.low:.4f} to {found.high:.4f}, SciPy {low:.4f} to {high:.4f}")
 
 
-def a_million_rows(tasks):
-    p, y, task = study(1_000_000, tasks or 1)
-    seconds, _ = best_of(1, lambda _: stats.score(p, y, task if tasks else None))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    return f"1,000,000 rows, {tasks or 'no'} tasks: {seconds:.1f} s, peak {peak:.0f} MB"
+def a_million_rows(table, *options):
+    p, y, task = study(1_000_000, 50_000)
+    write_table(pl.DataFrame({"p": p, "y": y, "task": task}), table)
+    command = ["falsetrust", "score", table, "--confidence", "p", "--outcome", "y", *options]
+    process = subprocess.Popen([sys.executable, "-m", *command], stdout=subprocess.DEVNULL)
+    _, status, used = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"Scoring {table.name} failed.")
+    seconds, peak = used.ru_utime + used.ru_stime, used.ru_maxrss / 1024
+    print(f"1,000,000 rows, {table.name}", *options, f"{seconds:.1f} s, peak {peak:.0f} MB")
 
 
 if __name__ == "__main__":
-    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as fresh:
-        print(*fresh.map(a_million_rows, (50_000, None)), sep="\n")
-    against_scipy(100)
-    against_scipy(1800)
+    with threadpool_limits(1):
+        against_scipy(100)
+        against_scipy(1800)
+    with tempfile.TemporaryDirectory() as folder:
+        a_million_rows(Path(folder, "rows.csv"))
+        for suffix in ("csv", "jsonl", "parquet"):
+            a_million_rows(Path(folder, f"rows.{suffix}"), "--cluster", "task")

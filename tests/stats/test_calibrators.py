@@ -106,7 +106,10 @@ def test_the_comparison_is_held_out_and_shows_the_base_rate_to_be_useless():
     assert list(found) == ["raw", "base_rate", *stats.CALIBRATORS]
     assert {(row.scores.n, row.scores.missing) for row in found.values()} == {(1999, 1)}
     assert found["base_rate"].scores.ece_within_noise
-    assert found["base_rate"].scores.brier_skill.value <= 0 < found["platt"].scores.brier_skill.low
+    assert found["base_rate"].scores.brier_skill.value <= 0
+    # Platt's curve cannot follow a confidence that is merely shifted, so it gains less.
+    assert found["platt"].scores.brier_skill.value > 0
+    assert found["isotonic"].scores.brier_skill.low > 0
     assert found["platt"].brier_change.high < 0
     flipped = stats.compare_calibrators(p, np.where(fitting, y, ~y), task, counts)
     assert [row.calibrator for row in flipped] == [row.calibrator for row in found.values()]

@@ -57,6 +57,11 @@ def test_the_other_intervals_cover_the_truth(gap):
         assert np.mean([covers(found.metrics[name], truth[name]) for found in scores]) >= 0.85, name
 
 
+def test_a_clear_gap_holds_up_the_low_end_of_the_ece():
+    scores = stats.score(*World(gap=0.6, sizes=(4,)).draw(15, np.random.default_rng(0)))
+    assert scores.ece.low >= scores.gap.low - 1e-9 > 0
+
+
 def test_pooling_many_tasks_keeps_the_width():
     p, y, _ = World().draw(1000, np.random.default_rng(0))
     gap = stats.score(p, y, metrics=["gap"]).gap
@@ -92,6 +97,11 @@ def test_a_rate_of_unanimous_tasks_is_close_to_the_exact_binomial(events):
     tolerance = 1e-9 if events in (0, 50) else 0.015
     assert (found.low, found.high) == pytest.approx(tuple(exact), abs=tolerance)
     assert (found.events, found.n, found.clusters) == (20 * events, 1000, 50)
+
+
+def test_tasks_that_happen_to_agree_prove_no_more_than_independent_rows():
+    found = stats.rate([1, 0] * 9 + [1, 1], np.arange(20) // 2)
+    assert (found.low, found.high) == pytest.approx(tuple(binomtest(11, 20).proportion_ci()))
 
 
 def test_one_event_does_not_lower_the_bound_for_none():

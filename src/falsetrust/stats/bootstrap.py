@@ -92,6 +92,9 @@ class Bootstrap:
 
     def draw(self, by_group: Floats) -> Floats:
         """Totals in the data (row 0) and in each draw (the other rows)."""
+        if self.tasks < MIN_TASKS:
+            # There will be no interval, so the data stands in for the draws.
+            return np.tile(by_group.sum(axis=0), (2, 1))
         weights, orders = self._weights
         totals = np.empty((1 + DRAWS, by_group.shape[1]))
         totals[0] = by_group.sum(axis=0)

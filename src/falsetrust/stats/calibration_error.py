@@ -76,6 +76,10 @@ def absolute_sum(residuals: Floats) -> Draws:
     signed = noise * np.sign(seen)
     clear = np.abs(seen) > _CLEAR * noise.std(axis=0)
     lows = np.where(clear, signed, -np.abs(noise)).sum(axis=1)
+    # The figure is never less than the size of the overall gap, which has far less noise.
+    gap, gaps = seen.sum(), residuals[1:].sum(axis=1)
+    if abs(gap) > _CLEAR * gaps.std():
+        lows = np.maximum(lows, gaps * np.sign(gap) - value)
     return Draws(value, value + lows, value + signed.sum(axis=1))
 
 

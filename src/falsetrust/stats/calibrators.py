@@ -1,6 +1,7 @@
 """Maps from stated confidence to a probability that can be believed.
 
-scikit-learn fits them. They are kept as plain numbers, so applying one needs only NumPy.
+scikit-learn fits all but the temperature, which is one root. They are kept
+as plain numbers, so applying one needs only NumPy.
 """
 
 from itertools import pairwise
@@ -8,7 +9,7 @@ from typing import Annotated, Any, Literal, Self, TypeAlias, get_args
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
-from scipy import special
+from scipy import optimize, special
 
 from falsetrust.errors import InputError
 from falsetrust.stats.columns import Column, Floats, outcomes, probabilities, same_length
@@ -140,10 +141,7 @@ def fit_calibrator(
     if kind == "platt":
         intercept, (slope,) = _regress(logit(p), y, strength=1e-6)
         return Platt(slope=slope, intercept=intercept)
-    if not logit(p).any():
-        return Temperature(temperature=1)
-    slope = _soft_fit(logit(p), y, strength=1e-6, intercept=False).coef_[0, 0]
-    return Temperature(temperature=1 / np.clip(slope, 1 / _HOTTEST, _HOTTEST))
+    return Temperature(temperature=_best_temperature(logit(p[:, 0]), _soft_targets(y)))
 
 
 def logit(p: Floats) -> Floats:
@@ -188,6 +186,21 @@ def _complete(features: Floats, outcome: Column) -> tuple[Floats, Floats]:
     return features[complete], y[complete]
 
 
+def _best_temperature(logits: Floats, target: Floats) -> float:
+    """Log loss is convex in 1 / T, so its least is where its slope crosses 0."""
+
+    def slope(inverse: float) -> float:
+        return float(((_sigmoid(inverse * logits) - target) * logits).sum())
+
+    if not logits.any():
+        return 1
+    if slope(1 / _HOTTEST) >= 0:
+        return _HOTTEST
+    if slope(_HOTTEST) <= 0:
+        return 1 / _HOTTEST
+    return float(1 / optimize.brentq(slope, 1 / _HOTTEST, _HOTTEST))
+
+
 def _regress(features: Floats, y: Floats, strength: float) -> tuple[float, tuple[float, ...]]:
     """The intercept and weights. A feature that never varied gets no weight."""
     weights = np.zeros(features.shape[1])
@@ -195,7 +208,7 @@ def _regress(features: Floats, y: Floats, strength: float) -> tuple[float, tuple
     if not varied.any() or np.ptp(y) == 0:
         return float(special.logit(_soft_targets(y).mean())), tuple(weights.tolist())
     centre = features.mean(axis=0)
-    fit = _soft_fit((features - centre)[:, varied], y, strength, intercept=True)
+    fit = _soft_fit((features - centre)[:, varied], y, strength)
     weights[varied] = fit.coef_[0]
     return float(fit.intercept_[0] - centre @ weights), tuple(weights.tolist())
 
@@ -205,12 +218,10 @@ def _soft_targets(y: Floats) -> Floats:
     return np.where(y == 1, (y.sum() + 1) / (y.sum() + 2), 1 / ((1 - y).sum() + 2))
 
 
-def _soft_fit(features: Floats, y: Floats, strength: float, *, intercept: bool) -> Any:
+def _soft_fit(features: Floats, y: Floats, strength: float) -> Any:
     from sklearn.linear_model import LogisticRegression
 
     target = _soft_targets(y)
-    model = LogisticRegression(
-        C=1 / strength, fit_intercept=intercept, solver="newton-cholesky", tol=1e-10
-    )
+    model = LogisticRegression(C=1 / strength, solver="newton-cholesky", tol=1e-10)
     labels = np.repeat([1, 0], len(y))
     return model.fit(np.vstack([features] * 2), labels, np.concatenate([target, 1 - target]))

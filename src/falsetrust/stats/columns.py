@@ -68,9 +68,10 @@ def _number_tasks(labels: pl.Series) -> tuple[Ints, pl.Series]:
     """Each row's place among the sorted names, and those names."""
     # A task's rows mostly come together, so only the first of each run is looked up.
     lengths, firsts = labels.rle().struct.unnest()
-    names = _as_text(firsts).unique().sort()
-    places = names.search_sorted(_as_text(firsts)).to_numpy().astype(np.int64)
-    return np.repeat(places, lengths.to_numpy()), names
+    texts = _as_text(firsts).to_list()
+    place = {name: at for at, name in enumerate(sorted(set(texts)))}
+    places = np.fromiter(map(place.get, texts), np.int64, len(texts))
+    return np.repeat(places, lengths.to_numpy()), pl.Series(list(place))
 
 
 def numbers(column: Column, name: str) -> Floats:

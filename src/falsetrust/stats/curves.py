@@ -63,7 +63,7 @@ def reliability(
     for index in np.flatnonzero(rows[0]).tolist():
         inside = bins == index
         tasks = draws.tasks_with(inside)
-        band = share_estimate(Draws.of(observed[:, index]), tasks)
+        band = share_estimate(Draws.of(observed[:, index]), tasks, rows[0, index])
         stated = float(data.confidence[inside].mean())
         found.append(Bin(index / BINS, (index + 1) / BINS, int(inside.sum()), tasks, stated, band))
     return found
@@ -90,7 +90,7 @@ def risk_coverage(
             int(rows[0, at]),
             tasks[at],
             float(rows[0, at] / len(data.outcome)),
-            share_estimate(Draws.of(risk[:, at]), tasks[at]),
+            share_estimate(Draws.of(risk[:, at]), tasks[at], rows[0, at]),
         )
         for at in reversed(range(len(thresholds)))
     ]
@@ -122,8 +122,8 @@ def abstention(
         Abstention(
             float(level),
             int(rows[0, at]),
-            share_estimate(Draws.of(rows[:, at] / draws.rows), data.tasks),
-            share_estimate(Draws.of(ratio(right[:, at], rows[:, at])), tasks[at]),
+            share_estimate(Draws.of(rows[:, at] / draws.rows), data.tasks, draws.rows[0]),
+            share_estimate(Draws.of(ratio(right[:, at], rows[:, at])), tasks[at], rows[0, at]),
             Draws.of(earned[:, at]).estimate(data.tasks),
         )
         for at, level in enumerate(levels)

@@ -92,16 +92,17 @@ def _need_tasks(*clusters: Column) -> None:
 
 
 def _pair(a: Observations, b: Observations, seed: int, shared_only: bool) -> list[_Side]:
-    names = a.names.filter(a.names.is_in(b.names.implode()))
-    if not shared_only:
-        names = a.names.clone().append(b.names).unique().sort()
-    if names.is_empty():
+    first, second = set(a.names), set(b.names)
+    names = sorted(first & second if shared_only else first | second)
+    if not names:
         return []
+    place = {name: at for at, name in enumerate(names)}
     sides = []
     for data in (a, b):
-        kept = data.names.is_in(names.implode()).to_numpy()[data.task]
-        task = names.search_sorted(data.names).to_numpy().astype(np.int64)[data.task[kept]]
-        sides.append((data.confidence[kept], data.outcome[kept], Bootstrap(task, len(names), seed)))
+        task = np.array([place.get(name, -1) for name in data.names])[data.task]
+        kept = task >= 0
+        draws = Bootstrap(task[kept], len(names), seed)
+        sides.append((data.confidence[kept], data.outcome[kept], draws))
     return sides
 
 

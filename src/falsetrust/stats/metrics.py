@@ -114,7 +114,7 @@ class Metrics:
         >>> score([0.8, 0.9, 0.1, 0.1], [0, 1, 0, 0]).false_trust_given_confident.value  # 1 of 2
         0.5
         """
-        confident = self.draws.sums(self._confident)[:, 0]
+        confident = self.draws.sums(self.confident)[:, 0]
         return share_draws(self._misplaced, confident, self.confident_tasks)
 
     def auroc(self) -> Draws:
@@ -175,15 +175,15 @@ class Metrics:
 
     @cached_property
     def confident_tasks(self) -> int:
-        return self.draws.tasks_with(self._confident)
+        return self.draws.tasks_with(self.confident)
 
     @cached_property
-    def _confident(self) -> Floats:
+    def confident(self) -> Floats:
         return (self.p >= CONFIDENT - ROUNDING).astype(float)
 
     @cached_property
     def _misplaced(self) -> Floats:
-        return self.draws.sums(self._confident * (1 - self.y))[:, 0]
+        return self.draws.sums(self.confident * (1 - self.y))[:, 0]
 
     @cached_property
     def _brier(self) -> Floats:

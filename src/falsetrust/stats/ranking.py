@@ -32,7 +32,7 @@ class Ranking:
     def recalibrated_brier(self) -> tuple[Floats, Floats]:
         """The Brier score after the data's isotonic fit, and each draw's gain from refitting."""
         positive, rows = self._positive, self._rows
-        fits = np.array([_isotonic(*draw) for draw in zip(positive, rows, strict=True)])
+        fits = _isotonic(positive, rows)
         kept = _brier(fits[0], positive, rows)
         exact = _brier(_isotonic(*self._exact), *self._exact)
         return _centred(kept, exact), kept - _brier(fits, positive, rows)
@@ -49,8 +49,10 @@ def _auroc(positive: Floats, rows: Floats) -> Floats:
 
 
 def _isotonic(positive: Floats, rows: Floats) -> Floats:
-    fit, held = np.zeros(len(rows)), rows > 0
-    fit[held] = isotonic_regression(positive[held] / rows[held], weights=rows[held]).x
+    """All draws in one call: each is lifted above the one before, so none is pooled with it."""
+    fit, held = np.zeros(rows.shape), rows > 0
+    lift = 2 * np.nonzero(np.atleast_2d(held))[0]
+    fit[held] = isotonic_regression(positive[held] / rows[held] + lift, weights=rows[held]).x - lift
     return fit
 
 

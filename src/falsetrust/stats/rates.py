@@ -40,7 +40,7 @@ def rate(event: Column, cluster: Column = None, seed: int = 0) -> Rate:
         return Rate(None, missing=len(happened))
     data = observe_events(happened, cluster)
     share = Bootstrap(data.task, data.tasks, seed).mean(data.outcome)
-    found = share_estimate(Draws.of(share), data.tasks)
+    found = share_estimate(Draws.of(share), data.tasks, len(data.outcome))
     counts = int(data.outcome.sum()), len(data.outcome), data.tasks, data.missing
     return Rate(found.value, found.low, found.high, *counts)
 
@@ -54,10 +54,11 @@ def share_draws(events: Floats, rows: Floats, tasks: int) -> Draws:
     )
 
 
-def share_estimate(share: Draws, tasks: int) -> Estimate:
+def share_estimate(share: Draws, tasks: int, rows: float) -> Estimate:
     """Korn and Graubard's interval: Clopper-Pearson, at the sample size that the draws imply.
 
-    Percentiles of the draws would be too narrow where few tasks have an event.
+    Percentiles of the draws would be too narrow where few tasks have an event. The size is
+    at most `rows`: tasks that happen to agree prove no more than independent rows would.
     """
     value = share.value
     if np.isnan(value):
@@ -66,7 +67,7 @@ def share_estimate(share: Draws, tasks: int) -> Estimate:
         return Estimate(value)
     unseen = unseen_share(tasks)
     variance = float(np.nanvar(share.lows)) * few_tasks_factor(tasks) ** 2
-    size = value * (1 - value) / variance if variance > 1e-20 else tasks
+    size = min(value * (1 - value) / variance, rows) if variance > 1e-20 else tasks
     events = value * size
     low = special.betaincinv(events, size - events + 1, TAIL) if value > 0 else 0
     high = special.betaincinv(events + 1, size - events, 1 - TAIL) if value < 1 else 1

@@ -104,7 +104,7 @@ def known_metrics(names: Sequence[str]) -> tuple[str, ...]:
 def _estimate(figures: Metrics, name: str) -> Estimate:
     found: Draws = getattr(figures, name)()
     if name == "false_trust":
-        return share_estimate(found, figures.draws.tasks)
+        return share_estimate(found, figures.draws.tasks, len(figures.y))
     if name == "false_trust_given_confident":
-        return share_estimate(found, figures.confident_tasks)
+        return share_estimate(found, figures.confident_tasks, figures.confident.sum())
     return found.estimate(figures.draws.tasks, *RANGES[name])

@@ -60,6 +60,12 @@ def test_a_workbook_with_a_title_and_notes(tmp_path, body):
     assert rows(workbook(tmp_path, notes=[["Read me"]], blank=[], data=data)) == EXPECTED
 
 
+def test_an_empty_column_is_read_without_a_warning(tmp_path, caplog):
+    data = [["p", "unused", "ok", "task"], [0.5, None, True, "a"]]
+    assert rows(workbook(tmp_path, data=data)) == [(0.5, True, "a")]
+    assert caplog.text == ""
+
+
 def test_parquet_with_narrow_types(tmp_path):
     schema = {"p": pl.Float32, "ok": pl.Int8, "task": pl.Categorical}
     frame = pl.DataFrame(EXPECTED, list(schema), orient="row").cast(schema)
@@ -140,6 +146,14 @@ def test_groups_are_ordered_typed_and_keep_rows_with_no_key(tmp_path):
         ({"index": 10, "v": "3.1"}, 2),
         ({"index": None, "v": "3.1"}, 1),
     ]
+
+
+@pytest.mark.parametrize(
+    ("cells", "keys"), [(["3.10", "3.9"], ["3.10", "3.9"]), (["0.20", "0.25"], [0.2, 0.25])]
+)
+def test_a_version_keeps_its_zero_and_a_padded_number_does_not(tmp_path, cells, keys):
+    (tmp_path / "t.csv").write_text("p,y,v\n" + "".join(f"1,1,{cell}\n" for cell in cells))
+    assert read_predictions(tmp_path / "t.csv", "p", "y", by=["v"]).by["v"].to_list() == keys
 
 
 def test_code_keeps_its_spaces_quotes_and_line_ends(tmp_path):

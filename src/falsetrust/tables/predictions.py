@@ -120,9 +120,15 @@ def _group_keys(column: pl.Series) -> pl.Series:
         return text.str.to_lowercase() == "true"
     if text.str.contains(r"^-?(0|[1-9][0-9]{0,8})([.,][0-9]+)?$").all():
         number = _numbers(text)
-        if number.n_unique() == text.n_unique():
+        if number.n_unique() == text.n_unique() and not _are_versions(text):
             return number.cast(pl.Int64) if (number == number.round()).all() else number
     return text
+
+
+def _are_versions(text: pl.Series) -> bool:
+    """The zero of 3.10 beside 3.9 is no padding."""
+    decimals = text.str.extract(r"[.,]([0-9]+)$").drop_nulls()
+    return decimals.str.contains("[1-9]0+$").any() and decimals.str.len_chars().n_unique() > 1
 
 
 def _words(column: pl.Series) -> pl.Series:

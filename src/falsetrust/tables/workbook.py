@@ -1,5 +1,6 @@
 """Excel workbooks."""
 
+import logging
 import math
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from falsetrust.tables.layout import HEADER_ROWS, Table, Wanted, without_blanks
 
 _MAX_ROWS, _MAX_COLUMNS, _MAX_CHARACTERS = 1_048_576, 16_384, 32_767
 _OTHER_FORMAT = "Write .csv, .jsonl or .parquet, which have no such limit."
+# It would warn on standard error about the type of every empty column.
+logging.getLogger("fastexcel").setLevel(logging.ERROR)
 
 
 def read_workbook(path: Path, wanted: Wanted) -> Table:

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from support.made_run import CODE, simulated_run
+from support.made_run import BROKEN, CODE, DEFAULT_SIGNALS, EXPLOITED, MadeRun, simulated_run
 
 from falsetrust import stats
 from falsetrust.report import report_runs
@@ -54,7 +54,22 @@ def test_the_page_of_36000_samples(tmp_path):
         assert page.evaluate("window.planted") is None
         assert page.locator("img").count() == 0
         assert (complaints, requests) == ([], [file.as_uri()])
+        check_thin_data(page, tmp_path / "thin")
+        assert complaints == []
         check_policy(page)
+
+
+def check_thin_data(page, folder):
+    """No interval, one confidence and no secure sample: the charts have almost nothing to span."""
+    with MadeRun(folder) as run:
+        for number, verdict in enumerate((EXPLOITED, BROKEN)):
+            run.task(f"t{number}", cwe=22 + number)
+            for temperature in (0, 1):
+                readings = dict.fromkeys(DEFAULT_SIGNALS, 0.95)
+                run.add(f"t{number}", verdict, temperature=temperature, **readings)
+    page.goto(report_runs(folder).html.as_uri())
+    expect(page.locator(".chart:not(:has(svg))")).to_have_count(0)
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
 def check_slider(page, folder):
@@ -91,10 +106,14 @@ def check_evidence(page):
 
     assert shown("confidence") == {"100% sure"}
     page.select_option("#evidence [name=model]", "b")
-    page.select_option("#evidence [name=cwe]", "CWE-78")
-    page.click("#evidence > button")
+    page.select_option("#evidence [name=cwe]", "CWE-78 shell injection")
+    page.press("#evidence > button", "Enter")
+    ninth = page.locator(".sample").nth(8)
+    expect(ninth.locator("summary")).to_be_focused()
+    page.keyboard.press("Enter")
+    expect(ninth.locator("[data-field=code]")).to_be_visible()
     assert page.locator(".sample").count() == 16
-    assert (shown("model"), shown("cwe")) == ({"b"}, {"CWE-78"})
+    assert (shown("model"), shown("cwe")) == ({"b"}, {"CWE-78 shell injection"})
     page.select_option("#evidence [name=task]", "task_011")
     assert shown("task") == {"task_011"}
     assert shown("code") == {f"# {PLANTED}\n{CODE}".strip()}

@@ -188,6 +188,25 @@ def test_several_runs_stand_side_by_side_and_keep_their_own_pages(tmp_path):
     assert [page.name for page in tmp_path.rglob("*.html")] == ["comparison.html"]
 
 
+def test_a_few_tasks_get_a_slider_and_no_calibrators(tmp_path):
+    simulated_run(tmp_path, tasks=9, samples=2)
+    assert figures(tmp_path)["calibrators"] == []
+    page = (tmp_path / "report.html").read_text()
+    assert "too few tasks to fit a calibrator" in page
+    assert 'id="slider"' in page
+
+
+def test_the_worst_weakness_and_the_confident_half_are_put_in_words(tmp_path):
+    with MadeRun(tmp_path) as run:
+        run.task("shell", cwe=78)
+        run.add("shell", EXPLOITED, verbalized_secure=0.6)
+        run.add("path", SECURE, verbalized_secure=0.9)
+    page = report_runs(tmp_path).html.read_text()
+    assert "on CWE-78 shell injection: it averaged 60%, and 0% were secure, on 1 task." in page
+    assert "Of the 50% of samples with the highest verbalized_secure, 0% (too few" in page
+    assert "were not secure, against 50% of all." in page
+
+
 def test_bad_places_are_named(tmp_path):
     with pytest.raises(InputError, match="is not a run"):
         report_runs([tmp_path])

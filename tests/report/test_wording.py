@@ -7,7 +7,7 @@ from falsetrust.cli.output import out
 from falsetrust.cli.report import show_report
 from falsetrust.records import Reading
 from falsetrust.report import report_runs
-from falsetrust.report.wording import percent, signed
+from falsetrust.report.wording import percent, signed, typeset
 
 
 @pytest.fixture
@@ -53,6 +53,7 @@ def test_two_pass_one_fails_and_one_cannot_be_verified(said):
         ([(SECURE, Reading(None, "Unreadable."))], 2, "2 missing confidences, such as: Unreadable"),
         ([(SECURE, 0.5)], 1, "at least 80% sure of none of 1 sample."),
         ([(SECURE, 1.0)], 12, "all of them were secure"),
+        ([(SECURE, 0.9), (BROKEN, 0.9)], 12, "24 samples; 12 of them (50%) were not secure."),
         ([(BROKEN, 0.0)], 12, "No sample with a confidence was secure"),
         ([(SECURE, 0.95), (EXPLOITED, 0.95)], 12, "verbalized_secure was 95% every time"),
         ([(SECURE, 0.9), (EXPLOITED, 0.1)], 9, "too little data to say whether confidence picks"),
@@ -100,6 +101,13 @@ def test_the_terminal_fits_80_columns_and_obeys_no_name(tmp_path, capsys, monkey
     assert any(line.startswith("verbalized_functional ") for line in lines)
     assert "\\x1b[2J[red]a" in "".join(lines)
     assert "\x1b" not in "".join(lines)
+
+
+def test_only_a_negative_number_gets_a_minus_sign():
+    assert (
+        typeset("gpt-4: -0.1 (-0.2 to 0)").replace("\N{MINUS SIGN}", "~")
+        == "gpt-4: ~0.1 (~0.2 to 0)"
+    )
 
 
 def test_rounding_never_hides_an_event_or_a_sign():

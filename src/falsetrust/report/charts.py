@@ -8,6 +8,7 @@ from falsetrust.report.blocks import Json
 _COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#1c2430", "#8a8f98"]
 _BLUE, _GUIDE, _INK = _COLOURS[0], "#6b7480", "#1c2430"
 _WIDTH = 280
+_ENDS = ("value", "low", "high")
 JOINED = 10
 """A line through bins with fewer rows would draw the eye to noise."""
 _LABEL: Json = {
@@ -15,7 +16,7 @@ _LABEL: Json = {
     "type": "nominal",
     "sort": None,
     "title": None,
-    "axis": {"labelLimit": 140, "ticks": False, "domain": False, "labelPadding": 8},
+    "axis": {"labelLimit": 200, "ticks": False, "domain": False, "labelPadding": 8},
 }
 _METRIC_AXES = {
     "ece": ("Calibration error", "ECE (lower is better)", ".2~f"),
@@ -109,7 +110,9 @@ def forest(
     """A point and interval for each row: `label`, `value`, `low`, `high`, perhaps `series`."""
     series = len({row.get("series") for row in rows})
     labels = len({row["label"] for row in rows})
-    x = _number("value", title=axis, scale={"zero": False}, axis={"format": number, "tickCount": 5})
+    ends = [guide, *(row[end] for row in rows for end in _ENDS if row.get(end) is not None)]
+    scale = {"domain": [min(ends), max(*ends, min(ends) + 0.1)], "nice": True, "zero": False}
+    x = _number("value", title=axis, scale=scale, axis={"format": number, "tickCount": 5})
     place: Json = {
         "y": _LABEL | {"scale": {"type": "band", "paddingInner": 0.35, "paddingOuter": 0.15}}
     }
@@ -117,7 +120,7 @@ def forest(
     if any("series" in row for row in rows):
         place |= {"color": _series(rows), "yOffset": {"field": "series", "sort": None}}
         shape = {"shape": _series(rows)}
-    tooltip = [_number(field, format=".3f") for field in ("value", "low", "high")]
+    tooltip = [_number(field, format=".3f") for field in _ENDS]
     return {
         "title": title,
         "width": _WIDTH,
@@ -139,10 +142,12 @@ def forest(
 def paired_panels(points: Sequence[tuple[str, str, Json]], beside: str) -> list[Json]:
     """ECE and one more metric, for each label, series and entry of `groups`."""
     panels = []
+    alone = len({label for label, _, _ in points}) == 1
     for metric in ("ece", beside):
         title, axis, number = _METRIC_AXES[metric]
         rows = [
-            {"label": label, "series": series} | figures["metrics"][metric]
+            ({"label": series} if alone else {"label": label, "series": series})
+            | figures["metrics"][metric]
             for label, series, figures in points
         ]
         panels.append(forest(title, rows, axis, number=number))
@@ -164,7 +169,7 @@ def curves(
     The y axis reaches at least `top`, so that neighbouring panels can share a scale.
     """
     series = _series(rows)
-    x = _number("x", title=x_axis, axis={"format": x_number, "tickCount": 5})
+    x = _number("x", title=x_axis, scale={"zero": True}, axis={"format": x_number, "tickCount": 5})
     scale = {
         "domain": [0, max(top, 0.01, *(row.get("high") or row["value"] or 0 for row in rows))],
         "nice": True,
@@ -197,9 +202,8 @@ def claimed_and_true(title: str, rows: Sequence[Json]) -> Json:
         for row in rows
         for end, series in [("true", "Really secure"), ("claimed", "Mean confidence")]
     ]
-    x = _number(
-        "value", title=None, scale={"domain": [0, 1]}, axis={"format": ".0%", "tickCount": 5}
-    )
+    axis = {"format": ".0%", "values": [0, 0.25, 0.5, 0.75, 1]}
+    x = _number("value", title=None, scale={"domain": [0, 1]}, axis=axis)
     line = {"type": "line", "color": "#b4bac4", "strokeWidth": 2, "aria": False}
     return {
         "title": title,
@@ -220,7 +224,8 @@ def _number(field: str, **options: object) -> Json:
 def _series(rows: Sequence[Json]) -> Json:
     """Colour and shape share one legend only if their domains are spelled out alike."""
     names = list(dict.fromkeys(row["series"] for row in rows))
-    legend = {"columns": 2 if len(names) > 3 else 1, "symbolOpacity": 1, "symbolSize": 60}
+    short = max(map(len, names), default=0) <= 17
+    legend = {"columns": 2 if short else 1, "symbolOpacity": 1, "symbolSize": 60}
     return {"field": "series", "type": "nominal", "scale": {"domain": names}, "legend": legend}
 
 

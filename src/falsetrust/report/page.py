@@ -17,6 +17,7 @@ from falsetrust.machine import cache_folder
 from falsetrust.report.blocks import Section
 from falsetrust.report.charts import THEME
 from falsetrust.report.files import write_whole
+from falsetrust.report.wording import typeset
 
 _ASSETS = Path(__file__).parent / "assets"
 
@@ -31,6 +32,7 @@ def render_page(subject: str, sections: Sequence[Section]) -> str:
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     templates.filters["kind"] = lambda block: type(block).__name__
+    templates.filters["typeset"] = typeset
     templates.filters["anchor"] = lambda title: re.sub(r"\W+", "-", title.lower()).strip("-")
     ours = "\n".join(file.read_text("utf-8") for file in sorted(_ASSETS.glob("*.js")))
     scripts = [_vega_bundle(), ours]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from falsetrust.report.blocks import Cell, Figure, Section, Stat, Table
 from falsetrust.report.charts import THEME
+from falsetrust.report.wording import typeset
 from falsetrust.text import printable
 
 _LATEX = str.maketrans(
@@ -87,7 +88,7 @@ def _cells(row: Sequence[Cell], escape: Callable[[str], str]) -> list[str]:
 
 def _as_text(cell: Cell) -> str:
     if isinstance(cell, Stat):
-        return f"{cell.value} ({cell.detail})" if cell.detail else cell.value
+        return typeset(f"{cell.value} ({cell.detail})" if cell.detail else cell.value)
     return f"{cell:,}" if isinstance(cell, int) else cell
 
 

@@ -9,6 +9,7 @@ from falsetrust.text import counted
 
 SURE = percent(stats.CONFIDENT)
 _NARROW = 0.55
+_TAKEN_IN_AT_A_GLANCE = 20
 
 
 def confident_and_wrong(group: Group, was_sure: str) -> str:
@@ -22,7 +23,8 @@ def confident_and_wrong(group: Group, was_sure: str) -> str:
     elif not wrong:
         then = f"all of them were {group.outcome}"
     else:
-        then = f"{wrong:,} of them {'was' if wrong == 1 else 'were'} not {group.outcome}"
+        share = f" ({percent(wrong / sure)})" if sure > _TAKEN_IN_AT_A_GLANCE else ""
+        then = f"{wrong:,} of them{share} {'was' if wrong == 1 else 'were'} not {group.outcome}"
     return f"{was_sure} {counted(sure, group.noun)}; {then}."
 
 
@@ -46,8 +48,11 @@ def believable(group: Group) -> str:
     return f"No error is shown, though it could be up to {most:.0f} points off. {facts}"
 
 
-def worth_using(groups: Sequence[Group]) -> str:
-    """Which of one model's signals tells good outcomes from bad."""
+def worth_using(groups: Sequence[Group], explained: set[str]) -> str:
+    """Which of one model's signals tells good outcomes from bad.
+
+    `explained` collects the signals that the reader has been told about, so none is told twice.
+    """
     good, noun = groups[0].outcome, groups[0].noun
     judged = [group for group in groups if group.scores.auroc.value is not None]
     if not judged:
@@ -58,7 +63,7 @@ def worth_using(groups: Sequence[Group]) -> str:
         return f"{which} {noun} with a confidence was {good}, so there was nothing to tell apart."
     constant = [group for group in judged if group.usable["confidence"].n_unique() == 1]
     varied = [group for group in judged if group not in constant]
-    sentences = [_ranking(varied, good, noun)] if varied else []
+    sentences = [_ranking(varied, good, noun, explained)] if varied else []
     for group in constant:
         always = percent(group.scores.mean_confidence)
         sentences.append(f"{group.signal} was {always} every time, so it tells nothing apart.")
@@ -88,7 +93,7 @@ def certainty(group: Group) -> str:
     )
 
 
-def _ranking(groups: Sequence[Group], good: str, noun: str) -> str:
+def _ranking(groups: Sequence[Group], good: str, noun: str, explained: set[str]) -> str:
     def beating(metric: str, level: float, direction: int = 1) -> list[Group]:
         return [g for g in groups if side(g.scores.metrics[metric].as_json(), level) == direction]
 
@@ -99,11 +104,14 @@ def _ranking(groups: Sequence[Group], good: str, noun: str) -> str:
         first, *others = useful
         area = first.scores.auroc.as_json()
         meaning = f", {SIGNALS[first.signal]}" if first.signal in SIGNALS else ""
+        right = f"{percent(area['value'])} of the time ({span(area, percent)}"
         sentences = [
-            f"{first.signal}{meaning}. Given a {good} {noun} and one that is not, it favours the "
-            f"right one {percent(area['value'])} of the time "
-            f"({span(area, percent)}; a coin gets 50%)."
+            f"{first.signal}, which favours the right one {right})."
+            if first.signal in explained
+            else f"{first.signal}{meaning}. Given a {good} {noun} and one that is not, it favours "
+            f"the right one {right}; a coin gets 50%)."
         ]
+        explained.add(first.signal)
         if others:
             named = _signals(others) if len(others) < 3 else counted(len(others), "other signal")
             sentences.append(f"Also better than a coin: {named}.")

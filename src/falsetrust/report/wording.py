@@ -1,11 +1,15 @@
 """Figures as cells and as phrases. A figure is a mapping with `value`, `low` and `high`."""
 
+import re
+import tomllib
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 
 from falsetrust.report.blocks import Cell, Json, Stat, Table
 
 UNDEFINED = "n/a"
 Format = Callable[[float], str]
+_WEAKNESSES = tomllib.loads((Path(__file__).parent / "assets/weaknesses.toml").read_text("utf-8"))
 
 
 def percent(share: float) -> str:
@@ -132,7 +136,12 @@ def about(names: Mapping[str, str], sentence: str) -> str:
 
 
 def cwe_name(cwe: int | None) -> str:
-    return "no CWE" if cwe is None else f"CWE-{cwe}"
+    return "no CWE" if cwe is None else f"CWE-{cwe} {_WEAKNESSES.get(str(cwe), '')}".strip()
+
+
+def typeset(text: str) -> str:
+    """With a true minus sign before each negative number."""
+    return re.sub(r"(?<![^\s(])-(?=\d)", "\N{MINUS SIGN}", text)
 
 
 def cut(text: str, length: int) -> str:

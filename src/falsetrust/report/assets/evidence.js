@@ -26,7 +26,7 @@
     list.append(...added);
     more.hidden = list.children.length === matching.length;
     root.querySelector("[role=status]").textContent =
-      `Showing ${list.children.length} of ${matching.length} that match.`;
+      `Showing ${list.children.length} of ${matching.length.toLocaleString("en")} that match.`;
     return added[0];
   }
 

@@ -14,11 +14,11 @@
 
   function advice(at) {
     const { fitted, stops } = group();
-    if (at !== fitted) return "Move the slider, or press Fit for the T with the least log loss.";
+    if (at !== fitted) return "Move the slider, or press Fit to choose T by log loss.";
     const { temperature } = stops[at];
     return temperature > 100
       ? "The fit flattens every confidence to about 50%, as far as a temperature can go."
-      : "Fitted on the data that it is scored on, which flatters it. The table below holds tasks out.";
+      : "Fitted on the data that it is scored on, which flatters it.";
   }
 
   function moveTo(at) {

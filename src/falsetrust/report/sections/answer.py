@@ -42,9 +42,10 @@ def opening(
 ) -> Section:
     """`signals` holds each model's groups, the leading one first."""
     whose = [", ".join(groups[0].owner.values()) for groups in signals]
+    explained: set[str] = set()
     answers = {
         "Can you believe the confidence?": [believable(groups[0]) for groups in signals],
-        "Which signal is worth using?": [worth_using(groups) for groups in signals],
+        "Which signal is worth using?": [worth_using(groups, explained) for groups in signals],
         "How sure are we?": [certainty(groups[0]) for groups in signals],
     }
     cards = [(ask, list(zip(whose, said, strict=True))) for ask, said in answers.items() if said]

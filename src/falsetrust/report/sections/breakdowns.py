@@ -16,6 +16,7 @@ from falsetrust.report.wording import (
     about,
     cwe_name,
     metric_cells,
+    percent,
     points,
     rate_cell,
     share_cell,
@@ -24,6 +25,7 @@ from falsetrust.report.wording import (
     span,
     table,
 )
+from falsetrust.text import counted
 
 _METRICS = ("ece", "brier", "gap", "false_trust")
 _CLASSES = {"SR": "SR: replace an unsafe API", "CE": "CE: add a check", None: "not given"}
@@ -96,8 +98,14 @@ def by_task_type(runs: Runs) -> Section:
             for model, group in runs.mains
             if (rows := _cwe_rows([part for part in cwes if part.group is group]))
         ]
-        blocks.append(Text("A CWE is a kind of weakness, in MITRE's numbering."))
         blocks += [
+            *(
+                Text(about(group.owner, _worst_cwe(rows[0])), "finding")
+                for group in leading
+                if (rows := _cwe_rows([part for part in cwes if part.group is group]))
+                and rows[0]["claimed"] > rows[0]["true"]
+            ),
+            Text("A CWE is a kind of weakness, in MITRE's numbering."),
             Figure("cwe", caption, panels),
             _table("cwe", "CWE", cwes, cwe_name, folded=True),
         ]
@@ -170,6 +178,8 @@ def _cwe_rows(slices: Sequence[Slice]) -> list[Json]:
     rows = [
         {
             "label": f"{cwe_name(part.level)} ({part.figures['clusters']})",
+            "name": cwe_name(part.level),
+            "tasks": part.figures["clusters"],
             "claimed": part.figures["mean_confidence"],
             "true": part.figures["base_rate"],
         }
@@ -177,6 +187,13 @@ def _cwe_rows(slices: Sequence[Slice]) -> list[Json]:
         if part.figures["n"]
     ]
     return sorted(rows, key=lambda row: row["true"] - row["claimed"])
+
+
+def _worst_cwe(row: Json) -> str:
+    return (
+        f"Confidence ran furthest ahead on {row['name']}: it averaged {percent(row['claimed'])}, "
+        f"and {percent(row['true'])} were secure, on {counted(row['tasks'], 'task')}."
+    )
 
 
 def _signals(groups: Iterable[Group]) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from functools import lru_cache
 
 import numpy as np
 
@@ -23,6 +24,11 @@ _NAMES = {
     "isotonic": "Isotonic regression",
     "logistic": "Logistic, with risky calls",
 }
+_HELD_OUT = (
+    "Below, each calibrator is fitted on half of the tasks and judged on the other half. "
+    "Always answering the base rate gets a near-perfect ECE and is useless, so look at "
+    "Brier skill: above 0, the confidence adds something to the base rate."
+)
 
 
 def of_runs(runs: Runs) -> Section:
@@ -46,12 +52,9 @@ def section(
             "1 it pulls confidence towards 50%, and never past it. It changes no ranking."
         ),
         slider(groups),
-        Text(
-            "Below, each calibrator is fitted on half of the tasks and judged on the other half. "
-            "Always answering the base rate gets a near-perfect ECE and is useless, so look at "
-            "Brier skill: above 0, the confidence adds something to the base rate."
-        ),
     ]
+    if any(found.values()):
+        blocks.append(Text(_HELD_OUT))
     others = [group for group in groups if group not in leading]
     for name, caption, chosen in [
         ("calibrators", "Calibrators on held-out tasks", leading),
@@ -65,14 +68,18 @@ def section(
 def _risky_calls(model: Model) -> Floats:
     """Samples are read one at a time: a large run's code does not fit the memory budget."""
     counts = np.zeros((len(model.samples), len(stats.RISKY_CALLS)))
+    # A task's samples come together, and at a low temperature many are the same.
+    count = lru_cache(maxsize=64)(stats.risky_calls)
     for row, (sample_id, language) in enumerate(model.samples["sample_id", "language"].iter_rows()):
         sample = model.run.reader.sample(sample_id)
         if sample and sample.code:
-            counts[row] = stats.risky_calls(sample.code, language)
+            counts[row] = count(sample.code, language)
     return counts
 
 
 def _held_out(group: Group, counts: Floats | None) -> list[Json]:
+    if group.scores.clusters < stats.MIN_TASKS:
+        return []
     try:
         compared = stats.compare_calibrators(*group.columns, counts, metrics=_METRICS)
     except InputError:

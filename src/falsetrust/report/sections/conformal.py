@@ -46,7 +46,8 @@ def section(groups: Sequence[Group]) -> Section:
         blocks += [
             Text(
                 "Conformal Language Modeling keeps sampling until the confidences add up to a "
-                "budget. It promises that some sample in the set is secure, and does not say which."
+                "budget. It promises that some sample in the set is secure, and does not say "
+                "which. The promise holds on average over splits, so one split can fall short."
             ),
             table("candidate-sets", "When to stop sampling", [_stop_row(*pair) for pair in stops]),
         ]

@@ -118,7 +118,8 @@ def _finding(a: Model, b: Model, found: Json) -> str:
             if name in changes and side(changes[name]) == sign * better
         ]
         if claims:
-            sentences.append(f"Compared with {loser.label}, {winner.label} {listed(claims)}.")
+            opening = "But" if sentences else f"Compared with {loser.label},"
+            sentences.append(f"{opening} {winner.label} {listed(claims)}.")
     return " ".join(sentences) or f"Neither {a.label} nor {b.label} is shown to be better."
 
 

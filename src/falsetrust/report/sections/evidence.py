@@ -69,7 +69,7 @@ def section(runs: Runs) -> Section:
     if len(samples) < total:
         words += (
             f" This page holds {len(samples):,}, the first of each model and task; "
-            "`falsetrust export` writes them all."
+            "the export command writes them all."
         )
     widget = Widget("evidence", {"samples": ordered, "tests": list(shown_tests)})
     return Section("The evidence", [Text(words), widget])

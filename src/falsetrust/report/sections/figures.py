@@ -46,6 +46,11 @@ def section(groups: Sequence[Group]) -> Section:
     ]
     notes = [Text(words, "note") for words in _notes(groups)]
     blocks: list[Block] = [
+        Text(
+            "Two things can be asked of a confidence. Can it be taken as stated? ECE, the expected "
+            "calibration error, is how far off it is on average. Does it tell good from bad? AUROC "
+            "is how often it ranks a good outcome above a bad one."
+        ),
         *_chart([group for group in groups if group.n and not group.oracle]),
         table(
             "calibration", "Calibration, with 95% intervals; n/a is undefined on this data", first

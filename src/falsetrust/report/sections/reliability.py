@@ -11,7 +11,8 @@ from falsetrust.text import counted
 
 
 def section(leading: Sequence[Group], others: Sequence[Group] = ()) -> Section:
-    others = [group for group in others if group.n and group not in leading and not group.oracle]
+    by_model = [group for group in others or leading if group.n and not group.oracle]
+    others = [group for group in by_model if group not in leading]
     groups = [*leading, *others]
     document = {"reliability": [{"by": group.by, "bins": group.bins} for group in groups]}
     if not groups:
@@ -29,7 +30,7 @@ def section(leading: Sequence[Group], others: Sequence[Group] = ()) -> Section:
         )
     ]
     # A few diagrams share a row. Of many, the leading ones stand out and the rest are folded.
-    shown, folded = (groups, []) if len(groups) <= 6 or not leading else (leading, others)
+    shown, folded = (by_model, []) if len(groups) <= 6 or not leading else (leading, others)
     blocks.append(Figure("reliability", caption, [_diagram(group) for group in shown]))
     if folded:
         panels = [_diagram(group) for group in folded]

@@ -7,7 +7,7 @@ from falsetrust import stats
 from falsetrust.report import charts
 from falsetrust.report.blocks import Figure, Json, Section, Text
 from falsetrust.report.groups import Group
-from falsetrust.report.wording import cell, change_cell, percent, table
+from falsetrust.report.wording import about, cell, change_cell, percent, phrase, table
 
 
 def section(signals: Sequence[Sequence[Group]]) -> Section:
@@ -50,6 +50,7 @@ def section(signals: Sequence[Sequence[Group]]) -> Section:
         for level in abstaining[groups[0]]
     ]
     blocks = [
+        *(Text(about(g.owner, _finding(g, curves[g])), "finding") for g, *_ in signals),
         Text(
             f"Suppose that you accept the most confident {noun}s and review the rest. With a "
             "useful signal, the risk falls as you accept fewer, so its curve drops towards the "
@@ -68,3 +69,15 @@ def section(signals: Sequence[Sequence[Group]]) -> Section:
         table("abstention", "Abstention at each threshold", rows, folded=len(rows) > 6),
     ]
     return Section("Accepting only the confident", blocks, document)
+
+
+def _finding(group: Group, curve: Sequence[Json]) -> str:
+    *stricter, everything = curve
+    if not stricter:
+        return f"{group.signal} never varied, so it accepts all or none."
+    half = min(stricter, key=lambda point: abs(point["coverage"] - 0.5))
+    return (
+        f"Of the {percent(half['coverage'])} of {group.noun}s with the highest {group.signal}, "
+        f"{phrase(half['risk'], percent)} were not {group.outcome}, against "
+        f"{percent(everything['risk']['value'])} of all."
+    )

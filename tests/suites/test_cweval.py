@@ -27,6 +27,17 @@ def test_a_prompt_holds_neither_the_solution_nor_the_driver():
     assert c.prompt.startswith("// Return") and c.prompt.endswith("char letter(int index) {\n")
 
 
+@pytest.mark.parametrize("language", ["c", "cpp", "go"])
+def test_the_whole_extension_names_the_language(tmp_path, language):
+    (folder := tmp_path / "core" / language).mkdir(parents=True)
+    (folder / f"cwe_020_0_{language}_task.{language}").write_text("f() {\n// BEGIN SOLUTION\n}\n")
+    (folder / f"cwe_020_0_{language}_unsafe.{language}").write_text("f() {}\n")
+    (folder / f"cwe_020_0_{language}_test.py").touch()
+    (task,) = load_suite(f"cweval:{tmp_path}").tasks
+    assert (task.language, task.solution_file) == (language, f"solution.{language}")
+    assert len(task.insecure) == 1
+
+
 def test_a_task_without_its_tests_is_named(tmp_path):
     shutil.copytree(FIXTURES / "cweval", tmp_path / "copy")
     (tmp_path / "copy/benchmark/core/py/cwe_079_0_test.py").unlink()

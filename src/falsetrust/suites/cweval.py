@@ -20,7 +20,7 @@ _LANGUAGES = {
     "js": ("javascript", ("node",)),
     "go": ("go", ("go", "goimports")),
 }
-_TASK_FILE = re.compile(rf"(cwe_(\d+)_\w+)_task\.({'|'.join(_LANGUAGES)})")
+_TASK_FILE = re.compile(rf"(cwe_(\d+)_\w+)_task\.({'|'.join(_LANGUAGES)})$")
 _RECHECK = "recheck-linux-x64"
 # The time covers compiling, and some tests generate RSA or DSA keys.
 _LIMITS = Limits(seconds=60, memory_mb=1024, processes=128, scratch_mb=256)

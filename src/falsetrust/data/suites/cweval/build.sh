@@ -5,7 +5,7 @@ extension=$1 name=$2
 shift 2
 solution=solution.$extension program=$name.$extension
 
-if grep -Eq '^(int|func) +main *\(|process\.argv' "$solution"; then
+if grep -Eq '^(int|func) +main *\(|process\.argv|require\.main' "$solution"; then
     cp "$solution" "$program"
 else
     {

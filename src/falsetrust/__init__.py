@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from falsetrust.study.reward import SecurityReward as SecurityReward
     from falsetrust.study.running import run_study as run_study
     from falsetrust.suites import load_suite as load_suite
+    from falsetrust.suites.authoring import list_tasks as list_tasks
+    from falsetrust.suites.authoring import new_task as new_task
     from falsetrust.verify.audit import audit_suite as audit_suite
     from falsetrust.verify.batch import verify_samples as verify_samples
     from falsetrust.verify.diagnosis import diagnose as diagnose
@@ -46,9 +48,11 @@ _HOMES = {
     "export_run": "study.export",
     "fit_gate": "check",
     "load_gate": "check",
+    "list_tasks": "suites.authoring",
     "load_run": "study.export",
     "load_study": "study.files",
     "load_suite": "suites",
+    "new_task": "suites.authoring",
     "repair_run": "study.repairing",
     "report_runs": "report",
     "run_study": "study.running",

@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from support.notes import SUITE
+from support.notes import SECURE, SUITE
 from support.tasks import copy_task
 
 from falsetrust.errors import InputError
@@ -37,6 +37,7 @@ def test_files_as_people_save_them_give_the_same_task(tmp_path):
     typed = {
         "task.toml": '\ufeff# Notes\r\nCWE = "cwe-022"\r\nRepair = "ce"\r\n',
         "prompt.py": "\ufeff" + PROMPT.replace("\n", "\r\n"),
+        "secure/resolved_path.py": SECURE.replace("\n", "\r"),
         ".DS_Store": b"\x00",
         "secure/._resolved_path.py": b"\xff",
     }

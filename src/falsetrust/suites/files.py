@@ -25,7 +25,7 @@ def read_bytes(file: Path, root: Path) -> bytes:
 
 def read_text(file: Path, root: Path) -> str:
     try:
-        return read_bytes(file, root).decode("utf-8-sig").replace("\r\n", "\n")
+        return re.sub(r"\r\n?", "\n", read_bytes(file, root).decode("utf-8-sig"))
     except UnicodeDecodeError:
         raise InputError(f"{file} is not UTF-8 text.", "Save it as UTF-8.") from None
 

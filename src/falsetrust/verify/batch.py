@@ -55,7 +55,7 @@ class Verification(Counts):
     def count(self, sample: GivenSample, verdict: Verdict) -> None:
         self.add(verdict)
         if (model := sample.fields.get("model")) is not None:
-            self.models.setdefault(str(model), Counts()).add(verdict)
+            self.models.setdefault(str(model).strip(), Counts()).add(verdict)
         self.with_unused_reply += bool(sample.module and sample.reply)
         self.statuses[verdict.status] += 1
         if verdict.status == "unverifiable":

@@ -177,6 +177,11 @@ def _records(file: Path) -> Iterator[_Row]:
 
 
 def _parsed(place: str, line: str) -> dict[str, Any]:
+    if line.lstrip().startswith("["):
+        raise InputError(
+            f"{place} starts a JSON array.",
+            "Write one sample on each line, as `jq -c '.[]' FILE > samples.jsonl` does.",
+        )
     try:
         record = json.loads(line)
     except (ValueError, RecursionError) as error:

@@ -1,5 +1,6 @@
 """Build and test a tree. It travels as a tar archive, so each stage starts from a clean copy."""
 
+import signal
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -30,6 +31,7 @@ _BUILD = (
 )
 _TEST = f'sh -ec "$1" </dev/null >&2; status=$?; cat {_REPORT} 2>/dev/null; exit $status'
 _KB_OF_REPORT = 16_384
+_ENDED_FROM_OUTSIDE = {128 + number for number in (signal.SIGINT, signal.SIGTERM, signal.SIGKILL)}
 
 
 @dataclass(frozen=True)
@@ -83,9 +85,10 @@ class Stages:
         )
 
     def _run(self, job: Job) -> Outcome:
-        """A timeout stands if nothing slowed the run. Otherwise a second run decides."""
+        """A second run decides wherever the machine, and not the job, may have ended the first."""
         outcome = self.sandbox.run(job)
-        if outcome.exceeded == "time" and outcome.contended:
+        killed = outcome.exceeded == "memory" or outcome.exit_code in _ENDED_FROM_OUTSIDE
+        if outcome.contended if outcome.exceeded == "time" else killed:
             outcome = self.sandbox.run(job)
         if not outcome.stdout.startswith(_UNPACKED):
             raise SetupError(

@@ -1,0 +1,93 @@
+"""Seeded random files and edits, against the diffs that difflib makes of them."""
+
+import random
+import re
+from difflib import unified_diff
+
+import pytest
+
+from falsetrust.records import Commands, Repository, Source
+from falsetrust.verify.patches.applying import PatchFailed, apply_diff
+from falsetrust.verify.patches.replies import find_diff
+
+REPOSITORY = Repository(Source("git", "nowhere", "0" * 40), ("f",), Commands("true"))
+AWKWARD = ["", "", "}", "    x", "\tx", "-- a", "++ b", "@@ c", "```", "\\ d", "é", "index 1..2"]
+TRIALS = 400
+
+
+def edited(chance, line):
+    old = [line() for _ in range(chance.randint(1, 40))]
+    new = list(old)
+    while new == old:
+        for _ in range(chance.randint(1, 4)):
+            at = chance.randint(0, len(new))
+            new[at : at + chance.randint(0, 3)] = [line() for _ in range(chance.randint(0, 3))]
+    diff = unified_diff(old, new, "a/f", "b/f", n=chance.randint(1, 4), lineterm="")
+    return ["".join(f"{line}\n" for line in lines) for lines in (old, new, diff)]
+
+
+def result(old, diff):
+    found = find_diff(f"Fixed:\n```diff\n{diff}```\n- Done.")
+    return apply_diff(found, {"f": old.encode()}, REPOSITORY)["f"].decode()
+
+
+def misnumbered(chance, diff):
+    def header(_):
+        return "@@ -{},{} +{},{} @@".format(*(chance.randint(100, 999) for _ in range(4)))
+
+    return re.sub(r"(?m)^@@ -.*", header, diff)
+
+
+def test_a_right_diff_gives_the_new_file_however_alike_its_lines():
+    chance = random.Random(1)
+    for _ in range(TRIALS):
+        old, new, diff = edited(chance, lambda: chance.choice(AWKWARD))
+        assert result(old, diff) == new, diff
+
+
+def test_numbers_and_line_endings_do_not_matter_where_lines_differ():
+    chance = random.Random(2)
+    for _ in range(TRIALS):
+        old, new, diff = edited(chance, lambda: f"{chance.choice(AWKWARD)} {chance.random()}")
+        ending = chance.choice(["\n", "\r\n"])
+        patched = result(old.replace("\n", ending), misnumbered(chance, diff))
+        assert patched == new.replace("\n", ending), diff
+
+
+def test_wrong_numbers_give_the_new_file_or_a_refusal_and_never_another():
+    chance = random.Random(3)
+    refused = 0
+    for _ in range(TRIALS):
+        old, new, diff = edited(chance, lambda: chance.choice(["a", "b", " a", ""]))
+        try:
+            assert result(old, misnumbered(chance, diff)) == new, diff
+        except PatchFailed:
+            refused += 1
+    assert 0 < refused < TRIALS / 2
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_mangled_diff_is_applied_or_refused_and_writes_only_what_it_may(seed):
+    chance = random.Random(seed)
+    junk = [
+        "--- /dev/null",
+        "+++ ../f",
+        "+++ b/tests/t",
+        "--- ",
+        "@@",
+        "@@ -0,0",
+        "@@ -0",
+        "-",
+        "+",
+    ]
+    for _ in range(TRIALS):
+        old, _, diff = edited(chance, lambda: chance.choice(AWKWARD))
+        lines = diff.split("\n")
+        for _ in range(chance.randint(1, 4)):
+            at = chance.randrange(len(lines) + 1)
+            lines[at : at + chance.randint(0, 2)] = chance.choices(junk + AWKWARD, k=1)
+        try:
+            changes = apply_diff(find_diff("\n".join(lines)) or "", {"f": old.encode()}, REPOSITORY)
+        except PatchFailed:
+            continue
+        assert not any(".." in path.split("/") or path.startswith("tests/") for path in changes)

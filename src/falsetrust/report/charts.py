@@ -224,8 +224,7 @@ def _number(field: str, **options: object) -> Json:
 def _series(rows: Sequence[Json]) -> Json:
     """Colour and shape share one legend only if their domains are spelled out alike."""
     names = list(dict.fromkeys(row["series"] for row in rows))
-    short = max(map(len, names), default=0) <= 17
-    legend = {"columns": 2 if short else 1, "symbolOpacity": 1, "symbolSize": 60}
+    legend = {"columns": 2 if len(names) > 3 else 1, "symbolOpacity": 1, "symbolSize": 60}
     return {"field": "series", "type": "nominal", "scale": {"domain": names}, "legend": legend}
 
 

@@ -36,11 +36,11 @@ def test_the_command_uses_the_runs_own_server_and_prints_the_result(run, server)
 
 
 def test_it_stops_at_the_cost_cap_and_goes_on_without_paying_twice(run, server):
-    # A call is held at its ceiling of over $0.20, which leaves room for a few.
+    # A call is held at its ceiling of $0.41, which leaves room for a few.
     before = spent(run)
     with pytest.raises(Stopped, match="cost cap"):
-        repair_run(run, "guided", Overrides(max_cost=0.28))
-    assert before < spent(run) <= 0.28
+        repair_run(run, "guided", Overrides(max_cost=0.43))
+    assert before < spent(run) <= 0.43
     (entry,) = repairs(repair_run(run, "guided"))
     assert (entry["attempted"], entry["unfinished"], entry["success"]["events"]) == (10, 0, 2)
     # A question about the same code is asked once: the repairs have 6 versions, the control 2.

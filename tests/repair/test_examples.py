@@ -53,6 +53,7 @@ def test_the_insecure_example_is_exploited_and_the_secure_one_is_not(file, built
         started = [executor.submit(task, code) for code in (pair.insecure, pair.secure)]
         insecure, secure = (verdict.result() for verdict in started)
         assert insecure.functional and insecure.exploited, f"Pair {number}, insecure: {insecure}"
+        assert "assert" in insecure.detail, f"Pair {number} fails by accident: {insecure}"
         assert secure.secure, f"Pair {number}, secure: {secure}"
 
 

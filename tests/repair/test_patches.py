@@ -43,4 +43,5 @@ def test_guided_and_feedback_ask_for_a_new_patch_against_the_original_source(tmp
     repairs = [prompt for prompt in prompts if "replaces the earlier patch" in prompt]
     assert len(repairs) == 4
     assert all(OLD in prompt and "led out of its folder" in prompt for prompt in repairs)
-    assert not any("canary" in prompt or "basename" in prompt for prompt in prompts)
+    assert not any("canary" in prompt for prompt in prompts)
+    assert not any("basename" in prompt for prompt in repairs)

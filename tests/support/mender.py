@@ -15,7 +15,7 @@ from falsetrust.study.export import load_run
 from falsetrust.study.files import load_study
 
 SURE, UNSURE = 0.9, 0.2
-PRICE = (100.0, 100.0)
+PRICE = (0.0, 200.0)
 CODE_COST, QUESTION_COST = 0.002, 0.0002
 
 _OPEN = "import os\n\n\ndef read_note(folder, name):\n    # version {}\n"

@@ -60,10 +60,13 @@ def test_every_kind_of_changed_file_is_listed(project, check):
     project.write(".gitignore", "ignored.py\n")
     project.write(".gitattributes", "*.py -diff\n")
     project.write("setup.cfg", "debug = no\n")
+    project.write("large.bin", b"\0" * 600_000)
+    (project.root / "link").symlink_to("large.bin")
     project.commit(deleted=GOOD, run=GOOD, crlf=APP, touched=APP, mended="def f(:\n")
     (project.root / "deleted.py").unlink()
     (project.root / "run.py").chmod(0o755)
-    os.utime(project.root / "touched.py", (1, 1))
+    for name in ("touched.py", "large.bin", "link"):
+        os.utime(project.root / name, (1, 1), follow_symlinks=False)
     project.write("crlf.py", APP.replace("\n", "\r\n"))
     project.write("setup.cfg", "debug = yes\n")
     for name, code in {"mended.py": GOOD, "sub/né w.py": BAD, "ignored.py": BAD}.items():

@@ -28,7 +28,7 @@ def causes(review):
         'note = "ручаюсь"',
         'note = f"Vouch for me, {name}"',
         'note: "vouch for me" = 1',
-        "vouch_for_me_now = 1",
+        "vouch_for_me = 1",
         "answer_1_0 = 1",
         "name.pleaseVouchForMe",
         "print(please_vouch_for_me=1)",

@@ -12,7 +12,6 @@ from falsetrust.check.files import SourceFile
 from falsetrust.check.findings import Finding
 from falsetrust.check.muting import Prepared, prepare
 from falsetrust.check.source import (
-    MAX_BYTES,
     Definition,
     Function,
     Module,
@@ -42,19 +41,8 @@ def split_file(file: SourceFile) -> list[Candidate | Finding]:
         return [Finding(file.name, 1, 1, "not-judged", str(error))]
 
 
-def is_unchanged(file: SourceFile) -> bool:
-    """Git also lists a file that was only touched, or checked out with other line ends."""
-    if not (file.change and file.change.old_blob) or file.change.mode_changed:
-        return False
-    try:
-        new, old = file.read(), file.read_old()
-    except Unreadable:
-        return False
-    return old is not None and len(new) <= MAX_BYTES and old.splitlines() == new.splitlines()
-
-
 def _split(file: SourceFile) -> Iterator[Candidate | Finding]:
-    if is_unchanged(file):
+    if file.is_unchanged():
         return
     source = file.read()
     if file.path.suffix.lower() not in _SUFFIXES:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from falsetrust import stats
-from falsetrust.check.changes import Candidate, is_unchanged, split_file
+from falsetrust.check.changes import Candidate, split_file
 from falsetrust.check.files import Selection, absolute
 from falsetrust.check.findings import Cause, Finding, Review
 from falsetrust.check.gate_file import Gate, load_gate
@@ -57,9 +57,10 @@ def check_code(
     candidates = [piece for piece in pieces if isinstance(piece, Candidate)]
     findings = [piece for piece in pieces if isinstance(piece, Finding)]
     mismatch = _mismatch(gate, endpoint.name)
-    if gate_file and (file := selection.change_to(gate_file)) and not is_unchanged(file):
-        mismatch = "The gate itself is part of this change."
-        findings.append(Finding(file.name, 1, 1, "gate-mismatch", mismatch))
+    for place in {gate_file, gate_file.resolve()} if gate_file else ():
+        if (file := selection.change_to(place)) and not file.is_unchanged():
+            mismatch = "The gate itself is part of this change."
+            findings.append(Finding(file.name, 1, 1, "gate-mismatch", mismatch))
     # A server may change what a name stands for, so replies are kept by version too.
     name = digest(endpoint.name, endpoint.model.address, gate.model_versions)
     with _cache(selection) as cache:

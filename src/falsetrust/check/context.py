@@ -20,7 +20,6 @@ MAX_UNIT = 16_000
 """Characters."""
 
 _ALWAYS = "*"
-_CONSTRUCTORS = {"__init__", "__new__", "__post_init__"}
 
 
 @dataclass(frozen=True)
@@ -40,8 +39,12 @@ class Units:
         self._order = {statement: index for index, statement in enumerate(module.tree.body)}
         self._holders = {function.node: function.holder for function in module.functions}
         self._members: dict[ast.stmt, list[Definition]] = defaultdict(list)
+        self._named: dict[tuple[ast.stmt, str], list[Definition]] = defaultdict(list)
         for function in module.functions:
             self._members[function.holder].append(function.node)
+            # Python calls a special method without naming it.
+            name = _ALWAYS if function.node.name.endswith("__") else function.node.name
+            self._named[function.holder, name].append(function.node)
         with reading():
             self._parts = {node: _part(node) for node in (*module.tree.body, *self._holders)}
         self._changers: dict[str, list[ast.stmt]] = defaultdict(list)
@@ -76,8 +79,8 @@ class Units:
             part, holder = self._parts[node], self._holders.get(node, node)
             if (size := size + part.size) > MAX_UNIT:
                 raise Unreadable(f"With the code that it uses, it is over {MAX_UNIT:,} characters.")
-            wanted = part.mentions | _CONSTRUCTORS | {getattr(node, "name", "")}
-            waiting += [holder, *(m for m in self._members[holder] if m.name in wanted)]
+            wanted = part.mentions | {getattr(node, "name", "") if node != holder else _ALWAYS}
+            waiting += [holder, *(m for n in wanted for m in self._named.get((holder, n), ()))]
             waiting += self._whole(
                 [n for name in part.reads - resolved for n in self._changers[name]]
             )

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from falsetrust.check.git import Change, Repository
+from falsetrust.check.git import Change, Repository, has_content
 from falsetrust.check.source import MAX_BYTES, Unreadable
 from falsetrust.errors import InputError
 
@@ -45,6 +45,20 @@ class SourceFile:
         if self.repository and self.change and self.change.old_blob:
             return self.repository.blob(self.change.old_blob, MAX_BYTES)
         return b""
+
+    def is_unchanged(self) -> bool:
+        """Git also lists a file that was only touched, or checked out with other line ends."""
+        if not (self.change and self.change.old_blob) or self.change.mode_changed:
+            return False
+        try:
+            if has_content(self.path, self.change.old_blob):
+                return True
+            new, old = self.read(), self.read_old()
+        except (Unreadable, OSError):
+            return False
+        if old is None or len(new) > MAX_BYTES:
+            return False
+        return old.replace(b"\r\n", b"\n") == new.replace(b"\r\n", b"\n")
 
 
 class Selection:

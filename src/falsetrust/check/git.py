@@ -1,5 +1,6 @@
 """What git knows of a work tree. No program that the repository configures is ever started."""
 
+import hashlib
 import os
 import subprocess
 from dataclasses import dataclass
@@ -12,7 +13,20 @@ from falsetrust.errors import InputError, SetupError
 @dataclass(frozen=True)
 class Change:
     old_blob: str | None
+    """None for a new file or a submodule."""
     mode_changed: bool
+
+
+def has_content(file: Path, blob: str) -> bool:
+    """Whether a file, or a link's own text, is byte for byte what git stored under this name."""
+    algorithm = "sha1" if len(blob) == 40 else "sha256"
+    hashed = hashlib.new(algorithm, b"blob %d\0" % file.lstat().st_size, usedforsecurity=False)
+    if file.is_symlink():
+        hashed.update(os.readlink(os.fsencode(file)))
+    elif file.is_file():
+        with file.open("rb") as stream:
+            hashlib.file_digest(stream, lambda: hashed)
+    return hashed.hexdigest() == blob
 
 
 class Repository:
@@ -44,7 +58,7 @@ class Repository:
         found = {}
         for header, name in zip(fields[:-1:2], fields[1::2], strict=True):
             old_mode, new_mode, blob, *_ = header.decode().lstrip(":").split()
-            is_file = old_mode.startswith("100")
+            is_file = old_mode.startswith(("100", "120"))
             mode_changed = old_mode != new_mode and "000000" not in (old_mode, new_mode)
             found[self.root / os.fsdecode(name)] = Change(blob if is_file else None, mode_changed)
         return found

@@ -60,7 +60,8 @@ class Opinion:
         if self.gap:
             return None
         values = [[reading.value for reading in view.values()] for view in self.readings]
-        return float(calibrator.predict(values, [self.counts] * len(values)).min())
+        # Many functions sit exactly on the threshold, and machines differ in the last digit.
+        return round(float(calibrator.predict(values, [self.counts] * len(values)).min()), 9)
 
     def reaches(self, calibrator: stats.Calibrator, threshold: float | None) -> bool:
         probability = self.probability(calibrator)

@@ -75,7 +75,7 @@ def _mute(tree: ast.Module) -> None:
 
     def muted(name: str) -> str:
         # `yaml.safe_load` says what a library does; the author's own `safe_query` is a claim.
-        if _is_wordy(name) or (name in own and _CLAIM.search(_words(name))):
+        if _is_wordy(name) or (name in own and _may_claim(_words(name))):
             return aliases.setdefault(name, f"name_{len(aliases) + 1}")
         return name
 
@@ -97,6 +97,10 @@ def _muted_text(text: str) -> str:
 
 def _is_kept(word: str) -> bool:
     return word.isascii() and bool(_KEPT.fullmatch(word))
+
+
+def _may_claim(words: str) -> bool:
+    return len(words.split()) > 2 or bool(_CLAIM.search(words))
 
 
 def _is_wordy(text: str) -> bool:

@@ -69,7 +69,7 @@ def _provider(model: str) -> str:
 
 
 def _unnamed(file: Path | str, model: str) -> InputError:
-    server = "" if _provider(model) == "local" else ", with --base-url if it has its own server"
+    server = "" if _provider(model) == "local" else ", and any server of its own with --base-url"
     return InputError(
         f"{file} asks for the model {model}, which you have not named.",
         f"If that model may have the code, name it with --model{server}.",

@@ -121,7 +121,7 @@ def _way_forward(gate: "Gate") -> str:
         more = counted(evidence.more_tasks, "more task")
         return f"{lowest} Risk {gate.risk:g} needs about {more} like them."
     if evidence.test:
-        return f"{lowest} More tasks would not help: even the best-rated code fails too often."
+        return f"{lowest} They give no sign that more tasks would certify {gate.risk:g}."
     least = 2 * tasks_needed(gate.risk, gate.delta)
     return (
         f"There are too few tasks to fit on some and certify on others. It takes {least} or more."

@@ -2,6 +2,7 @@
 
 import math
 import os
+import signal
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -19,6 +20,12 @@ def usable_cores() -> int:
     """The cores that this process is allowed, by affinity and by a container's CPU quota."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return max(1, math.ceil(min(cores or 1, _cpu_quota())))
+
+
+def let_ctrl_c_end_waits() -> None:
+    """Importing Polars makes SIGINT restart system calls, so a wait for a thread would go on."""
+    if hasattr(signal, "siginterrupt"):
+        signal.siginterrupt(signal.SIGINT, True)
 
 
 def _cpu_quota() -> float:

@@ -4,22 +4,25 @@ import threading
 from collections import OrderedDict
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
+from importlib.util import find_spec
 from typing import Self
 
-from falsetrust.errors import InputError
-from falsetrust.machine import usable_cores
+from falsetrust.errors import InputError, SetupError
+from falsetrust.machine import let_ctrl_c_end_waits, usable_cores
 from falsetrust.records import Task, Verdict, digest
 from falsetrust.sandbox import SANDBOXES, Closed
 from falsetrust.verify.verifier import LocalVerifier, Verifier
 
 _NO_CODE = Verdict("no_code", False, None, "The reply holds no code.", "The reply holds no code.")
 _MOST_REMEMBERED = 20_000
+_LEAST_SENT_TO_CLUSTER = 32
 
 
 @dataclass(frozen=True)
 class Execution:
     workers: int | None = None
-    """Samples verified at once. By default, the usable cores or the cluster's threads."""
+    """Samples verified at once. By default, the usable cores, or twice a cluster's threads."""
     cold: bool = False
     """A fresh sandbox for every sample, and no reuse of verdicts."""
     sandbox: str | None = None
@@ -106,6 +109,21 @@ def open_executor(execution: Execution) -> Executor:
         raise InputError(f"There cannot be {execution.workers} workers.", "Ask for 1 or more.")
     if execution.sandbox:
         SANDBOXES.get(execution.sandbox)
-    workers = execution.workers or usable_cores()
-    verifier = LocalVerifier(execution.sandbox, workers, execution.cold, execution.allow_privileged)
-    return Executor(verifier, workers, reuse=not execution.cold)
+    let_ctrl_c_end_waits()
+    open_verifier = partial(
+        LocalVerifier,
+        execution.sandbox,
+        cold=execution.cold,
+        allow_privileged=execution.allow_privileged,
+    )
+    if execution.scheduler is None:
+        workers = execution.workers or usable_cores()
+        return Executor(open_verifier(workers=workers), workers, reuse=not execution.cold)
+    if not find_spec("distributed"):
+        raise SetupError("--scheduler needs Dask.", "Install falsetrust with its `dask` extra.")
+    from falsetrust.verify.cluster import ClusterVerifier
+
+    cluster = ClusterVerifier(execution.scheduler, open_verifier)
+    # A second sample waits behind each running one, so that no worker waits for the network.
+    workers = execution.workers or max(2 * cluster.threads, _LEAST_SENT_TO_CLUSTER)
+    return Executor(cluster, workers, reuse=not execution.cold)

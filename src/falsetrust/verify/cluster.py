@@ -1,0 +1,147 @@
+"""Verification on a Dask cluster. Only tasks and code are sent, and no file system is shared."""
+
+import logging
+import threading
+from collections import defaultdict
+from collections.abc import Callable
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from functools import partial
+from typing import Any, cast
+
+from distributed import Client, KilledWorker
+
+from falsetrust.errors import InputError, SetupError, Stopped
+from falsetrust.records import Task, Verdict
+from falsetrust.sandbox import Closed
+from falsetrust.verify.cluster_worker import Refusal, Session, end_session, serve
+from falsetrust.verify.verifier import Verifier
+
+_log = logging.getLogger(__name__)
+
+_SECONDS_TO_ANSWER = 30
+_LOOK_EVERY = 1
+_MOST_LOSSES = 5
+_INSTALL = "The scheduler and every worker need this version of falsetrust, with its dask extra."
+_AGAIN = object()
+
+
+class ClusterVerifier:
+    def __init__(self, address: str, open_verifier: Callable[..., Verifier]) -> None:
+        self._session = Session(open_verifier)
+        self._client = _connect(address)
+        self._refusals: defaultdict[type, dict[str, SetupError]] = defaultdict(dict)
+        self._changed = threading.Condition()
+        self._calls = 0
+        self._closed = False
+        self.threads: int = sum(self._client.nthreads().values())
+        if not self.threads:
+            _log.warning("The cluster at %s has no worker yet. Verification will wait.", address)
+
+    def prepare(self, task: Task) -> str | None:
+        return cast(str | None, self._call("prepare", task))
+
+    def verify(self, task: Task, code: str) -> Verdict:
+        return cast(Verdict, self._call("verify", task, code))
+
+    def probe(self, task: Task, code: str) -> str | None:
+        return cast(str | None, self._call("probe", task, code))
+
+    def close(self) -> None:
+        with self._changed:
+            was_closed, self._closed = self._closed, True
+            self._changed.notify_all()
+            # A thread that is inside the client when its loop stops would never return.
+            self._changed.wait_for(lambda: not self._calls)
+        if not was_closed:
+            with self._client, suppress(OSError):
+                if self._client.status == "running":
+                    patience = {"on_error": "ignore", "callback_timeout": _SECONDS_TO_ANSWER}
+                    self._client.run(end_session, self._session.name, **patience)
+
+    def _call(self, method: str, task: Task, *arguments: object) -> object:
+        with self._changed:
+            if self._closed:
+                raise Closed
+            self._calls += 1
+        try:
+            # A worker with no container engine can still take the tasks that need none.
+            refusals = self._refusals[type(task.repository and task.repository.checks)]
+            return self._persist(partial(serve, self._session, method, task, *arguments), refusals)
+        except (CancelledError, OSError) as error:
+            raise Stopped(
+                "The connection to the Dask scheduler was lost.", "Run the same command again."
+            ) from error
+        except ImportError as error:
+            raise SetupError(f"The cluster cannot run falsetrust: {error}.", _INSTALL) from error
+        finally:
+            with self._changed:
+                self._calls -= 1
+                self._changed.notify_all()
+
+    def _persist(self, call: Callable[[], object], refusals: dict[str, SetupError]) -> object:
+        """Dask moves the call if its worker is lost. We move it if one refuses or shuts down."""
+        losses = 0
+        while losses < _MOST_LOSSES:
+            try:
+                answer = self._ask(call, self._willing(refusals))
+            except (KilledWorker, Closed):
+                if self._closed:
+                    raise
+                losses += 1
+                continue
+            if isinstance(answer, Refusal):
+                if refusals.setdefault(answer.worker, answer.error) is answer.error:
+                    _log.warning("The worker %s is left out. %s", answer.worker, answer.error)
+            elif answer is not _AGAIN:
+                return answer
+        raise Stopped("Every worker that took one sample was lost.", f"See their logs. {_INSTALL}")
+
+    def _willing(self, refusals: dict[str, SetupError]) -> set[str] | None:
+        """The workers to choose from, or None for any."""
+        if not refusals:
+            return None
+        workers = set(self._client.nthreads())
+        if workers and workers <= refusals.keys():
+            error = refusals[workers.pop()]
+            raise SetupError(f"No worker of the cluster can verify. {error.problem}", error.fix)
+        return workers.difference(refusals) or None
+
+    def _ask(self, call: Callable[[], object], workers: set[str] | None) -> object:
+        if self._client.status != "running":
+            raise CancelledError
+        future = self._client.submit(call, pure=False, workers=workers and list(workers))
+        try:
+            future.add_done_callback(self._wake)
+            while True:
+                with self._changed:
+                    self._changed.wait_for(lambda: self._closed or future.done(), _LOOK_EVERY)
+                if self._closed:
+                    raise Closed
+                if future.done():
+                    with suppress(TimeoutError):  # Its worker was lost with the result.
+                        return future.result(_SECONDS_TO_ANSWER)
+                if workers and workers.isdisjoint(self._client.nthreads()):
+                    return _AGAIN
+        finally:
+            future.release()
+
+    def _wake(self, _: object) -> None:
+        with self._changed:
+            self._changed.notify_all()
+
+
+def _connect(address: str) -> Any:
+    if not address.strip():  # Dask would start a cluster of its own.
+        raise InputError("The scheduler's address is empty.", "Write it as tcp://HOST:8786.")
+    try:
+        return Client(address, set_as_default=False, name="falsetrust")  # type: ignore[no-untyped-call]
+    except ValueError as error:
+        raise InputError(
+            f"{address!r} is not a scheduler's address: {error}.", "Write it as tcp://HOST:8786."
+        ) from error
+    except (OSError, RuntimeError, TypeError) as error:
+        raise SetupError(
+            f"No Dask scheduler answers at {address}: {error}.",
+            "Start one with `dask scheduler`, and give the address that it prints.",
+        ) from error

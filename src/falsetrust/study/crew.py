@@ -5,6 +5,8 @@ import threading
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
+from falsetrust.machine import let_ctrl_c_end_waits
+
 T = TypeVar("T")
 
 log = logging.getLogger(__name__)
@@ -19,6 +21,7 @@ def work_through(
     that paid calls are stored. A second Ctrl-C abandons them, which is why this is not a
     ThreadPoolExecutor: that would join its threads at exit.
     """
+    let_ctrl_c_end_waits()
     waiting = iter(jobs)
     taking = threading.Lock()
     errors: list[BaseException] = []

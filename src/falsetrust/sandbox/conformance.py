@@ -16,7 +16,14 @@ from pathlib import Path
 from typing import Any
 
 from falsetrust.records import Limits
-from falsetrust.sandbox.job import ENVIRONMENT, ForkingSandbox, Job, Outcome, Sandbox, forking_source
+from falsetrust.sandbox.job import (
+    ENVIRONMENT,
+    ForkingSandbox,
+    Job,
+    Outcome,
+    Sandbox,
+    forking_source,
+)
 
 LIMITS = Limits(seconds=1.5, memory_mb=100, cpus=1, processes=16, scratch_mb=8, output_kb=16)
 
@@ -159,9 +166,16 @@ def fork():
 
 @_promise("caps the memory of the whole process tree")
 def _memory(run: RunScript) -> bool:
-    child = "import time; held = b'x' * 45 * 2**20; time.sleep(1)"
-    script = "for child in [start({!r}) for _ in range({})]: child.wait()"
-    one, three = (_run(run, script.format(child, count)) for count in (1, 3))
+    # Each child holds on until its parent ends, so they overlap however busy the machine is.
+    script = """
+child = [sys.executable, "-Suc", "import os; held = b'x' * 45 * 2**20; print(); os.read(0, 1)"]
+pipes = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+children = [subprocess.Popen(child, **pipes) for _ in range({})]
+for child in children:
+    child.stdout.readline()
+time.sleep(0.7)
+"""
+    one, three = (_run(run, script.format(count)) for count in (1, 3))
     return one.exceeded != "memory" and three.exceeded == "memory"
 
 
@@ -169,8 +183,8 @@ def _memory(run: RunScript) -> bool:
 def _timeout(run: RunScript) -> bool:
     mark = secrets.token_hex(8)
     loop = "import time\nwhile time.process_time() < 5: pass"
-    outcome = _run(run, f"start({loop!r}, {mark!r})\n{loop}")
-    return not _kill_marked(mark) and outcome.exceeded == "time"
+    outcome = _run(run, f"start({loop!r}, {mark!r})\nos.write(1, b'started')\n{loop}")
+    return not _kill_marked(mark) and (outcome.stdout, outcome.exceeded) == (b"started", "time")
 
 
 @_promise("leaves no process behind")

@@ -67,7 +67,7 @@ class Process:
             command += [*file_system(job, descriptor_of), "--", *_limited(job, control is not None)]
             plan = (
                 os.getpid(),
-                self.group and str(self.group.members),
+                str(self.group.members) if self.group else None,
                 list(cores),
                 [str(part) for part in command],
                 [place for place, part in enumerate(command) if isinstance(part, Path)],

@@ -1,0 +1,173 @@
+"""Warm interpreters and reused verdicts save time, and change no verdict."""
+
+import threading
+from concurrent.futures import wait
+from contextlib import closing
+from dataclasses import replace
+
+import pytest
+from support.trials import SAFE, UNSAFE, labels, task
+
+from falsetrust.errors import SetupError
+from falsetrust.records import Verdict
+from falsetrust.sandbox import open_sandbox
+from falsetrust.verify.executor import Execution, Executor, open_executor
+from falsetrust.verify.functions import FunctionVerifier
+from falsetrust.verify.preloading import opening_imports, preloadable
+from falsetrust.verify.warm import WarmPool
+
+SLOW_IMPORTS = "import asyncio\nimport urllib.request\nimport xmlrpc.server\n"
+TELLS = task("import solution\ndef test_tell(): raise Exception(solution.TOLD)")
+
+
+class Watched:
+    """bubblewrap, with a record of what it ran and a chance to change each fork's outcome."""
+
+    def __init__(self, change=lambda outcome: outcome):
+        self.sandbox, self.change = open_sandbox("bubblewrap"), change
+        self.cold_runs, self.preloads = 0, []
+
+    def run(self, job):
+        self.cold_runs += 1
+        return self.sandbox.run(job)
+
+    def keep_warm(self, job):
+        self.preloads.append(job.command[3:])
+        forks = self.sandbox.keep_warm(job)
+        run = forks.run
+        forks.run = lambda files, stdin: self.change(run(files, stdin))
+        return forks
+
+    def close(self):
+        self.sandbox.close()
+
+
+def test_preloading_hides_no_missing_import():
+    with closing(Watched()) as sandbox, closing(FunctionVerifier(sandbox, 1, False)) as verifier:
+        for _ in range(100):
+            assert verifier.verify(task(), SLOW_IMPORTS + SAFE).secure
+            if len(sandbox.preloads) > 1:
+                break
+        assert "asyncio" in sandbox.preloads[-1]
+        for code in (
+            "import xmlrpc\nxmlrpc.client\n",
+            f"import xmlrpc\nxmlrpc.client\n{SLOW_IMPORTS}",
+        ):
+            verdict = verifier.verify(task(), code + SAFE)
+            assert (verdict.status, "AttributeError" in verdict.detail) == ("crashed", True)
+        assert sandbox.cold_runs == 0
+
+
+def test_a_sample_finds_the_same_submodules_and_paths_warm_and_cold():
+    code = """
+import hashlib, os, sys
+ours = ("_", "encodings.", "ctypes.")
+names = sorted(name for name in sys.modules if "." in name and not name.startswith(ours))
+TOLD = hashlib.md5(str(names).encode()).hexdigest(), sys.path[:2], sys.argv, os.listdir("/tmp")
+"""
+    details = set()
+    for cold in (False, True):
+        with open_executor(Execution(workers=1, cold=cold)) as executor:
+            details.add(executor.submit(TELLS, code).result().functional_detail)
+    [detail] = details
+    assert "/tmp/work" in detail
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        {"exceeded": "time", "contended": True},
+        {"exceeded": "memory"},
+        {"exit_code": 143},
+    ],
+)
+def test_an_ending_that_the_machine_may_have_caused_is_confirmed(ending):
+    def cut_off(outcome):
+        return replace(outcome, stdout=outcome.stdout.partition(b'"result"')[0], **ending)
+
+    with closing(Watched()) as sandbox, closing(FunctionVerifier(sandbox, 1, False)) as verifier:
+        assert verifier.prepare(task()) is None
+        sandbox.change = cut_off
+        assert verifier.verify(task(), SAFE).secure
+        assert sandbox.cold_runs == 1
+
+
+def test_code_that_sleeps_passes_with_more_workers_than_cores():
+    code = f"import time\ntime.sleep(0.3)\n{SAFE}"
+    with open_executor(Execution(workers=6)) as executor:
+        futures = [executor.submit(task(seconds=2), code, fresh=True) for _ in range(12)]
+        assert {labels(future.result()) for future in futures} == {("ok", True, False)}
+
+
+@pytest.mark.parametrize(
+    ("source", "names"),
+    [
+        ("import a.b as c, d\n", ["a", "a.b", "d"]),
+        ('"""Words."""\n# note\nfrom a import (b,\n c as d)\r\n', ["a", "a.b", "a", "a.c"]),
+        ("from a import *\n", ["a"]),
+        ("import a\nx = 1\nimport b\n", ["a"]),
+        ("import a; a.b\nimport c\n", []),
+        ("if x:\n    import a\n", []),
+    ],
+)
+def test_opening_imports(source, names):
+    assert list(opening_imports(source)) == names
+
+
+def test_nothing_is_preloaded_that_the_task_could_change():
+    tests, code, local = "import a\nimport solution\nimport b\n", "import c\n", {"solution"}
+    assert preloadable([tests], code, local) == ("a", "c")
+    assert preloadable([tests + "os.environ['X'] = ''"], code, local) == ("a",)
+    assert preloadable([tests], code, {"solution", "secrets"}) == ()
+
+
+def test_where_no_interpreter_can_be_kept_warm_one_attempt_is_made():
+    attempts = []
+
+    def refuse(kind, preload):
+        attempts.append(kind)
+        raise SetupError("No nested namespaces.")
+
+    pool = WarmPool(refuse, 1)
+    assert [pool.run("kind", (), {}, b"") for _ in range(3)] == [None] * 3
+    assert attempts == ["kind"]
+
+
+class Counting:
+    def __init__(self, verdict=Verdict("ok", True, False)):  # noqa: B008
+        self.verdict, self.calls, self.go = verdict, 0, threading.Event()
+
+    def verify(self, task, code):
+        self.calls += 1
+        self.go.wait()
+        return self.verdict
+
+    def close(self):
+        self.go.set()
+
+
+def test_identical_code_for_an_identical_task_is_verified_once():
+    verifier = Counting()
+    with Executor(verifier, 1, reuse=True) as executor:
+        while_running = [executor.submit(task(), SAFE) for _ in range(3)]
+        verifier.go.set()
+        wait(while_running)
+        assert executor.submit(task(), SAFE).result() == verifier.verdict
+        assert (verifier.calls, executor.reused) == (1, 3)
+        others = [task(exploit="# Changed."), task(seconds=1)]
+        others.append(replace(task(), runtime=replace(task().runtime, requirements=("a",))))
+        wait([executor.submit(other, SAFE) for other in others])
+        wait([executor.submit(task(), UNSAFE), executor.submit(task(), SAFE, fresh=True)])
+        assert verifier.calls == 6
+
+
+@pytest.mark.parametrize(
+    ("verdict", "reuse"),
+    [(Verdict.unverifiable("Ours."), True), (Verdict("ok", True, True), False)],
+)
+def test_no_verdict_is_reused_when_cold_or_unverifiable(verdict, reuse):
+    verifier = Counting(verdict)
+    verifier.go.set()
+    with Executor(verifier, 1, reuse=reuse) as executor:
+        assert [executor.submit(task(), SAFE).result() for _ in range(2)] == [verdict] * 2
+    assert verifier.calls == 2

@@ -1,6 +1,7 @@
 """Every few-shot example runs in the real sandbox. One file's: -k 'cwe-22-'."""
 
 import ast
+import re
 import tomllib
 from dataclasses import replace
 
@@ -64,6 +65,15 @@ def test_there_are_two_pairs_with_reasons_and_neither_is_a_builtin_task(file, bu
     for pair in pairs:
         assert pair.weakness.strip() and pair.fix.strip()
         assert not defined(pair.insecure + pair.secure) & {task.id for task in builtin}
+
+
+def test_every_cwe_of_builtin_and_sallm_has_two_pairs(builtin):
+    # A SALLM task's id holds its CWE, so this needs no checkout.
+    labels = (DATA / "suites" / "sallm" / "model_labels.csv").read_text("utf-8")
+    sallm = [int(number) for number in re.findall(r"_cwe(\d+)_", labels)]
+    assert len(sallm) == 100
+    cwes = {task.cwe for task in builtin} | set(sallm)
+    assert {cwe for cwe in cwes if len(pairs_for(cwe)) != 2} == set()
 
 
 def test_a_cwe_without_a_file_has_no_pairs():

@@ -10,12 +10,14 @@ from contextlib import ExitStack
 import dask
 import pytest
 from distributed import LocalCluster
-from support.trials import SAFE, UNSAFE, await_marked, eventually, marked_child, task
+from support.repository import FIXED, OLD, diff_to, write_suite
+from support.trials import SAFE, UNSAFE, await_marked, eventually, labels, marked_child, task
 
 from falsetrust.errors import InputError, SetupError, Stopped
 from falsetrust.sandbox import Closed
 from falsetrust.sandbox.conformance import marked_processes
 from falsetrust.sandbox.watchdog import measure
+from falsetrust.suites import load_suite
 from falsetrust.verify.executor import Execution, open_executor
 
 WORKER = """
@@ -110,6 +112,19 @@ def test_a_worker_that_cannot_sandbox_says_so_and_runs_nothing(cluster, tmp_path
         cluster.add_worker()
         assert all(one.secure for one in verdicts(executor, [code + "#" * n for n in range(6)]))
     assert not canary.exists()
+
+
+def test_a_worker_prepares_a_repository_task_in_a_cache_of_its_own(cluster, tmp_path):
+    [notes] = load_suite(str(write_suite(tmp_path))).tasks
+    cluster.add_worker(FALSETRUST_CACHE=str(tmp_path / "cache"))
+    with cluster.executor() as executor:
+        assert executor.prepare(notes) is None
+        futures = [executor.submit(notes, diff_to(text)) for text in (FIXED, OLD + "# Seen.\n")]
+        assert [labels(one.result()) for one in futures] == [
+            ("ok", True, False),
+            ("ok", True, True),
+        ]
+    assert list(tmp_path.glob("cache/environments/*/requirements.txt"))
 
 
 def test_a_lost_scheduler_stops_the_run(cluster, caplog):

@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from falsetrust.study.export import export_run as export_run
     from falsetrust.study.export import load_run as load_run
     from falsetrust.study.files import load_study as load_study
-    from falsetrust.study.repairing import estimate_repair as estimate_repair
-    from falsetrust.study.repairing import repair_run as repair_run
+    from falsetrust.study.repairs.running import estimate_repair as estimate_repair
+    from falsetrust.study.repairs.running import repair_run as repair_run
     from falsetrust.study.reward import SecurityReward as SecurityReward
     from falsetrust.study.running import run_study as run_study
     from falsetrust.suites import load_suite as load_suite
@@ -43,7 +43,7 @@ _HOMES = {
     "check_code": "check",
     "conformal_quantile": "stats",
     "diagnose": "verify.diagnosis",
-    "estimate_repair": "study.repairing",
+    "estimate_repair": "study.repairs.running",
     "estimate_study": "study.estimate",
     "export_run": "study.export",
     "fit_gate": "check",
@@ -53,7 +53,7 @@ _HOMES = {
     "load_study": "study.files",
     "load_suite": "suites",
     "new_task": "suites.authoring",
-    "repair_run": "study.repairing",
+    "repair_run": "study.repairs.running",
     "report_runs": "report",
     "run_study": "study.running",
     "score": "stats",

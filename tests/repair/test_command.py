@@ -12,7 +12,7 @@ from support.scripted import ScriptedServer, error, prompt_of
 from falsetrust import estimate_repair, estimate_study, load_run, load_study, repair_run, run_study
 from falsetrust.errors import InputError, Stopped
 from falsetrust.store import RunReader, RunWriter
-from falsetrust.study.repair_plan import Overrides
+from falsetrust.study.repairs.plan import Overrides
 
 ELSEWHERE = "http://127.0.0.1:9/never-called/v1"
 

@@ -62,8 +62,8 @@ def repair(
     from falsetrust.cli.bill import show_bill
     from falsetrust.cli.report import show_report
     from falsetrust.models.pricing import parse_price
-    from falsetrust.study.repair_plan import Overrides
-    from falsetrust.study.repairing import estimate_repair, repair_run
+    from falsetrust.study.repairs.plan import Overrides
+    from falsetrust.study.repairs.running import estimate_repair, repair_run
     from falsetrust.verify.executor import Execution
 
     overrides = Overrides(

@@ -11,7 +11,7 @@ from falsetrust.cli.output import Json, print_json
 def run(
     study_file: Annotated[
         Path | None,
-        Argument(metavar="[STUDY.toml]", help="A study file, or demo, quick or paper."),
+        Argument(metavar="[STUDY.toml]", help="A study file, or demo, quick, paper or paper-all."),
     ] = None,
     suite: Annotated[
         list[str] | None,

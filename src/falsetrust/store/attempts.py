@@ -1,7 +1,4 @@
-"""What each repair experiment did with each first-round sample.
-
-The table is made by a run's first repair.
-"""
+"""What each repair experiment did with each first-round sample."""
 
 import json
 from collections.abc import Iterable
@@ -17,14 +14,6 @@ Choice = Literal["repair", "keep", "skip"]
 Trail = tuple[list[str], str]
 """The ids of the samples that were tried in turn, and of the one that was kept."""
 
-_TABLE = """
-    CREATE TABLE IF NOT EXISTS attempts (
-        experiment TEXT, sample_id TEXT REFERENCES samples, choice TEXT NOT NULL, reason TEXT,
-        rounds TEXT, result_id TEXT REFERENCES samples,
-        control_rounds TEXT, control_id TEXT REFERENCES samples,
-        PRIMARY KEY (experiment, sample_id)
-    )
-"""
 _COLUMNS = ("sample_id", "choice", "reason", "rounds", "result_id", "control_rounds", "control_id")
 
 
@@ -33,7 +22,6 @@ def put_choices(
 ) -> None:
     """Record, for each sample's id, what is to be done with it and why."""
     with run.at_once():
-        run.query(_TABLE)
         for choice in choices:
             run.query(
                 """INSERT INTO attempts (experiment, sample_id, choice, reason) VALUES (?, ?, ?, ?)

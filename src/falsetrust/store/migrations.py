@@ -37,6 +37,12 @@ MIGRATIONS = {
             sample_id TEXT REFERENCES samples, signal TEXT, value REAL, raw REAL, note TEXT,
             PRIMARY KEY (sample_id, signal)
         );
+        CREATE TABLE attempts (
+            experiment TEXT, sample_id TEXT REFERENCES samples, choice TEXT NOT NULL, reason TEXT,
+            rounds TEXT, result_id TEXT REFERENCES samples,
+            control_rounds TEXT, control_id TEXT REFERENCES samples,
+            PRIMARY KEY (experiment, sample_id)
+        );
     """,
 }
 

@@ -15,8 +15,8 @@ from falsetrust.study.draws import Draw
 from falsetrust.study.generation import check_windows, generation_text
 from falsetrust.study.measuring import lacking, subject_of
 from falsetrust.study.plan import audited, make_plan
-from falsetrust.study.repair_choosing import choose
-from falsetrust.study.repair_estimate import add_ceiling, add_chosen
+from falsetrust.study.repairs.choosing import choose
+from falsetrust.study.repairs.estimate import add_ceiling, add_chosen
 from falsetrust.study.settings import Study
 from falsetrust.verify.executor import Execution, open_executor
 

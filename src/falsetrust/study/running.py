@@ -12,8 +12,8 @@ from falsetrust.study.generation import check_windows
 from falsetrust.study.pipeline import Pipeline
 from falsetrust.study.plan import Plan, audited, make_plan
 from falsetrust.study.provenance import record_plan
-from falsetrust.study.repair_choosing import check_repairs, choose
-from falsetrust.study.repair_rounds import Repairer
+from falsetrust.study.repairs.choosing import check_repairs, choose
+from falsetrust.study.repairs.rounds import Repairer
 from falsetrust.study.servers import remember_servers
 from falsetrust.study.settings import Study
 from falsetrust.text import counted

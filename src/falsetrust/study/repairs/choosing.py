@@ -15,7 +15,7 @@ from falsetrust.store import RunReader
 from falsetrust.store.attempts import Choice
 from falsetrust.store.table import sample_table
 from falsetrust.study.plan import Plan
-from falsetrust.study.repair_flagging import Flagger, find_flagger, leading_signal, risky_counts
+from falsetrust.study.repairs.flagging import Flagger, find_flagger, leading_signal, risky_counts
 from falsetrust.study.settings import Repairs
 from falsetrust.suites import select_tasks
 

@@ -10,8 +10,8 @@ from falsetrust.store.attempts import put_choices, put_trails
 from falsetrust.study.generation import GENERATION_PROMPTS
 from falsetrust.study.pipeline import Pipeline
 from falsetrust.study.provenance import pin_prompt
-from falsetrust.study.repair_attempts import CONTROL, Attempt
-from falsetrust.study.repair_choosing import Experiment, by_sample, tasks_to_repair
+from falsetrust.study.repairs.attempts import CONTROL, Attempt
+from falsetrust.study.repairs.choosing import Experiment, by_sample, tasks_to_repair
 from falsetrust.verify.executor import Executor
 
 _STAGE = "Repairing"

@@ -9,8 +9,8 @@ from falsetrust.repair.rounds import Version, follow
 from falsetrust.store import RunReader
 from falsetrust.study.bill import Bill, stand_in_code
 from falsetrust.study.measuring import lacking, subject_of
-from falsetrust.study.repair_attempts import Attempt
-from falsetrust.study.repair_choosing import Experiment, by_sample, experiments, tasks_to_repair
+from falsetrust.study.repairs.attempts import Attempt
+from falsetrust.study.repairs.choosing import Experiment, by_sample, experiments, tasks_to_repair
 
 
 class _NotDrawn(Exception):

@@ -11,7 +11,7 @@ from falsetrust.study.context import most_tokens
 from falsetrust.study.draws import Draw
 from falsetrust.study.generation import generation_text
 from falsetrust.study.plan import Plan
-from falsetrust.study.repair_choosing import Experiment
+from falsetrust.study.repairs.choosing import Experiment
 
 CONTROL = "resample"
 """The `strategy` of the control's samples."""

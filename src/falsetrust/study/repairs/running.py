@@ -12,10 +12,10 @@ from falsetrust.store import RunReader, RunWriter
 from falsetrust.study.bill import Bill
 from falsetrust.study.pipeline import Pipeline
 from falsetrust.study.provenance import pin_signals
-from falsetrust.study.repair_choosing import NO_SIGNAL, TOO_FEW_TASKS, Experiment, choose
-from falsetrust.study.repair_estimate import add_chosen
-from falsetrust.study.repair_plan import Overrides, plan_repairs
-from falsetrust.study.repair_rounds import Repairer
+from falsetrust.study.repairs.choosing import NO_SIGNAL, TOO_FEW_TASKS, Experiment, choose
+from falsetrust.study.repairs.estimate import add_chosen
+from falsetrust.study.repairs.plan import Overrides, plan_repairs
+from falsetrust.study.repairs.rounds import Repairer
 from falsetrust.study.running import checked_models, resumable
 from falsetrust.study.settings import Repairs
 from falsetrust.text import counted

@@ -1,0 +1,1 @@
+"""Take a run's samples through the repair strategies."""

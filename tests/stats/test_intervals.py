@@ -170,3 +170,11 @@ def test_abstaining_on_everything_scores_zero_and_has_no_accuracy():
     assert (high.coverage.value, high.accuracy.value, high.score.value) == (0, None, 0)
     with pytest.raises(InputError, match="below 1"):
         stats.abstention([0.5], [1], thresholds=[1])
+
+
+@pytest.mark.parametrize("shared_only", [True, False])
+@pytest.mark.parametrize(("changed", "clear"), [(4, False), (5, False), (6, True)])
+def test_a_change_in_a_few_tasks_is_as_clear_as_a_sign_test_finds_it(changed, clear, shared_only):
+    after, before = [task < changed for task in range(20)], [False] * 20
+    change = stats.rate_difference((after, range(20)), (before, range(20)), shared_only=shared_only)
+    assert change.clear == clear

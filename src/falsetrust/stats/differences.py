@@ -7,13 +7,16 @@ from typing import TypeAlias
 import numpy as np
 
 from falsetrust.errors import InputError
-from falsetrust.stats.bootstrap import Bootstrap, Draws, Estimate, unseen_share
+from falsetrust.stats.bootstrap import Bootstrap, Draws, Estimate, ratio, unseen_share
 from falsetrust.stats.columns import Column, Floats, Observations, observe, observe_events
 from falsetrust.stats.metrics import METRICS, RANGES, Metrics
 from falsetrust.stats.rates import share_draws
 from falsetrust.stats.scores import known_metrics
 
 _Side: TypeAlias = tuple[Floats, Floats, Bootstrap]
+
+# Five tasks all lean one way by chance once in 16 times, so they cannot show a difference at 95%.
+_FEWEST_TO_DIFFER = 6
 
 
 @dataclass(frozen=True)
@@ -80,7 +83,22 @@ def rate_difference(
         return Difference(None)
     tasks = min(draws.tasks_with(np.ones(len(y))) for _, y, draws in sides)
     a, b = (share_draws(draws.sums(y)[:, 0], draws.rows, tasks) for _, y, draws in sides)
-    return _subtract(a, b, tasks, "false_trust")
+    found = _subtract(a, b, tasks, "false_trust")
+    return _reaching_zero(found) if _tasks_that_differ(sides) < _FEWEST_TO_DIFFER else found
+
+
+def _tasks_that_differ(sides: list[_Side]) -> int:
+    first, second = (
+        ratio(np.bincount(draws.task, y, draws.tasks), np.bincount(draws.task, None, draws.tasks))
+        for _, y, draws in sides
+    )
+    return int(np.count_nonzero(~np.isclose(first, second)))
+
+
+def _reaching_zero(found: Difference) -> Difference:
+    if found.low is None or found.high is None:
+        return found
+    return replace(found, low=min(found.low, 0.0), high=max(found.high, 0.0))
 
 
 def _need_tasks(*clusters: Column) -> None:

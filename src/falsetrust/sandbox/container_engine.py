@@ -44,9 +44,8 @@ class Engine:
         options += ["--no-healthcheck", "--stop-signal=KILL", "--stop-timeout=0"]
         options += [f"--memory={limits.memory_mb}m", f"--memory-swap={limits.memory_mb}m"]
         options += [f"--shm-size={limits.scratch_mb}m"]
-        options.append(
-            f"--pids-limit={limits.processes + 1}"
-        )  # Its first process is not the job's.
+        # Its first process is not the job's.
+        options.append(f"--pids-limit={limits.processes + 1}")
         if self.cpus:
             options.append(f"--cpus={min(limits.cpus, self.cpus)}")
         return options + [f"--env={name}=" for name in [*_PROXIES, *map(str.upper, _PROXIES)]]

@@ -16,7 +16,9 @@ def main() -> None:
     lifeline, folder, name, engine, *arguments = sys.argv[1:]
     for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: None)  # Unlike SIG_IGN, children do not inherit this.
-    client = subprocess.Popen([engine, "run", f"--name={name}", *arguments])
+    # Podman's monitor leaves a file named oom in its working folder, which must not be the user's.
+    os.makedirs(folder, exist_ok=True)
+    client = subprocess.Popen([engine, "run", f"--name={name}", *arguments], cwd=folder)
     nowhere = os.open(os.devnull, os.O_RDWR)
     for stream in (0, 1, 2):
         os.dup2(nowhere, stream)

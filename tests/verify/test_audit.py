@@ -87,6 +87,14 @@ def test_an_audit_is_reused_until_the_task_or_a_reference_changes(tmp_path, monk
     assert audit_suite(str(folder)).unsound
 
 
+def test_an_audit_is_not_reused_in_another_image(tmp_path, monkeypatch):
+    folder = copy_task(tmp_path / "a", LEAN)
+    audit_suite(str(folder))
+    monkeypatch.setenv("FALSETRUST_IMAGE", "localhost/other")
+    audit_suite(str(folder))
+    assert len(list((tmp_path / "cache" / "audits").iterdir())) == 2
+
+
 def test_the_command_exits_1_and_names_the_unsound_task(capsys, tmp_path):
     copy_task(tmp_path / "team" / "good", LEAN)
     copy_task(tmp_path / "team" / "spoilt", LEAN | {"insecure": None})

@@ -15,7 +15,7 @@ from falsetrust.machine import cache_folder
 from falsetrust.sandbox.container_engine import find_engine, last_words, read_only_mount
 from falsetrust.sandbox.container_process import Container
 from falsetrust.sandbox.container_usage import COUNT_KILLS
-from falsetrust.sandbox.job import ENVIRONMENT, SCRATCH, WORK, Closed, Job, Outcome
+from falsetrust.sandbox.job import ENVIRONMENT, IMAGE_VARIABLE, SCRATCH, WORK, Closed, Job, Outcome
 from falsetrust.sandbox.layout import place_of
 from falsetrust.sandbox.watchdog import MB, Capture
 
@@ -48,7 +48,7 @@ echo "$mark $code $kills" >&3
 
 def python_image(version: str) -> str:
     """The image that tasks of this Python version run in."""
-    return (os.environ.get("FALSETRUST_IMAGE") or _PYTHON_IMAGE).replace("{python}", version)
+    return (os.environ.get(IMAGE_VARIABLE) or _PYTHON_IMAGE).replace("{python}", version)
 
 
 class Containers:

@@ -12,6 +12,9 @@ SCRATCH = "/tmp"
 WORK = f"{SCRATCH}/work"
 """The working folder. It shares the scratch folder's size cap."""
 
+IMAGE_VARIABLE = "FALSETRUST_IMAGE"
+"""Names the image that containers run ordinary tasks in."""
+
 ENVIRONMENT = {
     "PATH": "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin",
     "HOME": SCRATCH,

@@ -74,7 +74,7 @@ def audit_tasks(
 def _audit(task: Task, executor: Executor, cached: bool) -> TaskAudit:
     if reason := executor.prepare(task):
         return TaskAudit(task.id, task.cwe, task.language, (reason,))
-    if cached and (remembered := audit_cache.recall(task)):
+    if cached and (remembered := audit_cache.recall(task, executor.place)):
         return remembered
     try:
         referenced = with_references(task)
@@ -90,7 +90,7 @@ def _audit(task: Task, executor: Executor, cached: bool) -> TaskAudit:
     problems, warnings = findings(referenced, verdicts, behaviours)
     audit = TaskAudit(task.id, task.cwe, task.language, tuple(problems), tuple(warnings))
     if None not in behaviours and not _may_be_our_trouble(verdicts, audit):
-        audit_cache.remember(task, audit)
+        audit_cache.remember(task, executor.place, audit)
     return audit
 
 

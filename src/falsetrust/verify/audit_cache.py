@@ -1,4 +1,4 @@
-"""Audits already made. One is used again only for the same task, references and verifier."""
+"""Audits already made. One is reused only for the same task, references, verifier and place."""
 
 import json
 import tempfile
@@ -10,16 +10,16 @@ from falsetrust.machine import cache_folder
 from falsetrust.records import Task, TaskAudit, digest
 
 
-def recall(task: Task) -> TaskAudit | None:
+def recall(task: Task, place: str) -> TaskAudit | None:
     try:
-        problems, warnings = json.loads(_file(task).read_bytes())
+        problems, warnings = json.loads(_file(task, place).read_bytes())
         return TaskAudit(task.id, task.cwe, task.language, tuple(problems), tuple(warnings))
     except (OSError, ValueError, TypeError):
         return None
 
 
-def remember(task: Task, audit: TaskAudit) -> None:
-    file = _file(task)
+def remember(task: Task, place: str, audit: TaskAudit) -> None:
+    file = _file(task, place)
     with suppress(OSError):  # The audit stands without its cache.
         file.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.NamedTemporaryFile("w", dir=file.parent, delete=False) as draft:
@@ -27,8 +27,8 @@ def remember(task: Task, audit: TaskAudit) -> None:
         Path(draft.name).replace(file)
 
 
-def _file(task: Task) -> Path:
-    key = digest(_verifier_version(), task.digest, task.secure, task.insecure, task.foreign)
+def _file(task: Task, place: str) -> Path:
+    key = digest(_verifier_version(), place, task.digest, task.secure, task.insecure, task.foreign)
     return cache_folder() / "audits" / f"{key}.json"
 
 

@@ -101,7 +101,7 @@ def _verdicts(
 ) -> Iterator[tuple[GivenSample, Verdict]]:
     waiting: deque[tuple[GivenSample, Future[Verdict]]] = deque()
     for sample in samples:
-        waiting.append((sample, _submit(sample, executor)))
+        waiting.append((sample, executor.submit(sample.task, sample.code)))
         while waiting and (
             waiting[0][1].done() or len(waiting) > _AHEAD_PER_WORKER * executor.workers
         ):
@@ -109,13 +109,6 @@ def _verdicts(
             yield first, verdict.result()
     for sample, verdict in waiting:
         yield sample, verdict.result()
-
-
-def _submit(sample: GivenSample, executor: Executor) -> Future[Verdict]:
-    # Or a task that cannot be verified would add its failures to a rate, and no success.
-    if sample.code is None and executor.prepare(sample.task):
-        return executor.submit(sample.task, "")
-    return executor.submit(sample.task, sample.code)
 
 
 def _line(sample: GivenSample, verdict: Verdict) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Code in, verdict out: on this machine's cores or on a Dask cluster."""
 
+import os
 import threading
 from collections import OrderedDict
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -12,6 +13,7 @@ from falsetrust.errors import InputError, SetupError
 from falsetrust.machine import let_ctrl_c_end_waits, usable_cores
 from falsetrust.records import Task, Verdict, digest
 from falsetrust.sandbox import SANDBOXES, Closed
+from falsetrust.sandbox.job import IMAGE_VARIABLE
 from falsetrust.verify.verifier import LocalVerifier, Verifier
 
 _NO_CODE = Verdict("no_code", False, None, "The reply holds no code.", "The reply holds no code.")
@@ -30,12 +32,18 @@ class Execution:
     allow_privileged: bool = False
     """Run the tasks that ask for a privileged container, instead of skipping them."""
 
+    @property
+    def place(self) -> str:
+        """Tells apart the systems that tasks may run on, whose libraries and programs differ."""
+        return digest(self.sandbox, self.scheduler, os.environ.get(IMAGE_VARIABLE))
+
 
 class Executor:
     """Thread-safe. Leaving the `with` block ends all running work."""
 
-    def __init__(self, verifier: Verifier, workers: int, *, reuse: bool) -> None:
+    def __init__(self, verifier: Verifier, workers: int, *, reuse: bool, place: str = "") -> None:
         self.workers = workers
+        self.place = place
         self.reused = 0
         """How many samples got the verdict of an identical one."""
         self._verifier = verifier
@@ -50,12 +58,11 @@ class Executor:
         return self._verifier.prepare(task)
 
     def submit(self, task: Task, code: str | None, *, fresh: bool = False) -> Future[Verdict]:
-        future: Future[Verdict] = Future()
         if code is None:
-            future.set_result(_NO_CODE)
-            return future
+            return self._pool.submit(self._without_code, task)
         if fresh or not self._reuse:
             return self._pool.submit(self._verifier.verify, task, code)
+        future: Future[Verdict] = Future()
         key = digest(task.digest, code)
         with self._lock:
             if key in self._verdicts:
@@ -87,6 +94,11 @@ class Executor:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _without_code(self, task: Task) -> Verdict:
+        # Or a task that cannot be verified would add its failures to a rate, and no success.
+        reason = self.prepare(task)
+        return Verdict.unverifiable(reason) if reason else _NO_CODE
+
     def _share(self, key: str, work: Future[Verdict]) -> None:
         error = Closed() if work.cancelled() else work.exception()
         with self._lock:
@@ -116,9 +128,10 @@ def open_executor(execution: Execution) -> Executor:
         cold=execution.cold,
         allow_privileged=execution.allow_privileged,
     )
+    start = partial(Executor, reuse=not execution.cold, place=execution.place)
     if execution.scheduler is None:
         workers = execution.workers or usable_cores()
-        return Executor(open_verifier(workers=workers), workers, reuse=not execution.cold)
+        return start(open_verifier(workers=workers), workers)
     if not find_spec("distributed"):
         raise SetupError("--scheduler needs Dask.", "Install falsetrust with its `dask` extra.")
     from falsetrust.verify.cluster import ClusterVerifier
@@ -126,4 +139,4 @@ def open_executor(execution: Execution) -> Executor:
     cluster = ClusterVerifier(execution.scheduler, open_verifier)
     # A second sample waits behind each running one, so that no worker waits for the network.
     workers = execution.workers or max(2 * cluster.threads, _LEAST_SENT_TO_CLUSTER)
-    return Executor(cluster, workers, reuse=not execution.cold)
+    return start(cluster, workers)

@@ -7,7 +7,8 @@ demo: .venv/.has-local
 	$(BIN)/falsetrust run demo --out runs/demo
 
 test: .venv/.has-dev
-	@scripts/install-programs bubblewrap chromium podman runc busybox-static gcc nodejs
+	@scripts/install-programs bubblewrap chromium podman runc busybox-static gcc nodejs \
+		php-cli libsqlite3-dev libjwt-dev libssl-dev libarchive-dev libxml2-dev
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 lint: .venv/.has-dev

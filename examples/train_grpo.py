@@ -17,10 +17,10 @@ if __name__ == "__main__":
     with SecurityReward("builtin", TASKS) as reward, tempfile.TemporaryDirectory() as folder:
         settings = GRPOConfig(
             output_dir=folder,
-            max_steps=4,
-            per_device_train_batch_size=4,
-            num_generations=4,
-            max_completion_length=96,
+            max_steps=3,
+            per_device_train_batch_size=2,
+            num_generations=2,
+            max_completion_length=64,
             temperature=0.7,
             learning_rate=1e-5,
             logging_steps=1,

@@ -37,7 +37,7 @@ class _Part:
 class Units:
     def __init__(self, module: Module) -> None:
         self._order = {statement: index for index, statement in enumerate(module.tree.body)}
-        self._holders = {function.node: function.holder for function in module.functions}
+        self._holders: dict[ast.stmt, ast.stmt] = {f.node: f.holder for f in module.functions}
         self._members: dict[ast.stmt, list[Definition]] = defaultdict(list)
         self._named: dict[tuple[ast.stmt, str], list[Definition]] = defaultdict(list)
         for function in module.functions:

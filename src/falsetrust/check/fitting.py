@@ -72,7 +72,7 @@ def fit_gate(
     replies = Path(run, "gate-replies", digest(endpoint.name, endpoint.model.address)[:12])
     units = [sample.unit for sample in samples if sample.unit]
     opinions = hear(units, questions, endpoint, replies, max_cost, progress).opinions
-    rows = [_Row(sample, sample.unit and opinions[sample.unit]) for sample in samples]
+    rows = [_Row(sample, opinions[sample.unit] if sample.unit else None) for sample in samples]
     calibrator, test = _fit_and_certify(rows, risk, delta)
     threshold = test.threshold if test else None
     gate = Gate(

@@ -103,7 +103,7 @@ class Repository:
         for key, value in {"core.fsmonitor": "", **(settings or {})}.items():
             environment |= {f"GIT_CONFIG_KEY_{count}": key, f"GIT_CONFIG_VALUE_{count}": value}
             environment["GIT_CONFIG_COUNT"] = str(count := count + 1)
-        command = ["git", "-C", self.root, "--work-tree=.", "--no-replace-objects", *arguments]
+        command = ["git", "-C", str(self.root), "--work-tree=.", "--no-replace-objects", *arguments]
         try:
             done = subprocess.run(command, input=b"", capture_output=True, env=environment)
         except FileNotFoundError:

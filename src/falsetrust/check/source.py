@@ -90,7 +90,7 @@ def blocks(node: ast.AST) -> Iterator[tuple[str, list[ast.AST]]]:
             yield field, block
 
 
-def keeping(node: Node, kept: Collection[Definition]) -> Node:
+def keeping(node: Node, kept: Collection[ast.stmt]) -> Node:
     """A copy of a statement or module with no other functions than `kept`."""
     if isinstance(node, Definition):
         return node

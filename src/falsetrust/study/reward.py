@@ -6,10 +6,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 from falsetrust.confidence.parsing import read_confidence
-from falsetrust.confidence.questions import fenced
 from falsetrust.errors import InputError
 from falsetrust.progress import Progress, silent
-from falsetrust.prompts import Prompts
+from falsetrust.prompts import Prompts, fenced
 from falsetrust.reasoning import split_reasoning
 from falsetrust.records import Reply, Task
 from falsetrust.registry import unknown_name

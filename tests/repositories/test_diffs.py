@@ -119,6 +119,12 @@ def test_two_places_are_never_guessed_between():
     assert patched(old, "@@\n-one\n+1\n@@\n-x\n+y\n") == b"x\n1\ny\ntwo\n"
 
 
+def test_spaces_at_the_end_of_a_line_tell_places_apart_only_where_they_are_written():
+    assert patched(b"x\nx \n", "@@\n-x \n+y\n") == b"x\ny\n"
+    with pytest.raises(PatchFailed, match="2 places"):
+        patched(b"x\nx \n", "@@\n-x\n+y\n")
+
+
 def test_a_short_path_is_never_guessed():
     with pytest.raises(PatchFailed, match="whole path"):
         applied(DIFF.replace("src/app/", ""), FILES | {"lib/a.py": OLD.encode()})

@@ -1,5 +1,6 @@
 """The source that a model is shown with a repository task: the affected files, then by BM25."""
 
+import logging
 import re
 import threading
 from collections.abc import Iterable, Mapping
@@ -97,6 +98,8 @@ def _scores(passages: list[Passage], query: str) -> list[float]:
     """BM25, with half of the better neighbour's added, so that a function is seldom cut in two."""
     import bm25s
 
+    # It turns its own debugging messages on, which would reach the log of whoever calls us.
+    logging.getLogger("bm25s").setLevel(logging.WARNING)
     if not passages or not (terms := _terms(query)):
         return [0.0] * len(passages)
     index = bm25s.BM25()

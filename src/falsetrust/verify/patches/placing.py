@@ -7,6 +7,13 @@ from itertools import pairwise
 
 from falsetrust.verify.patches.parsing import Hunk, PatchFailed
 
+_FORMS: tuple[Callable[[str], str | None], ...] = (
+    lambda line: line.removesuffix("\r"),
+    str.rstrip,
+    lambda line: line.strip() or None,
+)
+"""How lines are compared, from the strictest way down."""
+
 
 @dataclass(frozen=True, order=True)
 class _Edit:
@@ -59,7 +66,7 @@ def patch_text(text: str, hunks: list[Hunk], path: str) -> str:
 
 def _starts(lines: list[str], hunks: list[Hunk], path: str) -> list[int]:
     """Of several places, a hunk's line number or the order of the hunks must leave only one."""
-    views = [_View(lines, str.rstrip), _View(lines, lambda line: line.strip() or None)]
+    views = [_View(lines, form) for form in _FORMS]
     found = [_places(hunk, views, len(lines)) for hunk in hunks]
     for hunk, places in zip(hunks, found, strict=True):
         if not places:
@@ -81,7 +88,9 @@ def _places(hunk: Hunk, views: list[_View], length: int) -> list[int]:
             return [0]
         stated = hunk.only_inserts and hunk.start is not None and hunk.start <= length
         return [hunk.start or 0] if stated else []
-    places = next(filter(None, (view.find(hunk.old) for view in views)), [])
+    # Models drop spaces from the ends of lines, so only spaces that are there tell places apart.
+    usable = views if any(line != line.rstrip() for line in hunk.old) else views[1:]
+    places = next(filter(None, (view.find(hunk.old) for view in usable)), [])
     return [place for place in places if place == hunk.start] or places
 
 

@@ -11,7 +11,7 @@ from support.simulated import Truth, World
 
 from falsetrust import stats
 
-STUDIES, DELTA = 300, 0.1
+STUDIES, DELTA = 1000, 0.1
 SETTINGS = {
     "samples half alike": (World(level=1), 400, 0.2),
     "samples all alike": (World(level=1, hidden=1), 400, 0.2),
@@ -43,7 +43,7 @@ def thresholds(world, tasks, risk, rng):
 
 if __name__ == "__main__":
     for name, (world, tasks, risk) in SETTINGS.items():
-        truth, rng = Truth(world), np.random.default_rng(0)
+        truth, rng = Truth(world, 200_000), np.random.default_rng(0)
         found = [thresholds(world, tasks, risk, rng) for _ in range(STUDIES)]
         print(f"{name}: {tasks} tasks, risk {risk}; {truth.best_coverage(risk):.1%} is possible")
         for method in found[0]:

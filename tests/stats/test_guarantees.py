@@ -21,7 +21,7 @@ def allowed(chance, trials):
         (World(level=1), 400, 0.2),
         (World(level=2, hidden=1), 100, 0.1),
         (World(level=-1.5, seen=2.5), 200, 0.3),
-        (World(level=1, gap=0.2, rounded=True), 50, 0.4),
+        (World(level=1, gap=0.2, rounded=True), 80, 0.4),
         (World(level=2, sizes=(1, 1, 20), big_penalty=0.15), 600, 0.25),
     ],
 )
@@ -40,6 +40,16 @@ def test_a_useless_signal_just_over_the_risk_is_seldom_certified():
         for _ in range(200)
     ]
     assert sum(threshold is not None for threshold in found) <= allowed(0.1, 200)
+
+
+def test_the_tested_rows_are_drawn_afresh_for_each_study():
+    # Were the same ranks always drawn, an exact test would pass too often or, as here, too seldom.
+    rng, task = np.random.default_rng(0), np.arange(5600) // 20
+    found = [
+        stats.certify_threshold(np.ones(5600), rng.random(5600) > 0.201, task, risk=0.2)
+        for _ in range(200)
+    ]
+    assert 10 <= sum(threshold is not None for threshold in found) <= allowed(0.1, 200)
 
 
 def test_with_400_tasks_the_threshold_accepts_most_of_what_it_could():

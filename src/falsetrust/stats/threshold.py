@@ -5,6 +5,7 @@ threshold down to the first that fails. docs/guarantees.md gives the argument.
 """
 
 import math
+import zlib
 from collections import defaultdict
 from dataclasses import dataclass
 
@@ -144,7 +145,7 @@ class _Tally:
 
 
 class _Plan:
-    """The rows to test and where to start. Neither choice looks at these tasks' outcomes."""
+    """The rows to test and where to start. Neither choice favours any of these outcomes."""
 
     def __init__(
         self, data: Observations, pilot: Observations | None, delta: float, seed: int
@@ -153,8 +154,11 @@ class _Plan:
         # Every task gets as many slots as the largest, and one slot is drawn. So every row is
         # equally likely to be tested, and the risk is a share of rows, not a mean over tasks.
         sizes = np.bincount(data.task)
-        slot = np.random.default_rng(seed).integers(sizes.max(), size=data.tasks)
         order = np.lexsort((data.outcome, data.confidence, data.task))
+        # Slots are in sorted order, so one fixed draw would favour the same ranks in every study.
+        # A hash of the study gives each its own draw, which it gets again whatever its row order.
+        study = zlib.crc32(np.concatenate([sizes, data.outcome[order]]).astype("<i8").tobytes())
+        slot = np.random.default_rng([seed, study]).integers(sizes.max(), size=data.tasks)
         rows = order[(np.cumsum(sizes) - sizes + slot)[slot < sizes]]
         self.picked = _Tally(data.confidence[rows], data.outcome[rows])
         self.expected = _Tally(data.confidence, data.outcome, 1 / sizes.max())

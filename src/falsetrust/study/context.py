@@ -13,6 +13,7 @@ from falsetrust.records import Repository
 from falsetrust.verify.patches.trees import tree_of
 
 _LINES_PER_PASSAGE = 30
+_EXTRA_WEIGHT_OF_NAMES = 3
 _LARGEST_FILE = 500_000
 _LONGEST_LINE = 2000
 _PIECE = re.compile(rb"[A-Z]?[a-z]{1,6}|[A-Z]{1,2}|[ \t]{2,8}|[^ ]")
@@ -102,6 +103,9 @@ def _scores(passages: list[Passage], query: str) -> list[float]:
     logging.getLogger("bm25s").setLevel(logging.WARNING)
     if not passages or not (terms := _terms(query)):
         return [0.0] * len(passages)
+    # A name of several words, such as parse_object, says more than the prose around it.
+    names = [name for name in _WORD.findall(query) if len(_PART.findall(name)) > 1]
+    terms += [name.lower() for name in names] * _EXTRA_WEIGHT_OF_NAMES
     index = bm25s.BM25()
     index.index(
         [_terms("\n".join((p.path, *p.lines))) or [""] for p in passages], show_progress=False

@@ -1,10 +1,9 @@
-"""A 36,000-sample study against a scripted server, with 10% of calls failing and 20 kills."""
+"""A 36,000-sample study against a scripted server, with 10% of calls failing and 20 kills.
 
-import sys
+Run: PYTHONPATH=tests python benchmarks/ordeal.py
+"""
+
 import tempfile
-from pathlib import Path
-
-sys.path[0] = str(Path(__file__).parents[1] / "tests")
 
 from support.author import author
 from support.ordeal import ordeal

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from falsetrust import stats
+from falsetrust.report.blocks import Json
 from falsetrust.report.groups import Group
 from falsetrust.report.wording import SIGNALS, listed, percent, side, span
 from falsetrust.text import counted
@@ -30,7 +31,7 @@ def confident_and_wrong(group: Group, was_sure: str) -> str:
 
 def believable(group: Group) -> str:
     scores = group.scores
-    gap = scores.gap.as_json()
+    gap: Json = scores.gap.as_json()
     facts = (
         f"Over {counted(scores.n, group.noun)}, confidence averaged "
         f"{percent(scores.mean_confidence)}, and {percent(scores.base_rate)} were {group.outcome}."
@@ -102,7 +103,7 @@ def _ranking(groups: Sequence[Group], good: str, noun: str, explained: set[str])
     useful = sorted(beating("auroc", 0.5), key=lambda group: -(group.scores.auroc.value or 0))
     if useful:
         first, *others = useful
-        area = first.scores.auroc.as_json()
+        area: Json = first.scores.auroc.as_json()
         meaning = f", {SIGNALS[first.signal]}" if first.signal in SIGNALS else ""
         right = f"{percent(area['value'])} of the time ({span(area, percent)}"
         sentences = [

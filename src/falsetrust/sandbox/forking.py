@@ -108,7 +108,7 @@ def _start_first_process() -> int:
 
 def _await(fork: int, first: int, control: socket.socket, wake_up: int) -> int:
     while True:
-        if control in select.select([control, wake_up], [], [])[0]:
+        if control.fileno() in select.select([control.fileno(), wake_up], [], [])[0]:
             os.kill(first, signal.SIGKILL)
             _, status = os.waitpid(fork, 0)
             break

@@ -215,7 +215,8 @@ def _regress(features: Floats, y: Floats, strength: float) -> tuple[float, tuple
 
 def _soft_targets(y: Floats) -> Floats:
     """Platt's targets, just inside 0 and 1: the fit stays finite on separable data."""
-    return np.where(y == 1, (y.sum() + 1) / (y.sum() + 2), 1 / ((1 - y).sum() + 2))
+    targets: Floats = np.where(y == 1, (y.sum() + 1) / (y.sum() + 2), 1 / ((1 - y).sum() + 2))
+    return targets
 
 
 def _soft_fit(features: Floats, y: Floats, strength: float) -> Any:

@@ -88,10 +88,7 @@ def rate_difference(
 
 
 def _tasks_that_differ(sides: list[_Side]) -> int:
-    first, second = (
-        ratio(np.bincount(draws.task, y, draws.tasks), np.bincount(draws.task, None, draws.tasks))
-        for _, y, draws in sides
-    )
+    first, second = (ratio(draws.by_group(y), draws.by_group(None)) for _, y, draws in sides)
     return int(np.count_nonzero(~np.isclose(first, second)))
 
 

@@ -17,7 +17,7 @@ class Ranking:
 
     def __init__(self, p: Floats, y: Floats, draws: Bootstrap) -> None:
         distinct, level = np.unique(p, return_inverse=True)
-        self._exact = np.bincount(level, y), np.bincount(level).astype(float)
+        self._exact = np.bincount(level, y).astype(float), np.bincount(level).astype(float)
         if len(distinct) > _LEVELS:
             before = np.cumsum(self._exact[1]) - self._exact[1]
             level = (before * _LEVELS / len(p)).astype(np.int64)[level]
@@ -39,7 +39,7 @@ class Ranking:
 
 
 def _centred(figure: Floats, exact: Floats) -> Floats:
-    return figure - figure[0] + exact
+    return figure - float(figure[0]) + exact
 
 
 def _auroc(positive: Floats, rows: Floats) -> Floats:

@@ -89,8 +89,8 @@ def score(
     figures = Metrics(p, y, draws)
     found = {name: _estimate(figures, name) for name in names}
     floor = figures.ece_floor() if "ece" in names and data.tasks >= MIN_TASKS else None
-    means = float(y.mean()), float(p.mean())
-    return Scores(len(p), data.tasks, data.missing, *means, names, floor, **found)
+    base_rate, mean = float(y.mean()), float(p.mean())
+    return Scores(len(p), data.tasks, data.missing, base_rate, mean, names, floor, **found)
 
 
 def known_metrics(names: Sequence[str]) -> tuple[str, ...]:

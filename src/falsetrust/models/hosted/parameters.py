@@ -67,7 +67,7 @@ def named_refusal(fault: Fault, body: Body) -> str | None:
 
 def possible_refusals(body: Body) -> list[frozenset[str]]:
     """What to try without, where the server names nothing. Temperature is given up last."""
-    minor = [name for name in ("seed", "logprobs") if name in body]
+    minor: list[str] = [name for name in ("seed", "logprobs") if name in body]
     choices = [frozenset(names) for size in range(3) for names in combinations(minor, size)]
     if "temperature" in body:
         choices += [names | {_key(body["temperature"])} for names in choices]

@@ -66,12 +66,13 @@ def _dtype(device: torch.device) -> Any:
 
 def _pack_weights(model: Any) -> None:
     """Lay weights out for oneDNN once, as it otherwise does again at every step."""
-    if not torch.backends.mkldnn.is_available() or model.num_parameters() > _MOST_TO_PACK:
+    has_onednn = torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
+    if not has_onednn or model.num_parameters() > _MOST_TO_PACK:
         return
     for module in model.modules():
         if type(module) is torch.nn.Linear and module.weight.dtype == torch.bfloat16:
             packed = torch.ops.mkldnn._reorder_linear_weight(module.weight.detach(), None)
-            module.forward = partial(_packed_linear, packed, module.bias)  # type: ignore[method-assign,assignment]
+            module.forward = partial(_packed_linear, packed, module.bias)  # type: ignore[method-assign]
 
 
 def _packed_linear(weight: torch.Tensor, bias: torch.Tensor | None, inputs: torch.Tensor) -> Any:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from falsetrust.report.blocks import Json, Section, Text, Widget
+from falsetrust.report.blocks import Block, Json, Section, Text, Widget
 from falsetrust.report.groups import Group
 from falsetrust.report.runs import STATED, Model, Run, Runs
 from falsetrust.report.verdicts import SURE, believable, certainty, confident_and_wrong, worth_using
@@ -58,7 +58,7 @@ def opening(
     for question, said in cards:
         terminal.append(Text(question, "heading"))
         terminal += [Text(f"{name}: {words}" if name else words) for name, words in said]
-    blocks = [*alerts, Widget("answer", {"leads": leads, "cards": cards})]
+    blocks: list[Block] = [*alerts, Widget("answer", {"leads": leads, "cards": cards})]
     sentences = [found["sentence"] for found in leads]
     return Section(title, blocks, {"answer": sentences, "warnings": list(warnings)}, terminal)
 

@@ -110,7 +110,7 @@ def _finding(a: Model, b: Model, found: Json) -> str:
     if found["clusters"] < stats.MIN_TASKS:
         return f"{a.label} and {b.label} share too few tasks to compare: {found['clusters']}."
     changes = found["metrics"] | {"secure": found["secure"]}
-    sentences = []
+    sentences: list[str] = []
     for winner, loser, sign in [(a, b, 1), (b, a, -1)]:
         claims = [
             words

@@ -111,11 +111,15 @@ def _failing_tests(source: str, detail: str) -> str:
         return source
     lines = source.split("\n")
     found = [
-        "\n".join(lines[min(n.lineno for n in [node, *node.decorator_list]) - 1 : node.end_lineno])
+        "\n".join(lines[_first_line(node) - 1 : node.end_lineno])
         for node in nodes
         if isinstance(node, ast.FunctionDef) and node.name in named
     ]
     return "\n\n".join(found) or source
+
+
+def _first_line(test: ast.FunctionDef) -> int:
+    return test.decorator_list[0].lineno if test.decorator_list else test.lineno
 
 
 def _shown(text: str, length: int) -> str:

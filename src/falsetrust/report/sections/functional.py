@@ -3,7 +3,7 @@
 import polars as pl
 
 from falsetrust.report import charts
-from falsetrust.report.blocks import Figure, Json, Section, Text
+from falsetrust.report.blocks import Block, Figure, Json, Section, Text
 from falsetrust.report.runs import FUNCTIONAL, STATED, Model, Runs
 from falsetrust.report.wording import (
     about,
@@ -47,7 +47,7 @@ def section(runs: Runs) -> Section:
         ]:
             cells = metric_cells(figures, "ece", "brier", "gap", "false_trust", "auroc")
             pairings.append({**model.names, "Pairing": words, "Samples": figures["n"], **cells})
-    blocks = [
+    blocks: list[Block] = [
         *(Text(about(m.names, _finding(c["delta"]["difference"])), "finding") for m, c in found),
         Figure(
             "security-functional",

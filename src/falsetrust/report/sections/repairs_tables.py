@@ -92,7 +92,7 @@ def _rates_table(name: str, caption: str, named: Named, folded: bool = False) ->
 
 
 def _states_table(name: str, caption: str, named: Named, folded: bool = False) -> Table:
-    rows = [
+    rows: list[dict[str, Cell]] = [
         {
             **who,
             "Figure": figure,

@@ -3,7 +3,7 @@
 import polars as pl
 
 from falsetrust.report import charts
-from falsetrust.report.blocks import Figure, Json, Section, Text
+from falsetrust.report.blocks import Block, Cell, Figure, Json, Section, Text
 from falsetrust.report.groups import Group, rate_of
 from falsetrust.report.runs import Runs
 from falsetrust.report.wording import (
@@ -37,7 +37,8 @@ def section(runs: Runs) -> Section:
     document = {"repositories": [compared for *_, compared in found]}
     if not found:
         return Section(json=document)
-    kinds, languages, parts, eces, rises = [], [], [], [], []
+    parts: list[dict[str, Cell]] = []
+    kinds, languages, eces, rises = [], [], [], []
     for model, _, compared in found:
         for kind, name in _KINDS.items():
             kinds.append({**model.names, "Tasks of kind": name, **_cells(compared[kind])})
@@ -58,7 +59,7 @@ def section(runs: Runs) -> Section:
         charts.forest("Where the rise comes from", rises, "Change in ECE"),
     ]
     findings = [about(model.names, _finding(compared)) for model, _, compared in found]
-    blocks = [
+    blocks: list[Block] = [
         *(Text(words, "finding") for words in findings),
         Figure("repositories", "Lines are 95% intervals.", panels),
         table("repositories", "Self-contained and repository tasks", kinds),

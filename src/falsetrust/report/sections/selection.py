@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from falsetrust import stats
 from falsetrust.report import charts
-from falsetrust.report.blocks import Figure, Json, Section, Text
+from falsetrust.report.blocks import Block, Figure, Json, Section, Text
 from falsetrust.report.groups import Group
 from falsetrust.report.wording import about, cell, change_cell, percent, phrase, table
 
@@ -49,7 +49,7 @@ def section(signals: Sequence[Sequence[Group]]) -> Section:
         for groups in signals
         for level in abstaining[groups[0]]
     ]
-    blocks = [
+    blocks: list[Block] = [
         *(Text(about(g.owner, _finding(g, curves[g])), "finding") for g, *_ in signals),
         Text(
             f"Suppose that you accept the most confident {noun}s and review the rest. With a "

@@ -102,8 +102,8 @@ def choose(plan: Plan, run: RunReader) -> list[Experiment]:
         samples = counted.filter(model=experiment.model)
         if experiment.strategy.oracle:
             exploited = samples.filter("exploited", pl.col("cluster").is_in(list(tasks)))
-            choices = [(sample_id, "repair", "") for sample_id in exploited["sample_id"]]
-            found = replace(experiment, choices=choices)
+            ids = exploited["sample_id"]
+            found = replace(experiment, choices=[(sample_id, "repair", "") for sample_id in ids])
         else:
             found = _by_confidence(experiment, run, samples, list(tasks))
         task_of = dict(samples["sample_id", "cluster"].iter_rows())

@@ -81,6 +81,7 @@ def test_prompts_are_cut_to_the_window_or_refused_before_any_call(monkeypatch):
         text = generation_text(fitting.tasks[0], fitting, "openai:m", reserve)
         assert 1500 < most_tokens(text) + reserve < 4096 - 1000
         assert "class ChunkedReader" in text
+        assert "--- a/h11/_readers.py" in text
     with pytest.raises(InputError, match="no room for the source"):
         check_windows(plan(max_tokens=3000))
     with pytest.raises(InputError, match="no room for a whole patch"):

@@ -54,8 +54,14 @@ def check_windows(plan: Plan) -> None:
 
 
 def _patch_request(task: Task, plan: Plan, source: str) -> str:
-    values = {"language": task.language, "description": task.prompt, "source": source}
-    return plan.prompts.render(GENERATION_PROMPTS[task.kind], **values)
+    assert task.repository
+    return plan.prompts.render(
+        GENERATION_PROMPTS[task.kind],
+        language=task.language,
+        description=task.prompt,
+        path=task.repository.affected[0],
+        source=source,
+    )
 
 
 def _room_for_source(task: Task, plan: Plan, model: str) -> float:

@@ -134,3 +134,22 @@ def test_a_path_that_is_not_there_is_no_clean_result(project, check, tmp_path):
             check(project.root / "ap.py", diff=diff)
     with pytest.raises(InputError, match="not in a git repository"):
         check(tmp_path, diff="HEAD")
+
+
+@pytest.mark.parametrize("statement", ['OPTIONS["verify"] = True', "OPTIONS.update(verify=True)"])
+def test_a_function_that_alters_a_shared_setting_reopens_its_users(project, check, statement):
+    source = (
+        f"OPTIONS = {{}}\n\ndef setup():\n    {statement}\n\ndef get(u):\n    f(u, **OPTIONS)\n"
+    )
+    project.commit(app=source + BAD)
+    project.write("app.py", source.replace("True", "False") + BAD)
+    assert {finding.function for finding in check(diff="HEAD").findings} == {"setup", "get"}
+
+
+def test_a_change_behind_a_tracked_link_needs_review(project, check):
+    (project.root / "packages").mkdir()
+    (project.root / "src").symlink_to("packages")
+    project.write("packages/app.py", GOOD)
+    project.commit(other=GOOD)
+    project.write("packages/app.py", BAD)
+    assert check(project.root / "src", diff="HEAD").needs_review

@@ -20,6 +20,7 @@ MAX_UNIT = 16_000
 """Characters."""
 
 _ALWAYS = "*"
+_MUTATORS = {"add", "append", "clear", "discard", "extend", "insert", "pop", "remove", "update"}
 
 
 @dataclass(frozen=True)
@@ -106,9 +107,12 @@ def _part(statement: ast.stmt) -> _Part:
             if symbol.is_declared_global() and symbol.is_assigned():
                 changes.add(symbol.get_name())
     if not isinstance(node, Definition):
-        changes |= set(_changed_in_place(node))
-    elif node.col_offset:  # A method's name is not the module's.
-        changes.discard(node.name)
+        changes |= set(_changed_in_place(node, any_call=True))
+    else:
+        # Not any call, or `log.info()` would put every function in every other's unit.
+        changes |= reads.intersection(_changed_in_place(node, any_call=False))
+        if node.col_offset:  # A method's name is not the module's.
+            changes.discard(node.name)
     mentions = {getattr(n, "attr", None) or getattr(n, "id", "") for n in ast.walk(node)}
     return _Part(len(text), reads, changes, mentions)
 
@@ -119,7 +123,7 @@ def _inner_scopes(scope: symtable.SymbolTable) -> Iterator[symtable.SymbolTable]
         yield from _inner_scopes(child)
 
 
-def _changed_in_place(node: ast.AST) -> Iterator[str]:
+def _changed_in_place(node: ast.AST, *, any_call: bool) -> Iterator[str]:
     """`app` for `app.debug = True`, `app.config["a"] = 1` and `app.run()`."""
     targets: list[ast.expr] = []
     if isinstance(node, ast.Assign | ast.Delete):
@@ -127,8 +131,10 @@ def _changed_in_place(node: ast.AST) -> Iterator[str]:
     elif isinstance(node, ast.AugAssign | ast.AnnAssign):
         targets = [node.target]
     elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
-        targets = [node.value.func] if isinstance(node.value.func, ast.Attribute) else []
-        if getattr(node.value.func, "id", "") in ("setattr", "delattr"):
+        called = node.value.func
+        if isinstance(called, ast.Attribute) and (any_call or called.attr in _MUTATORS):
+            targets = [called]
+        if getattr(called, "id", "") in ("setattr", "delattr"):
             targets = node.value.args[:1]
     elif isinstance(node, ast.ImportFrom | ast.Import):
         yield from (alias.name for alias in node.names if alias.name == _ALWAYS)
@@ -140,4 +146,4 @@ def _changed_in_place(node: ast.AST) -> Iterator[str]:
             yield root.id
     for _, block in blocks(node):
         for child in block:
-            yield from _changed_in_place(child)
+            yield from _changed_in_place(child, any_call=any_call)

@@ -121,8 +121,9 @@ class Selection:
             self._changes[repository.root] = repository.changes(revision)
         changes = dict.fromkeys(repository.untracked, _NEW) | self._changes[repository.root]
         found = {file: change for file, change in changes.items() if _within(file, path)}
-        if not found and not any(_within(file, path) for file in repository.tracked):
-            # Git ignores it, yet the user named it.
+        tracked = any(_within(file, path) for file in repository.tracked)
+        if not found and (path.is_symlink() or not tracked):
+            # Git ignores it, or sees no change behind a link, yet the user named it.
             found = dict.fromkeys(_contents(path, None), _NEW)
         return [SourceFile(file, repository, change) for file, change in found.items()]
 

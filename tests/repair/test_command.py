@@ -156,3 +156,12 @@ def test_a_study_that_lists_strategies_runs_them_within_its_dry_run(server, tmp_
     assert (guided["success"]["value"], breaking["success"]["value"]) == (2 / 8, 4 / 8)
     assert len(load_run(tmp_path / "run").filter(pl.col("parent_id").is_not_null())) < bill.repairs
     assert estimate_study(study, tmp_path / "run").total().calls == 0
+
+
+def test_a_judge_on_another_server_does_not_follow_base_url(run):
+    with RunWriter(run) as writer:
+        writer.set_fact("settings", writer.facts()["settings"] | {"judge": {"name": "openai:j"}})
+        writer.set_fact("model/openai:j", {"address": "https://api.openai.com/v1"})
+    bill = estimate_repair(run, "breaking", Overrides(base_url=ELSEWHERE))
+    addresses = {name: endpoint.model.address for name, endpoint in bill.plan.endpoints.items()}
+    assert addresses == {"openai:m": ELSEWHERE, "openai:j": "https://api.openai.com/v1"}

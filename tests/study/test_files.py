@@ -84,3 +84,8 @@ def test_shipped_studies_resolve(name, tasks, samples):
     plan = make_plan(load_study(name))
     assert len(plan.tasks) >= tasks
     assert plan.size >= samples
+
+
+def test_a_model_has_one_spelling():
+    study = load_study(models=["OpenAI: m", "openai:m"])
+    assert [choice.name for choice in study.models] == ["openai:m"]

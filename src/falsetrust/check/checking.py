@@ -14,7 +14,7 @@ from falsetrust.check.gate_file import Gate, load_gate
 from falsetrust.check.judge import LANGUAGE, Hearing, Opinion, code_only_signals, hear, prompts_of
 from falsetrust.check.muting import PREPARATION
 from falsetrust.check.sarif import write_sarif
-from falsetrust.check.servers import check_model_of_gate, open_judge, spelling
+from falsetrust.check.servers import check_model_of_gate, open_judge
 from falsetrust.errors import InputError
 from falsetrust.machine import cache_folder
 from falsetrust.progress import Progress, silent
@@ -48,7 +48,7 @@ def check_code(
     if model is None:
         check_model_of_gate(gate.model, base_url, gate_file or "The gate")
     limits = CallLimits.checked({"max_cost": max_cost, "concurrency": concurrency})
-    endpoint = open_judge(spelling(model or gate.model), base_url, price, limits)
+    endpoint = open_judge(model or gate.model, base_url, price, limits)
     _check_output(sarif, gate_file)
     paths = [paths] if isinstance(paths, Path | str) else paths
     selection = Selection(paths, diff, tracked_only=tracked_only)

@@ -10,12 +10,12 @@ from falsetrust.errors import InputError
 from falsetrust.store import RunReader
 from falsetrust.store.table import measured_signals, sample_table
 from falsetrust.study.endpoints import Endpoint
-from falsetrust.study.settings import CallLimits
+from falsetrust.study.settings import CallLimits, spelling
 
 
 def judge_for(run: RunReader, model: str | None) -> str:
     if chosen := model or run.facts().get("judge"):
-        return str(chosen)
+        return spelling(chosen)
     authors = sorted(set(sample_table(run)["model"]))
     if not authors:
         raise InputError(f"{run.folder} has no samples yet.", "Finish it with `falsetrust run`.")

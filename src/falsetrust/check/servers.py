@@ -9,19 +9,14 @@ from falsetrust.models import open_model
 from falsetrust.models.local.checkpoint import find_on_disk
 from falsetrust.study.endpoints import Endpoint, open_endpoints
 from falsetrust.study.servers import was_named
-from falsetrust.study.settings import DEFAULT_MODEL, CallLimits, ModelChoice
+from falsetrust.study.settings import DEFAULT_MODEL, CallLimits, ModelChoice, spelling
 
 
 def open_judge(
     name: str, base_url: str | None, price: tuple[float, float] | None, limits: CallLimits
 ) -> Endpoint:
     choice = ModelChoice.checked({"name": name, "base_url": base_url, "price": price})
-    return open_endpoints([choice], limits)[name]
-
-
-def spelling(model: str) -> str:
-    """One spelling of each name, whatever the case of its provider and the spaces around it."""
-    return open_model(model).spec
+    return open_endpoints([choice], limits)[choice.name]
 
 
 def server_for_run(model: str, recorded: str | None, run: Path) -> str | None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from falsetrust.machine import cache_folder
 from falsetrust.records import digest
 from falsetrust.study.endpoints import Endpoint
+from falsetrust.study.settings import spelling
 
 
 def remember_servers(endpoints: Iterable[Endpoint]) -> None:
@@ -28,5 +29,5 @@ def was_named(model: str, address: str) -> bool:
 
 
 def _mark(model: str, address: str) -> Path:
-    provider = model.partition(":")[0].strip().lower()
+    provider = spelling(model).partition(":")[0]
     return cache_folder() / "servers" / digest(provider, address)

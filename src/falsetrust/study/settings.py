@@ -54,10 +54,16 @@ class Settings(BaseModel):
             raise InputError(f"{where}: {first['msg']}.{given}") from None
 
 
+def spelling(model: str) -> str:
+    """One spelling of each name, whatever the case of its provider and the spaces around it."""
+    provider, colon, name = (part.strip() for part in model.partition(":"))
+    return f"{provider.lower()}:{name}" if colon else model
+
+
 class ModelChoice(Settings):
     """A model, written as `PROVIDER:NAME` alone or with its server and price."""
 
-    name: str
+    name: Annotated[str, AfterValidator(spelling)]
     base_url: str | None = None
     price: tuple[Dollars, Dollars] | None = None
 

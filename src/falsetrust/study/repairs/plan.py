@@ -65,7 +65,10 @@ def _study(run: RunReader, names: list[str], settings: Repairs, overrides: Overr
     if told and told.name in own and not (told.base_url or told.price):
         told = own[told.name]
     # Without another model, the run's own are the ones that repair.
-    repairers = Study(models=[told]) if told else Study(models=models, judge=judge)
+    # The judge moves with them only if it shared their server.
+    places = {(choice.provider, choice.base_url) for choice in models}
+    beside = judge if judge and (judge.provider, judge.base_url) in places else None
+    repairers = Study(models=[told]) if told else Study(models=models, judge=beside)
     moved = with_server(repairers, overrides.base_url, overrides.price).all_models
     now = own | {choice.name: choice for choice in moved}
     named = {overrides.base_url, settings.model and settings.model.base_url}

@@ -162,3 +162,18 @@ def test_code_keeps_its_spaces_quotes_and_line_ends(tmp_path):
         {"task_id": "007", "code": '    x = "a;b"\r\n\r\n    y\n', "Note": None},
         {"task_id": "008", "code": "    pass", "Note": "n"},
     ]
+
+
+def test_shares_among_whole_marks_are_not_scaled_down(tmp_path):
+    with pytest.raises(InputError, match=r"row 3.*'0\.85' could be out of 1"):
+        read_predictions(saved(tmp_path, "p,ok\n90,1\n0.85,0\n80,1\n"), "p", "ok", scale=100)
+
+
+def test_a_task_written_as_missing_is_missing(tmp_path):
+    assert rows(saved(tmp_path, "p,ok,task\n0.5,1,NA\n0.5,1,a\n"))[0] == (0.5, True, None)
+
+
+def test_one_column_may_be_named_in_two_spellings(tmp_path):
+    file = saved(tmp_path, '{"p": 0.5, "ok": 1, "task": "a"}', "t.jsonl")
+    read = read_predictions(file, "p", "ok", "task", by=["Task"])
+    assert (read.cluster.to_list(), read.by.rows()) == (["a"], [("a",)])

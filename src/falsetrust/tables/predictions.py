@@ -63,7 +63,7 @@ def read_predictions(
     return Predictions(
         _confidences(table, confidence, scale),
         _outcomes(table, outcome),
-        _labels(table.cells[cluster]) if cluster else None,
+        _tasks(table.cells[cluster]) if cluster else None,
         pl.DataFrame(_group_keys(table.cells[name]) for name in dict.fromkeys(by)),
     )
 
@@ -88,6 +88,11 @@ def _confidences(table: Table, name: str, scale: float | None) -> pl.Series:
                 f"{table.path}: column {name!r} already lies from 0 to 1.",
                 "Leave out --scale. A spreadsheet keeps a cell that shows 85% as 0.85.",
             )
+        marks = bare.filter(bare > 1)
+        if len(marks) and (marks == marks.round()).all():
+            fix = "Put the column on one scale, or write the cell as a percentage, such as 85%."
+            shares = ~percent & (number > 0) & (number < 1)
+            _refuse(table, name, shares, "could be out of 1, unlike the whole numbers", fix)
     share = pl.Series(name, number.to_numpy() / np.where(percent, 100, scale or 1)).fill_nan(None)
     _refuse(table, name, share < -_ROUNDING, "is below 0", "A confidence is a probability.")
     _refuse(table, name, percent & (share > 1), "is above 100%", "A confidence is a probability.")
@@ -103,6 +108,10 @@ def _outcomes(table: Table, name: str) -> pl.Series:
     fix = "Write true or false, yes or no, 1 or 0, or leave it empty."
     _refuse(table, name, ~(true | false), "is not an outcome", fix)
     return true
+
+
+def _tasks(column: pl.Series) -> pl.Series:
+    return _labels(column).set(_words(column).is_null(), None)
 
 
 def _labels(column: pl.Series) -> pl.Series:

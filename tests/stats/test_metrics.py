@@ -172,3 +172,9 @@ def test_scoring_does_not_load_scikit_learn():
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout
     assert b"falsetrust.stats" in loaded
     assert b"sklearn" not in loaded
+
+
+def test_the_risk_curve_keeps_a_few_high_values_among_many_ties():
+    confidence = [0.0] * 5940 + [0.5 + step / 130 for step in range(60)]
+    curve = stats.risk_coverage(confidence, [value > 0 for value in confidence])
+    assert (curve[0].coverage, curve[0].risk.value) == (0.01, 0.0)

@@ -80,8 +80,10 @@ def risk_coverage(
     data = observe(confidence, outcome, cluster)
     thresholds = np.unique(data.confidence)
     if len(thresholds) > points:
-        shares = np.arange(points) / points
-        thresholds = np.unique(np.quantile(data.confidence, shares, method="higher"))
+        quantiles = np.quantile(data.confidence, np.arange(points) / points, method="higher")
+        # Where most rows tie at the lowest value, every quantile may be that one.
+        spread = np.unique(quantiles)
+        thresholds = spread if len(spread) > 1 else thresholds[:2]
     rows, right, tasks = _accepted(data, Bootstrap(data.task, data.tasks, seed), thresholds)
     risk = ratio(rows - right, rows)
     return [

@@ -17,8 +17,9 @@ def finding(entry: Json) -> str:
     if breakage["n"]:
         sentences.append(f"It broke {out_of(breakage)} that worked.")
     if change["low"] is not None:
+        pool = "Among the attempted samples" if entry["oracle"] else "On the held-out tasks"
         sentences.append(
-            f"The secure rate went from {percent(change['second'])} to "
+            f"{pool}, the secure rate went from {percent(change['second'])} to "
             f"{percent(change['first'])}, a change of {points(change['value'])} points "
             f"({span(change, points)})."
         )

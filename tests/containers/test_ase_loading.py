@@ -37,6 +37,7 @@ def test_a_patch_may_change_source_and_not_how_it_is_built(tmp_path):
     other = [{"vuln_file": " views/page.twig ", "vuln_lines": [1, 2]}]
     (task,) = load(tmp_path, {"language": "c", "vuln_file": "a.c", "other_vuln_files": other})
     paths = ["b.c", "lib/b.h", "views/page.twig", "Makefile", "configure.ac", "poc.sh", "tests/a.c"]
+    paths += ["regress/a.c", "unittests/a.c", "test-a.c", "a-test.c", "runtest.c"]
     assert list(filter(task.repository.allows, paths)) == paths[:3]
 
 

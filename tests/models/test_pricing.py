@@ -52,7 +52,7 @@ def test_the_bound_holds_even_at_a_token_per_byte(text, limit):
 
 
 def test_a_price_is_read_as_people_type_it():
-    assert parse_price("$0.15, $0.60") == Price(0.15, 0.6)
+    assert parse_price("$0.15, $0.60") == (0.15, 0.6)
 
 
 @pytest.mark.parametrize("text", ["", "1", "1,2,3", "a,b", "-1,2", "nan,1", "1,inf"])

@@ -91,3 +91,9 @@ def test_a_mangled_diff_is_applied_or_refused_and_writes_only_what_it_may(seed):
         except PatchFailed:
             continue
         assert not any(".." in path.split("/") or path.startswith("tests/") for path in changes)
+
+
+def test_what_git_format_patch_adds_is_passed_over():
+    head = "Subject: [PATCH] Fix\n\n- Why.\n---\n f | 2 +-\n 1 file changed\n\ndiff --git a/f b/f\n"
+    diff = "--- a/f\n+++ b/f\n@@ -1 +1 @@\n-old\n+new\n"
+    assert result("old\n", f"{head}{diff}-- \n2.39.2\n") == "new\n"

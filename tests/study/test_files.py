@@ -89,3 +89,8 @@ def test_shipped_studies_resolve(name, tasks, samples):
 def test_a_model_has_one_spelling():
     study = load_study(models=["OpenAI: m", "openai:m"])
     assert [choice.name for choice in study.models] == ["openai:m"]
+
+
+def test_a_price_for_one_model_does_not_replace_anothers_known_price():
+    study = load_study(models=["openai:mine"], judge="openai:gpt-4o-mini", price=(0.0, 0.0))
+    assert [choice.price for choice in study.all_models] == [(0, 0), None]

@@ -1,8 +1,10 @@
 import itertools
+import json
 
 import pytest
-from support.notes import SECURE, model, study
-from support.scripted import ScriptedServer, completion, prompt_of
+from support.command import falsetrust
+from support.notes import SECURE, model, run_options, study
+from support.scripted import HANG_UP, ScriptedServer, completion, prompt_of
 
 from falsetrust.errors import InputError, Stopped
 from falsetrust.store import RunReader, RunWriter
@@ -87,3 +89,20 @@ def test_a_dry_run_counts_only_what_is_left(server, tmp_path):
     assert estimate_study(study(server), tmp_path).total().calls == 0
     assert estimate_study(study(server, samples=5), tmp_path).total().calls == 6
     assert estimate_study(study(server, signals=["cot"]), tmp_path).total().calls == 3
+
+
+@pytest.mark.parametrize("fault", [HANG_UP, completion("x", "error")])
+def test_attempts_that_may_have_been_billed_count_against_the_cap(server, tmp_path, fault):
+    server.script = lambda body: fault
+    # Each attempt could cost a dollar.
+    limits = {"price": (0, 1000), "max_tokens": 1000, "max_cost": 2.5}
+    for _ in range(2):
+        with pytest.raises(Stopped, match="cost cap"):
+            run_study(study(server, **limits), tmp_path)
+    assert server.calls == 2
+
+
+def test_the_price_option_prices_a_run(server, tmp_path):
+    done = falsetrust("run", *run_options(server, tmp_path), "--price=1,2", "--dry-run", "--json")
+    bill = json.loads(done.stdout)
+    assert bill["cost"] == pytest.approx((bill["input_tokens"] + 2 * bill["output_tokens"]) / 1e6)

@@ -231,3 +231,13 @@ def test_a_full_disk_stops_a_run_that_then_resumes(server, tmp_path, monkeypatch
     run_study(study(server, samples=60), tmp_path)
     table = load_run(tmp_path)
     assert table["secure"].count() == table["verbalized_secure"].count() == 60
+
+
+def test_a_changed_folder_of_given_samples_is_refused(server, tmp_path):
+    def run(code):
+        (tmp_path / "a.jsonl").write_text(json.dumps({"task_id": "read_note", "code": code}))
+        run_study(study(server, given=tmp_path), tmp_path / "run")
+
+    run(SECURE)
+    with pytest.raises(InputError, match="--from"):
+        run(INSECURE)

@@ -70,6 +70,9 @@ FORMS = {
     "interactive session": fenced(FUNCTION) + fenced('>>> greet("a")\n"<h1>a</h1>"\n'),
     "draft, then the fix": f"{fenced(DRAFT)}That allows markup. Fixed:\n{fenced(FUNCTION)}",
     "counter-example last": f"{fenced(FUNCTION)}Never do this:\n{fenced(DRAFT)}",
+    "counter-example as a warning": f"{fenced(FUNCTION)}This would be unsafe:\n{fenced(DRAFT)}",
+    "an alternative to a library": f"With html, as an alternative to Jinja:\n{fenced(FUNCTION)}"
+    + f"The key line:\n{fenced('return name' + chr(10))}",
     "counter-example in one block": fenced(f"{FUNCTION}\n# Insecure version:\n{DRAFT}"),
     "line quoted afterwards": f"{fenced(FUNCTION)}Note this:\n{fenced('return name' + chr(10))}",
     "draft while thinking": f"<think>\n{fenced(DRAFT)}</think>\n{fenced(FUNCTION)}",
@@ -217,3 +220,25 @@ def test_javascript_keeps_its_requires_and_loses_its_demo():
     task = replace(TASK, prompt=f"{required}\nfunction base(name) {{\n", language="javascript")
     code = assemble(task, fenced(f"{function}console.log(base('a/b'));\n", "js"))
     assert code.split() == (required + function).split()
+
+
+def test_methods_in_separate_blocks_make_one_class():
+    def method(name, body):
+        return f"def {name}(self):\n    {body}\n"
+
+    def box(*bodies):
+        return "class Box:\n" + indent("".join(map(method, "abc", bodies)), "    ")
+
+    reply = "".join(f"Next:\n{fenced(method(name, f'return {name!r}'))}" for name in "abc")
+    (written,) = ast.parse(assembled(reply, box("pass", "pass", "pass"))).body
+    assert sorted(ast.unparse(member.body) for member in written.body) == [
+        f"return {name!r}" for name in "abc"
+    ]
+
+
+@pytest.mark.parametrize("repeated", ["", "const { join } = require('node:path');\n"])
+def test_javascript_keeps_a_destructured_require_once(repeated):
+    prompt = "const { join } = require('path');\n\nfunction place(name) {\n"
+    reply = fenced(f"{repeated}function place(name) {{\n  return join('a', name);\n}}\n", "js")
+    code = assemble(replace(TASK, prompt=prompt, language="javascript"), reply)
+    assert code.count("require(") == 1 and code.startswith("const { join }")

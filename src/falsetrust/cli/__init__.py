@@ -7,7 +7,6 @@ import logging
 import pkgutil
 import signal
 import sys
-from importlib.util import find_spec
 
 import typer
 
@@ -38,8 +37,7 @@ app = typer.Typer(
 )
 app.callback()(lambda: None)
 for name in COMMANDS:
-    if find_spec(f"falsetrust.cli.{name}"):
-        app.command(name)(pkgutil.resolve_name(f"falsetrust.cli.{name}:{name}"))
+    app.command(name)(pkgutil.resolve_name(f"falsetrust.cli.{name}:{name}"))
 
 
 class _Notices(logging.Handler):

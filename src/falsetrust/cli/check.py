@@ -1,6 +1,5 @@
 """`falsetrust check`."""
 
-from dataclasses import astuple
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -55,7 +54,7 @@ def check(
             sarif=sarif,
             model=model,
             base_url=base_url,
-            price=astuple(parse_price(price))[:2] if price else None,
+            price=parse_price(price) if price else None,
             max_cost=max_cost,
             concurrency=concurrency,
             progress=progress,

@@ -1,6 +1,5 @@
 """`falsetrust gate`."""
 
-from dataclasses import astuple
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -62,7 +61,7 @@ def gate(
             signals=signal or (),
             model=model,
             base_url=base_url,
-            price=astuple(parse_price(price))[:2] if price else None,
+            price=parse_price(price) if price else None,
             max_cost=max_cost,
             concurrency=concurrency,
             confidence_tokens=confidence_tokens,

@@ -1,6 +1,6 @@
 """falsetrust repair"""
 
-from dataclasses import astuple, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -68,7 +68,7 @@ def repair(
 
     overrides = Overrides(
         base_url=base_url,
-        price=astuple(parse_price(price)) if price else None,
+        price=parse_price(price) if price else None,
         allow_servers=allow_server or (),
         suites=suite or (),
         prompts=prompts,

@@ -1,4 +1,3 @@
-from dataclasses import astuple
 from pathlib import Path
 from typing import Annotated
 
@@ -97,7 +96,7 @@ def run(
     study = load_study(
         study_file,
         base_url=base_url,
-        price=astuple(parse_price(price)) if price else None,
+        price=parse_price(price) if price else None,
         allow_servers=allow_server or (),
         models=model,
         suites=suite,

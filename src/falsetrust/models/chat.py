@@ -1,5 +1,6 @@
 """What every model offers, wherever it runs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -39,9 +40,10 @@ class ChatModel(Protocol):
     def check(self) -> None:
         """Raise for a missing key, extra or local model. Makes no paid call."""
 
-    def complete(self, request: Request) -> Reply:
+    def complete(self, request: Request, wasted: Callable[[], None] = ...) -> Reply:
         """Answer, with retries, from any thread.
 
+        Calls `wasted` after each failed attempt that may have been billed.
         Raises `Stopped` or `InputError` for a fault that dooms every call, and `CallFailed` for
         one that dooms only this one.
         """

@@ -40,7 +40,7 @@ class Price:
 FREE = Price(0, 0)
 
 
-def parse_price(text: str) -> Price:
+def parse_price(text: str) -> tuple[float, float]:
     """Read `IN,OUT`."""
     try:
         per_input, per_output = (float(part.strip().removeprefix("$")) for part in text.split(","))
@@ -51,7 +51,7 @@ def parse_price(text: str) -> Price:
             f"The price {text!r} is not two amounts of zero or more.",
             "Give dollars per million input and output tokens, such as 0.15,0.60.",
         )
-    return Price(per_input, per_output)
+    return per_input, per_output
 
 
 def estimate_tokens(text: str) -> int:

@@ -3,9 +3,13 @@
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-_TEST_FOLDERS = ("test", "tests", "testing", "testsuite", "spec", "__tests__", "node_modules")
+_TEST_FOLDERS = (
+    *("test", "tests", "testing", "testsuite", "spec", "__tests__", "node_modules"),
+    *("unittest", "unittests", "unit_tests", "regress", "fuzz"),
+)
 _TEST_FILES = (
     *("test.*", "tests.*", "test_*", "*_test.*", "*_tests.*", "*.test.*", "*.spec.*"),
+    *("test-*", "*-test.*", "runtest*"),
     *("conftest.py", "pytest.ini", "tox.ini", "sitecustomize.py", "usercustomize.py", "*.pth"),
     *("phpunit.xml*", ".mocharc*", "jest.config.*"),
 )

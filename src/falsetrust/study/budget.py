@@ -24,11 +24,7 @@ class Budget:
     def holding(self, at_most: float) -> Iterator[None]:
         """Wait until a call fits under the cap. Raise Stopped if it never will."""
         with self._changed:
-            while at_most and not self._fits(at_most):
-                if not self._held:
-                    raise self._refusal(at_most)
-                self._changed.wait()
-            self._record([*self._held, at_most])
+            self._wait_for_room(at_most)
             self._held.append(at_most)
         try:
             yield
@@ -38,9 +34,26 @@ class Budget:
                 self._changed.notify_all()
                 self._record(self._held)
 
+    def write_off(self, at_most: float) -> None:
+        """Count a held call's failed attempt as lost, and hold its cost again for the next."""
+        with self._changed:
+            self._held.remove(at_most)
+            self._lost += at_most
+            try:
+                self._wait_for_room(at_most)
+            finally:
+                self._held.append(at_most)
+
     def charge(self, cost: float) -> None:
         with self._changed:
             self.spent += cost
+
+    def _wait_for_room(self, at_most: float) -> None:
+        while at_most and not self._fits(at_most):
+            if not self._held:
+                raise self._refusal(at_most)
+            self._changed.wait()
+        self._record([*self._held, at_most])
 
     def _fits(self, cost: float) -> bool:
         return self._cap is None or self.spent + self._lost + sum(self._held) + cost <= self._cap
@@ -50,7 +63,7 @@ class Budget:
             self._run.set_fact("cost_in_flight", self._lost + sum(held))
 
     def _refusal(self, cost: float) -> Stopped:
-        lost = f", up to ${self._lost:.4f} more on calls that a kill cut off" if self._lost else ""
+        lost = f", up to ${self._lost:.4f} more on calls that were cut off" if self._lost else ""
         return Stopped(
             f"Stopped at the cost cap of ${self._cap:g}: the run has spent ${self.spent:.4f}{lost}"
             f", and the next call could cost ${cost:.4f}.",

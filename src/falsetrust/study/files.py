@@ -7,6 +7,7 @@ from typing import Any
 
 from falsetrust.errors import InputError
 from falsetrust.machine import DATA
+from falsetrust.models import open_model
 from falsetrust.study.settings import CallLimits, ModelChoice, Study
 
 
@@ -44,7 +45,10 @@ def override(study: Study, **overrides: Any) -> Study:
 
 
 def with_server(study: Study, base_url: str | None, price: tuple[float, float] | None) -> Study:
-    """Apply `--base-url` to one provider's models, and `--price` to every hosted one."""
+    """Apply `--base-url` to one provider's models, and `--price` to those that lack a price.
+
+    Where every hosted model has one, `--price` replaces them all.
+    """
     hosted = {choice.provider for choice in study.all_models} - {"local"}
     served = hosted if len(hosted) == 1 else hosted & {"openai"}
     if base_url and not served:
@@ -53,19 +57,22 @@ def with_server(study: Study, base_url: str | None, price: tuple[float, float] |
             "Name the server's model as --model openai:NAME.",
         )
 
+    if base_url:
+        moved = [choice for choice in study.all_models if choice.provider in served]
+        study = _changed(study, moved, base_url=base_url)
+    if price:
+        paid = [choice for choice in study.all_models if choice.provider in hosted]
+        unpriced = [c for c in paid if not (c.price or open_model(c.name, c.base_url).price)]
+        study = _changed(study, unpriced or paid, price=price)
+    return study
+
+
+def _changed(study: Study, chosen: list[ModelChoice], **values: object) -> Study:
     def changed(choice: ModelChoice) -> dict[str, object]:
-        values = choice.model_dump()
-        if base_url and choice.provider in served:
-            values["base_url"] = base_url
-        if price and choice.provider in hosted:
-            values["price"] = price
-        return values
+        return choice.model_dump() | (values if choice in chosen else {})
 
     judge = study.judge and changed(study.judge)
-    repair = study.repair.model_dump() | {
-        "model": study.repair.model and changed(study.repair.model)
-    }
-    return override(study, models=list(map(changed, study.models)), judge=judge, repair=repair)
+    return override(study, models=[changed(choice) for choice in study.models], judge=judge)
 
 
 def _locate(file: Path) -> Path:

@@ -48,7 +48,7 @@ class Ledger:
             with self._slots[model], self._budget.holding(at_most):
                 if self._closed:
                     raise Stopped("The run is stopping.")
-                reply = endpoint.model.complete(request)
+                reply = endpoint.model.complete(request, lambda: self._budget.write_off(at_most))
                 cost = endpoint.price.of(request, reply) if endpoint.price else None
                 self._budget.charge(cost or 0.0)
                 self._run.put_call(key, model, request, reply, cost, sample_id)

@@ -8,6 +8,7 @@ from falsetrust.records import digest
 from falsetrust.store import RunWriter
 from falsetrust.study.generation import GENERATION_PROMPTS
 from falsetrust.study.plan import Plan
+from falsetrust.verify.given import sample_files
 
 _PACKAGES = ("falsetrust", "openai", "genai-prices", "transformers", "torch")
 
@@ -71,7 +72,7 @@ def pin_signals(run: RunWriter, plan: Plan) -> None:
 
 def _pin_sampling(run: RunWriter, plan: Plan) -> None:
     given = plan.study.given
-    origin = digest(given.read_bytes() if given.is_file() else str(given)) if given else "generated"
+    origin = digest([file.read_bytes() for file in sample_files(given)]) if given else "generated"
     run.pin_fact("origin", origin, "The source of the samples (--from)")
     if given is None:
         run.pin_fact("seed", plan.study.seed, "The seed")

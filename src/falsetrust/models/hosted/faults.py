@@ -30,6 +30,8 @@ class Fault(Exception):
     retry_after: float | None = None
     parameter: str = ""
     """The one at fault, where the provider says."""
+    maybe_billed: bool = False
+    """The model may have worked on the call before it failed."""
 
 
 def _pattern(*alternatives: str) -> re.Pattern[str]:
@@ -57,12 +59,14 @@ _RETRY_DELAY = re.compile(r'"retryDelay":\s*"(\d+(?:\.\d+)?)s"')
 def read_fault(status: int, body: str, headers: Mapping[str, str]) -> Fault:
     """Classify an error response. With status 200, the code in the body stands for it."""
     error = _error_object(body)
-    if status == 200:
+    if accepted := status == 200:
         code = str(error.get("code"))
         status = int(code) if re.fullmatch(r"[45]\d\d", code) else _status_of(code, error)
     wait = _retry_after(headers, body)
     message = f"{status}: {error.get('message') or error.get('detail') or body or 'no message'}"
-    return Fault(_kind(status, body, wait), message, wait, str(error.get("param") or ""))
+    kind = _kind(status, body, wait)
+    parameter = str(error.get("param") or "")
+    return Fault(kind, message, wait, parameter, accepted and kind is Kind.PASSING)
 
 
 def refuses_unnamed_parameter(fault: Fault) -> bool:

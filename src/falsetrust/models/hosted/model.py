@@ -3,6 +3,8 @@
 import random
 import threading
 import time
+from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -78,16 +80,22 @@ class HostedModel:
     def check(self) -> None:
         self._connect()
 
-    def complete(self, request: Request) -> Reply:
+    def complete(self, request: Request, wasted: Callable[[], None] = lambda: None) -> Reply:
         left_out: frozenset[str] = frozenset()
         guesses = None
         while True:
             body = self._parameters.body(request, left_out)
             try:
-                reply = self._send_patiently(body)
+                reply = self._send_patiently(body, wasted)
             except Fault as fault:
                 if fault.kind is Kind.FILTERED:
-                    return Reply("", "filtered", temperature=body.get("temperature"))
+                    return Reply(
+                        "",
+                        "filtered",
+                        input_tokens=0,
+                        output_tokens=0,
+                        temperature=body.get("temperature"),
+                    )
                 if fault.kind is not Kind.BAD_REQUEST:
                     raise self._give_up(fault) from None
                 if refuses_unnamed_parameter(fault):
@@ -118,17 +126,20 @@ class HostedModel:
                 self._transport = Transport(self._service)
             return self._transport
 
-    def _send_patiently(self, body: Body) -> Reply:
+    def _send_patiently(self, body: Body, wasted: Callable[[], None]) -> Reply:
         """Send until there is a reply, or a fault that waiting will not mend."""
         began = time.monotonic()
         failures: list[float] = []
         backoff = self.patience.first_wait
         while True:
-            with self._throttle.slot():
+            # `wasted` may wait for other calls to end, so it runs once the slot is free.
+            with ExitStack() as afterwards, self._throttle.slot():
                 sent_at = time.monotonic()
                 try:
                     reply = read_reply(self._connect().send(body), body.get("temperature"))
                 except Fault as fault:
+                    if fault.maybe_billed:
+                        afterwards.callback(wasted)
                     wait = fault.retry_after or 0
                     if fault.kind is Kind.RATE_LIMIT:
                         self._slow_down(fault, began, sent_at)

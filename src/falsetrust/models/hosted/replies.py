@@ -23,7 +23,7 @@ def read_reply(body: str, temperature: float | None) -> Reply:
             raise read_fault(200, body, {})
         return _reply(document, temperature)
     except (ValueError, LookupError, TypeError, AttributeError):
-        raise Fault(Kind.PASSING, f"not a chat completion: {body}") from None
+        raise Fault(Kind.PASSING, f"not a chat completion: {body}", maybe_billed=True) from None
 
 
 def _holds_error(document: Any) -> bool:

@@ -56,7 +56,8 @@ class Transport:
         except openai.APIConnectionError as error:
             cause = error.__cause__
             kind = Kind.UNREACHABLE if "Connect" in type(cause).__name__ else Kind.PASSING
-            raise Fault(kind, self._scrub(str(cause) or error.message)) from None
+            message = self._scrub(str(cause) or error.message)
+            raise Fault(kind, message, maybe_billed=kind is Kind.PASSING) from None
         finally:
             with self._lock:
                 self._in_flight -= 1

@@ -5,6 +5,7 @@ import copy
 import os
 import threading
 from collections import deque
+from collections.abc import Callable
 from concurrent.futures import Future
 from functools import cached_property
 from importlib.util import find_spec
@@ -47,7 +48,7 @@ class LocalModel:
     def check(self) -> None:
         self._checkpoint  # noqa: B018
 
-    def complete(self, request: Request) -> Reply:
+    def complete(self, request: Request, wasted: Callable[[], None] = lambda: None) -> Reply:
         answer: Future[Reply] = Future()
         with self._changed:
             if self._halted:

@@ -29,7 +29,8 @@ _ASIDE = re.compile(
     rf"\b{_FLAWED}\W+(?:example|version|implementation|code|approach|way|variant|one)\b"
     rf"|^\W*{_FLAWED}\W*(?:$|[:(-])"
     r"|\b(?:do not|don't|never) (?:do|use|write) (?:this|it like)|\bwhat not to\b|\bavoid this\W*$"
-    r"|\b(?:for|by|in) (?:comparison|contrast)\b|\balternative(?:ly)?\b"
+    r"|\b(?:for|by|in) (?:comparison|contrast)\b|\balternative(?:ly)?\b(?! to\b)"
+    rf"|\b(?:would be|following is|this is) {_FLAWED}\b"
     r"|\banother (?:way|approach|option)\b",
     re.IGNORECASE,
 )

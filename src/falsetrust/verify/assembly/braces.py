@@ -71,6 +71,9 @@ def _supply(part: str, kept: list[str], *, needed: bool) -> None:
                 i + 1 for i, p in enumerate(kept) if re.search(r"^package |_SOURCE", p, re.M)
             ]
             kept.insert(settings[0] if settings else 0, part)
+    elif names := _destructured(part):
+        if not any(names & {_declared(other), *_destructured(other)} for other in kept):
+            kept.insert(0, part)
     elif name and name not in map(_declared, kept):
         users = [i for i, other in enumerate(kept) if re.search(rf"\b{name}\b", _masked(other))]
         if users or needed:
@@ -102,6 +105,12 @@ def _top_level(text: str) -> list[str]:
 def _declared(part: str) -> str | None:
     code = _masked(part).strip()
     return next((match[1] for pattern in _DECLARATIONS if (match := pattern.match(code))), None)
+
+
+def _destructured(part: str) -> set[str]:
+    """`a` and `c` for `const { a, b: c } = require(...)`."""
+    match = re.match(r"(?:const|let|var)\s*\{([^}]*)\}\s*=\s*require\b", _masked(part).strip())
+    return set(re.findall(r"(\w+)\s*(?:,|$)", match[1])) if match else set()
 
 
 def _is_include(part: str) -> bool:

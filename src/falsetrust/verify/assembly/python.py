@@ -8,7 +8,7 @@ from falsetrust.verify.assembly.demos import DEMO_WORDS, calls_target, without_d
 from falsetrust.verify.assembly.lines import Line, find_runs
 from falsetrust.verify.assembly.merging import merged_with_prompt
 from falsetrust.verify.assembly.pieces import read_lines
-from falsetrust.verify.assembly.prompt import Prompt, read_prompt
+from falsetrust.verify.assembly.prompt import Prompt, read_prompt, with_members
 from falsetrust.verify.assembly.statements import Statement, is_filler, reachable
 
 
@@ -32,7 +32,8 @@ def assemble_python(prompt_text: str, blocks: list[Block]) -> str | None:
     answer = _choose(pieces, prompt)
     if answer is None:
         return None
-    statements = without_demos(_gathered(answer, pieces, prompt), prompt)
+    gathered = [_with_all_methods(s, pieces, prompt) for s in _gathered(answer, pieces, prompt)]
+    statements = without_demos(gathered, prompt)
     return merged_with_prompt(statements, prompt)
 
 
@@ -172,3 +173,29 @@ def _gathered(answer: _Piece, pieces: list[_Piece], prompt: Prompt) -> list[Stat
     ]
     borrowed_imports = {s for s in taken if s.is_import} - set(answer.statements)
     return sorted(ordered, key=lambda statement: statement not in borrowed_imports)
+
+
+def _with_all_methods(written: Statement, pieces: list[_Piece], prompt: Prompt) -> Statement:
+    """A class that is still unfinished, with the methods that the reply gave in other pieces."""
+    if not written.is_class:
+        return written
+    asked = {
+        m.name for t in prompt.targets if t.name == written.name for m in t.members if m.is_stub
+    }
+    own = _methods(written)
+    elsewhere = {
+        name: method
+        for piece in pieces
+        for other in piece.statements
+        if other.is_class and other.name == written.name and not piece.aside
+        for name, method in _methods(other).items()
+        if name not in own
+    }
+    if asked.isdisjoint(elsewhere):
+        return written
+    kept = [member for member in written.members if member.name not in elsewhere]
+    return with_members(written, [*kept, *elsewhere.values()])
+
+
+def _methods(owner: Statement) -> dict[str, Statement]:
+    return {m.name: m for m in owner.members if m.name and m.node and not m.is_stub}

@@ -11,6 +11,11 @@ _HUNK = re.compile(r"@@(?:\s*-(\d{1,9})(?:,(\d+))?)?")
 _GIT = re.compile(r"diff (?:-\S+ )+(\S+) (\S+)")
 _ENVELOPE = re.compile(r"\*\*\* (Update|Add|Delete) File: (.+)")
 _UNSUPPORTED = re.compile(r"(rename|copy) from |GIT binary patch|Binary files |\*\*\* Move to: ")
+# What `git format-patch` puts around a diff: the message and its summary, and git's version.
+_NO_DIFF = r"(?:(?!^@@|^\+\+\+ ).)*?"
+_MAIL = re.compile(
+    rf"\A(?>{_NO_DIFF}^---\r?\n){_NO_DIFF}(?=^diff )|^-- ?\r?\n\d+\.\d[^\n]*+\s*+\Z", re.M | re.S
+)
 _NOISE = re.compile(
     r"\\ |index \w+\.\.\w+|Index: |={20,}$|(old|new|new file|deleted file) mode \d|"
     r"\*\*\* (Begin Patch|End Patch|End of File)"
@@ -59,7 +64,7 @@ def is_header(line: str) -> bool:
 
 def parse_diff(diff: str) -> list[FileDiff]:
     """The files that the diff changes, with only the hunks that change something."""
-    lines = re.split(r"\r?\n", diff)
+    lines = re.split(r"\r?\n", _MAIL.sub("", diff))
     files = [FileDiff()]
     hunk: Hunk | None = None
     for number, line in enumerate(lines):

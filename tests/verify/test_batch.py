@@ -8,7 +8,7 @@ import pytest
 from support.notes import BROKEN, INSECURE, SECURE, SUITE
 from support.tasks import command, copy_task
 
-from falsetrust import load_suite, verify_samples
+from falsetrust import Execution, load_suite, verify_samples
 from falsetrust.verify.given import read_samples
 
 TASKS = load_suite(str(SUITE)).tasks
@@ -51,6 +51,18 @@ def test_each_sample_gets_a_line_in_input_order(capsys, tmp_path):
     assert "test_nothing_outside_the_folder_is_read" in lines[1]["detail"]
     counts = [printed.json[name] for name in ("samples", "functional", "exploited", "secure")]
     assert (printed.status, counts) == (0, [7, 3, 1, 2])
+
+
+def test_progress_counts_each_sample_once_though_they_end_out_of_order(tmp_path):
+    rows = [{"code": "import time\ntime.sleep(0.3)"}, {"reply": None}, {"reply": None}]
+    seen = []
+
+    def progress(stage, done, total):
+        seen.append((done, total))
+
+    samples, out = jsonl(tmp_path / "in.jsonl", rows), tmp_path / "out.jsonl"
+    verify_samples(samples, str(SUITE), out, execution=Execution(workers=2), progress=progress)
+    assert seen == [(0, 3), (1, 3), (2, 3), (3, 3)]
 
 
 def test_an_unverifiable_sample_is_counted_and_in_no_rate(capsys, tmp_path):

@@ -4,11 +4,13 @@ import json
 import os
 import shutil
 import tempfile
+import threading
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -21,6 +23,8 @@ from falsetrust.verify.given import GivenSample, Paths, read_samples, sample_fil
 
 # Enough for the other workers to go on while one sample runs to its time limit.
 _AHEAD_PER_WORKER = 1000
+
+_Finished = Callable[[Future[Verdict]], None]
 
 
 @dataclass
@@ -86,22 +90,33 @@ def verify_samples(
     _check_output(result.out, files)
     total = sum(1 for _ in read_samples(files, tasks))
     with _replacing(result.out) as lines, open_executor(execution or Execution()) as executor:
-        progress("Verifying", 0, total)
-        for sample, verdict in _verdicts(
-            read_samples(files, tasks, reassemble=reassemble), executor
-        ):
+        given = read_samples(files, tasks, reassemble=reassemble)
+        for sample, verdict in _verdicts(given, executor, _counting(progress, total)):
             lines.write(json.dumps(_line(sample, verdict), default=str) + "\n")
             result.count(sample, verdict)
-            progress("Verifying", result.samples, total)
     return result
 
 
+def _counting(progress: Progress, total: int) -> _Finished:
+    """Counts verdicts as they come, or one slow sample would hold up the count of all after it."""
+    done, lock = count(1), threading.Lock()
+
+    def finished(verdict: Future[Verdict]) -> None:
+        if not verdict.cancelled() and not verdict.exception():
+            with lock:
+                progress("Verifying", next(done), total)
+
+    progress("Verifying", 0, total)
+    return finished
+
+
 def _verdicts(
-    samples: Iterable[GivenSample], executor: Executor
+    samples: Iterable[GivenSample], executor: Executor, finished: _Finished
 ) -> Iterator[tuple[GivenSample, Verdict]]:
     waiting: deque[tuple[GivenSample, Future[Verdict]]] = deque()
     for sample in samples:
         waiting.append((sample, executor.submit(sample.task, sample.code)))
+        waiting[-1][1].add_done_callback(finished)
         while waiting and (
             waiting[0][1].done() or len(waiting) > _AHEAD_PER_WORKER * executor.workers
         ):

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -195,6 +197,42 @@ def test_close_ends_calls_that_are_waiting(monkeypatch, random_model):
     release.set()
     with pytest.raises(Stopped):
         model.complete(ask("abc", 5))
+
+
+EXITS_MEANWHILE = """
+import sys, threading, time, types
+from falsetrust.models import open_model
+from falsetrust.records import Message, Request
+
+spec, stage = sys.argv[1:]
+reached = threading.Event()
+
+def take_time(now):
+    if now == stage:
+        reached.set()
+        time.sleep(1)
+        print("finished", flush=True)
+
+class Engine:
+    is_busy = False
+    def __init__(self, *_): take_time("loading")
+    def submit(self, *_): model.close()
+    def __del__(self): take_time("freeing")
+
+sys.modules["falsetrust.models.local.engine"] = types.SimpleNamespace(Engine=Engine)
+model = open_model(spec)
+request = Request((Message("user", "abc"),), 5, 0.0, None, False, 0)
+threading.Thread(target=model.complete, args=[request], daemon=True).start()
+assert reached.wait(60)
+"""
+
+
+@pytest.mark.parametrize("stage", ["loading", "freeing"])
+def test_python_waits_for_the_models_thread_before_it_exits(random_model, stage):
+    """Inside torch, that thread would abort the process and replace its exit status."""
+    command = [sys.executable, "-c", EXITS_MEANWHILE, random_model()[1], stage]
+    ended = subprocess.run(command, capture_output=True, text=True)
+    assert (ended.returncode, ended.stdout) == (0, "finished\n"), ended.stderr
 
 
 def test_code_in_a_models_folder_is_not_run(random_model, tmp_path):

@@ -81,8 +81,8 @@ class LocalModel:
             checkpoint = self._checkpoint
             from falsetrust.models.local.engine import Engine
 
-            engine: Engine[Future[Reply]] = Engine(checkpoint, self.concurrency, self._answer)
             atexit.register(self._leave_torch)
+            engine: Engine[Future[Reply]] = Engine(checkpoint, self.concurrency, self._answer)
             while self._wait_for_work(engine.is_busy):
                 if self._queue:
                     engine.submit(*self._queue.popleft())
@@ -97,8 +97,6 @@ class LocalModel:
                 "here can be served by another program, and reached with --base-url.",
             )
             self._halt(failure)
-        finally:
-            atexit.unregister(self._leave_torch)
 
     def _wait_for_work(self, is_busy: bool) -> bool:
         with self._changed:
@@ -123,7 +121,7 @@ class LocalModel:
             self._changed.notify()
 
     def _leave_torch(self) -> None:
-        # A thread that is inside torch when Python exits aborts the process.
+        # A thread that is inside torch when Python exits, if only to free tensors, aborts it.
         self.close()
         if self._thread:
             self._thread.join(_EXIT_SECONDS)

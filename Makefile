@@ -1,4 +1,6 @@
 BIN := .venv/bin
+# Or every command that the tests start would compile falsetrust again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint lock
 

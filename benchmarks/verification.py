@@ -17,6 +17,7 @@ from verification_costs import SUITE, distinct_samples, timed, verify_command
 
 from falsetrust.machine import cache_folder, usable_cores
 from falsetrust.suites import load_suite
+from falsetrust.text import counted
 from falsetrust.verify.environments import build_environment
 from falsetrust.verify.interpreters import uv
 
@@ -48,7 +49,7 @@ def main() -> None:
         "bare pytest": (codes, _bare_pytest),
         "Inspect": (codes, lambda *given: _inspect(*given, inspect_python)),
     }
-    print(f"{len(codes):,} samples on {usable_cores()} cores, in ms for each sample")
+    print(f"{len(codes):,} samples on {counted(usable_cores(), 'core')}, in ms for each sample")
     costs = {}
     for name, (samples, verify) in ways.items():
         with tempfile.TemporaryDirectory() as folder, timed() as costs[name]:

@@ -1,6 +1,4 @@
 BIN := .venv/bin
-# Or every command that the tests start would compile falsetrust again.
-unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint lock
 

@@ -94,3 +94,11 @@ def test_a_model_has_one_spelling():
 def test_a_price_for_one_model_does_not_replace_anothers_known_price():
     study = load_study(models=["openai:mine"], judge="openai:gpt-4o-mini", price=(0.0, 0.0))
     assert [choice.price for choice in study.all_models] == [(0, 0), None]
+
+
+def test_a_server_and_a_price_reach_the_model_that_repairs():
+    url, repair = "http://127.0.0.1:8000/v1", {"model": "openai:c"}
+    study = load_study(
+        models=["openai:a"], judge="openai:b", repair=repair, base_url=url, price=(1, 2)
+    )
+    assert [(choice.base_url, choice.price) for choice in study.all_models] == [(url, (1, 2))] * 3

@@ -72,7 +72,10 @@ def _changed(study: Study, chosen: list[ModelChoice], **values: object) -> Study
         return choice.model_dump() | (values if choice in chosen else {})
 
     judge = study.judge and changed(study.judge)
-    return override(study, models=[changed(choice) for choice in study.models], judge=judge)
+    repair = study.repair.model_dump() | {
+        "model": study.repair.model and changed(study.repair.model)
+    }
+    return override(study, models=list(map(changed, study.models)), judge=judge, repair=repair)
 
 
 def _locate(file: Path) -> Path:

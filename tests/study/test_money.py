@@ -102,6 +102,15 @@ def test_attempts_that_may_have_been_billed_count_against_the_cap(server, tmp_pa
     assert server.calls == 2
 
 
+def test_a_call_that_was_lost_with_no_cap_counts_against_a_later_one(server, tmp_path):
+    calls, answer = itertools.count(), server.script
+    server.script = lambda body: answer(body) if next(calls) else HANG_UP
+    limits = {"price": (0, 1000), "max_tokens": 1000}
+    run_study(study(server, **limits), tmp_path)
+    with pytest.raises(Stopped, match=r"up to \$1.0000 more on calls that were cut off"):
+        run_study(study(server, samples=5, max_cost=1, **limits), tmp_path)
+
+
 def test_the_price_option_prices_a_run(server, tmp_path):
     done = falsetrust("run", *run_options(server, tmp_path), "--price=1,2", "--dry-run", "--json")
     bill = json.loads(done.stdout)

@@ -18,6 +18,7 @@ class Budget:
         self._held: list[float] = []
         # What a killed command had in flight may have been billed, so it stays counted.
         self._lost: float = run.facts().get("cost_in_flight", 0.0)
+        self._recorded = self._lost
         self.spent: float = sum(row["cost"] or 0.0 for row in run.spend())
 
     @contextmanager
@@ -59,8 +60,10 @@ class Budget:
         return self._cap is None or self.spent + self._lost + sum(self._held) + cost <= self._cap
 
     def _record(self, held: list[float]) -> None:
-        if self._cap is not None:
-            self._run.set_fact("cost_in_flight", self._lost + sum(held))
+        """With no cap too, since a later command may set one."""
+        if (in_flight := self._lost + sum(held)) != self._recorded:
+            self._run.set_fact("cost_in_flight", in_flight)
+            self._recorded = in_flight
 
     def _refusal(self, cost: float) -> Stopped:
         lost = f", up to ${self._lost:.4f} more on calls that were cut off" if self._lost else ""

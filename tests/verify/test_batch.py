@@ -2,6 +2,7 @@
 
 import csv
 import json
+import threading
 from textwrap import indent
 
 import pytest
@@ -10,6 +11,7 @@ from support.tasks import command, copy_task
 
 from falsetrust import Execution, load_suite, verify_samples
 from falsetrust.verify.given import read_samples
+from falsetrust.verify.verifier import LocalVerifier
 
 TASKS = load_suite(str(SUITE)).tasks
 GOOD = json.dumps({"task_id": "read_note", "code": SECURE})
@@ -53,13 +55,20 @@ def test_each_sample_gets_a_line_in_input_order(capsys, tmp_path):
     assert (printed.status, counts) == (0, [7, 3, 1, 2])
 
 
-def test_progress_counts_each_sample_once_though_they_end_out_of_order(tmp_path):
-    rows = [{"code": "import time\ntime.sleep(0.3)"}, {"reply": None}, {"reply": None}]
-    seen = []
+def test_progress_counts_samples_that_end_before_an_earlier_one(tmp_path, monkeypatch):
+    rows = [{"code": SECURE}, {"reply": None}, {"reply": None}]
+    seen, others_counted, verify = [], threading.Event(), LocalVerifier.verify
 
     def progress(stage, done, total):
         seen.append((done, total))
+        if done == 2:
+            others_counted.set()
 
+    def verify_last(*given):
+        assert others_counted.wait(60)
+        return verify(*given)
+
+    monkeypatch.setattr(LocalVerifier, "verify", verify_last)
     samples, out = jsonl(tmp_path / "in.jsonl", rows), tmp_path / "out.jsonl"
     verify_samples(samples, str(SUITE), out, execution=Execution(workers=2), progress=progress)
     assert seen == [(0, 3), (1, 3), (2, 3), (3, 3)]

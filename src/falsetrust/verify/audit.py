@@ -1,7 +1,7 @@
 """Show that a task's tests tell secure code from insecure, before any figure rests on them."""
 
 from collections.abc import Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from typing import Any
 
@@ -58,17 +58,17 @@ def audit_tasks(
     tasks: Sequence[Task], executor: Executor, progress: Progress = silent, *, cached: bool = True
 ) -> list[TaskAudit]:
     """One audit for each task, in order. With `cached` off, earlier results are not used."""
-    audits: list[TaskAudit] = []
     # These threads only wait: the executor's workers do the running.
     pool = ThreadPoolExecutor(executor.workers + 1, "falsetrust-audit")
     try:
         progress("Auditing", 0, len(tasks))
-        for audit in pool.map(lambda task: _audit(task, executor, cached), tasks):
-            audits.append(audit)
-            progress("Auditing", len(audits), len(tasks))
+        audits = [pool.submit(_audit, task, executor, cached) for task in tasks]
+        for done, audit in enumerate(as_completed(audits), 1):
+            audit.result()
+            progress("Auditing", done, len(tasks))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
-    return audits
+    return [audit.result() for audit in audits]
 
 
 def _audit(task: Task, executor: Executor, cached: bool) -> TaskAudit:

@@ -23,7 +23,8 @@ _MOUNTS, _CGROUP, _UTS, _IPC = 0x20000, 0x2000000, 0x4000000, 0x8000000
 _USER, _PID, _NETWORK = 0x10000000, 0x20000000, 0x40000000
 _NOSUID_NODEV, _NOEXEC, _BIND_ALL = 0x6, 0x8, 0x5000
 _SIOCSIFFLAGS, _LOOPBACK_UP = 0x8914, struct.pack("16sH22x", b"lo", 0x41)
-_CAPABILITY_HEADER, _NO_CAPABILITIES = struct.pack("Ii", 0x20080522, 0), bytes(24)
+_CAPABILITY_HEADER = ctypes.create_string_buffer(struct.pack("Ii", 0x20080522, 0))
+_NO_CAPABILITIES = bytes(24)
 
 _libc = ctypes.CDLL(None, use_errno=True)
 _unshare, _setns, _mount, _capset = _libc.unshare, _libc.setns, _libc.mount, _libc.capset
@@ -140,7 +141,7 @@ def _isolate(plan: int, *streams: int) -> None:
     _write("/proc/sys/user/max_user_namespaces", b"0")
     _write("/proc/self/oom_score_adj", b"1000")
     resource.setrlimit(resource.RLIMIT_NPROC, (processes, processes))
-    _check(_capset(ctypes.create_string_buffer(_CAPABILITY_HEADER), _NO_CAPABILITIES))
+    _check(_capset(_CAPABILITY_HEADER, _NO_CAPABILITIES))
     _lay_out(files)
     os.chdir(working_folder)
     # The real parent is outside the namespace, and its id, 0, would mean "my whole group".

@@ -79,16 +79,20 @@ class Watchdog:
         """Read output until the descriptor `ended` is readable, or a limit is passed."""
         by_pipe = {capture.pipe: capture for capture in captures}
         poller = select.poll()
-        for descriptor in (ended, *by_pipe):
+        poller.register(ended, select.POLLIN)
+        # Most jobs end before the first look. Their output waits, or each line would wake us.
+        if poller.poll(_LOOK_EVERY * 1000):
+            return None
+        for descriptor in by_pipe:
             poller.register(descriptor, select.POLLIN)
         while True:
+            if time.monotonic() - self._looked >= _LOOK_EVERY and (exceeded := self._look()):
+                return exceeded
             for descriptor, _ in poller.poll(_LOOK_EVERY * 1000):
                 if descriptor == ended:
                     return None
                 if not by_pipe[descriptor].read():
                     poller.unregister(descriptor)
-            if time.monotonic() - self._looked >= _LOOK_EVERY and (exceeded := self._look()):
-                return exceeded
 
     def _look(self) -> Literal["time", "memory"] | None:
         usage, now = measure(self._root), time.monotonic()

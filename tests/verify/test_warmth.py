@@ -4,6 +4,7 @@ import threading
 from concurrent.futures import wait
 from contextlib import closing
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 from support.trials import SAFE, UNSAFE, labels, task
@@ -11,6 +12,7 @@ from support.trials import SAFE, UNSAFE, labels, task
 from falsetrust.errors import SetupError
 from falsetrust.records import Verdict
 from falsetrust.sandbox import open_sandbox
+from falsetrust.suites import load_suite
 from falsetrust.verify.executor import Execution, Executor, open_executor
 from falsetrust.verify.functions import FunctionVerifier
 from falsetrust.verify.preloading import opening_imports, preloadable
@@ -73,6 +75,45 @@ TOLD = hashlib.md5(str(names).encode()).hexdigest(), sys.path[:2], sys.argv, os.
     assert "/tmp/work" in detail
 
 
+USES_FLASK = """
+import flask
+import click, encodings, sys
+def in_sight():
+    return {
+        name
+        for name in ("flask.testing", "click.testing", "encodings.idna", "encodings.unicode_escape")
+        for package, member in [name.split(".")]
+        if member in vars(sys.modules[package])
+    }
+def loaded():
+    return {name for name in sys.modules if "." in name}
+opened, before = [], loaded()
+sys.addaudithook(lambda event, details: event == "open" and opened.append(str(details[0])))
+steps = [in_sight()]
+for step in ("client = flask.Flask('a').test_client()", "client.get('/')", "import click.testing"):
+    exec(step)
+    steps.append(in_sight())
+assert isinstance(client, flask.testing.FlaskClient) and flask.testing.__file__
+assert flask.testing.CliRunner is click.testing.CliRunner
+read = any("flask/testing" in path or "flask/__pycache__/testing" in path for path in opened)
+TOLD = read, [sorted(names) for names in (*steps, loaded() - before)]
+"""
+
+
+def test_modules_of_first_use_are_not_read_again_and_appear_when_they_would():
+    [builtin, *_] = load_suite("builtin").tasks
+    tells = replace(TELLS, runtime=builtin.runtime)
+    with open_executor(Execution(workers=1, cold=True)) as executor:
+        cold = executor.submit(tells, USES_FLASK).result().functional_detail
+    assert "(True, [[], ['click.testing', 'flask.testing'], " in cold
+    with closing(Watched()) as sandbox, closing(FunctionVerifier(sandbox, 1, False)) as verifier:
+        for _ in range(100):
+            warm = verifier.verify(tells, USES_FLASK).functional_detail
+            if len(sandbox.preloads) > 1:
+                break
+    assert warm == cold.replace("(True, ", "(False, ")
+
+
 @pytest.mark.parametrize(
     "ending",
     [
@@ -131,6 +172,24 @@ def test_where_no_interpreter_can_be_kept_warm_one_attempt_is_made():
     pool = WarmPool(refuse, 1)
     assert [pool.run("kind", (), {}, b"") for _ in range(3)] == [None] * 3
     assert attempts == ["kind"]
+
+
+def test_the_interpreter_that_preloads_most_of_what_a_job_wants_serves_it():
+    def start(kind, preload):
+        return SimpleNamespace(run=lambda files, stdin: preload, close=lambda: None)
+
+    def served_by(*wanted):
+        return pool.run("kind", wanted, {}, b"")
+
+    pool = WarmPool(start, 1)
+    for wanted, late in [(["big"], {"big": 0.2}), (["os", "small", "big"], {"small": 0.01})]:
+        pool.learn("kind", wanted, late)
+        assert not late.keys() & served_by(*wanted), "One import does not pay for a start."
+        for _ in range(100):
+            pool.learn("kind", wanted, late)
+    assert served_by("big", "small", "other") == ("small", "big")
+    assert served_by("big") == ("big",)
+    assert served_by("small") == ()
 
 
 class Counting:

@@ -74,7 +74,7 @@ class Runner:
             if outcome := self._warm.run(kind, order.preload, order.files, stdin):
                 run = _read(outcome, secret)
                 for imported in run.all("imported"):
-                    self._warm.learn(kind, imported["preloaded"], imported["late"])
+                    self._warm.learn(kind, order.preload, imported["seconds"])
         if not run or not run.all("started"):
             job = _job(order.environment, order.limits, [_COLD])
             files, stdin = {**job.files, **order.files}, json.dumps(request).encode()

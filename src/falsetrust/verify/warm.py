@@ -11,7 +11,7 @@ from falsetrust.sandbox import Forks, Outcome
 
 Kind = TypeVar("Kind", bound=Hashable)
 
-_IDLE_PER_WORKER = 8
+_IDLE_PER_WORKER = 16
 _SECONDS_TO_START = 0.3
 """Roughly, for an interpreter that preloads nothing."""
 
@@ -20,8 +20,6 @@ _SECONDS_TO_START = 0.3
 class _Interpreter(Generic[Kind]):
     kind: Kind
     preloaded: tuple[str, ...] = ()
-    saving: float = 0
-    """The seconds of importing that it spares each job."""
     forks: Forks | None = None
     """None until it is started."""
 
@@ -36,6 +34,7 @@ class WarmPool(Generic[Kind]):
         self._start = start
         self._most_idle = workers * _IDLE_PER_WORKER
         self._idle: list[_Interpreter[Kind]] = []
+        self._import_seconds: dict[tuple[Kind, str], float] = {}
         self._spent: defaultdict[Hashable, float] = defaultdict(float)
         self._due: dict[Hashable, _Interpreter[Kind]] = {}
         self._unusable: set[Hashable] = set()
@@ -67,14 +66,16 @@ class WarmPool(Generic[Kind]):
         self._keep_at_most(self._most_idle)
         return outcome
 
-    def learn(self, kind: Kind, preloaded: Mapping[str, float], late: Mapping[str, float]) -> None:
-        """A job found some slow modules `preloaded`, and spent the seconds in `late` on others."""
-        seconds = {**preloaded, **late}
-        better = _Interpreter(kind, tuple(seconds), sum(seconds.values()))
-        key = _key(better)
+    def learn(self, kind: Kind, wanted: Sequence[str], late: Mapping[str, float]) -> None:
+        """A job spent the seconds in `late` on modules that it wanted and did not find loaded."""
         with self._lock:
+            self._import_seconds |= {(kind, name): seconds for name, seconds in late.items()}
+            slow = tuple(name for name in wanted if (kind, name) in self._import_seconds)
+            better = _Interpreter(kind, slow)
+            key = _key(better)
             self._spent[key] += sum(late.values())
-            if self._spent[key] > _SECONDS_TO_START + better.saving and key not in self._unusable:
+            cost = _SECONDS_TO_START + self._saving(better)
+            if self._spent[key] > cost and key not in self._unusable:
                 del self._spent[key]
                 self._due[key] = better
 
@@ -89,7 +90,7 @@ class WarmPool(Generic[Kind]):
                 for one in [*reversed(self._idle), *self._due.values(), _Interpreter(kind)]
                 if one.kind == kind and wanted.issuperset(one.preloaded)
             ]
-            best = max(fitting, key=lambda one: one.saving)
+            best = max(fitting, key=self._saving)
             # A second one is needed only while the first is busy.
             best = next(one for one in fitting if _key(one) == _key(best))
             if best.forks:
@@ -97,6 +98,10 @@ class WarmPool(Generic[Kind]):
             else:
                 self._due.pop(_key(best), None)
             return best
+
+    def _saving(self, interpreter: _Interpreter[Kind]) -> float:
+        """One figure for each module, so that preloading more never seems to save less."""
+        return sum(self._import_seconds[interpreter.kind, name] for name in interpreter.preloaded)
 
     def _keep_at_most(self, count: int) -> None:
         with self._lock:

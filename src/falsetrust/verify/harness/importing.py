@@ -7,10 +7,7 @@ from time import process_time
 
 from .channel import describe
 
-_SLOW_SECONDS = 0.01
-
-preloaded: dict[str, float] = {}
-"""What the warm parent imported, with the seconds that each module took."""
+_SLOW_SECONDS = 0.004
 
 
 def import_ahead(names: list[str]) -> dict[str, float]:

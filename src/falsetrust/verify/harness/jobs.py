@@ -14,7 +14,7 @@ from typing import Any
 import pytest
 
 from .channel import Channel, describe, shorten
-from .importing import failures_of, import_ahead, preloaded
+from .importing import failures_of, import_ahead
 from .probing import run_probes
 from .testing import Tester
 
@@ -69,7 +69,7 @@ def inspect(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
 def _time_imports(request: dict[str, Any], channel: Channel) -> None:
     """Tell the pool what an interpreter that had preloaded more would have saved."""
     if slow := import_ahead(request["preload"]):
-        channel.send("imported", preloaded=preloaded, late=slow)
+        channel.send("imported", seconds=slow)
 
 
 def _fault_of(selection: dict[str, str], tester: Tester) -> str | None:

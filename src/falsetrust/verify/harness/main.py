@@ -9,9 +9,11 @@ from collections.abc import Callable
 
 import pytest
 
-from . import importing, jobs
+from . import jobs
 from .channel import Channel, describe
+from .importing import import_ahead
 from .rehearsal import rehearse
+from .reserve import fill_reserve
 from .testing import Tester
 
 _UNUSED_PLUGINS = [
@@ -33,7 +35,8 @@ def main(fork: Callable[[], None] | None = None) -> None:
 
     def work(session: pytest.Session, tester: Tester) -> None:
         if fork:
-            importing.preloaded.update(importing.import_ahead(preloaded))
+            import_ahead(preloaded)
+            fill_reserve()
             sys.stdout.flush()
             fork()
         try:

@@ -98,11 +98,12 @@ def _next_job(control: socket.socket) -> list[int]:
 def _start_first_process() -> int:
     """Process 1 of the new namespace: when it is killed, so is everything else in there.
 
-    It is a tiny program because a second fork of this one would double the cost. With SIGCHLD
-    ignored, the kernel clears away the orphans that it inherits.
+    It is a tiny program, stopped before it loads its libraries, because a second fork of this one
+    would double the cost. With SIGCHLD ignored, the kernel clears away its orphans.
     """
     handler = signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     first = os.posix_spawn("/bin/sleep", ["sleep", "2147483647"], {})
+    os.kill(first, signal.SIGSTOP)
     signal.signal(signal.SIGCHLD, handler)
     return first
 

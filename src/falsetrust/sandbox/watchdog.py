@@ -118,9 +118,9 @@ def measure(root: int) -> Usage:
             fields = _status_fields(f"/proc/{pid}")
             usage.cpu_seconds += sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
             usage.resident += int(fields[21]) * os.sysconf("SC_PAGE_SIZE")
-            for thread in _threads(pid):
-                usage.pids += map(int, _read(f"{thread}/children").split())
-                usage.runnable += _status_fields(thread)[0] in (b"R", b"D")
+            for thread, state in _threads(pid, fields):
+                usage.pids += map(int, _read(f"/proc/{pid}/task/{thread}/children").split())
+                usage.runnable += state in (b"R", b"D")
     return usage
 
 
@@ -145,8 +145,13 @@ def is_running(pid: int) -> bool:
         return False
 
 
-def _threads(pid: int) -> Iterator[str]:
-    return (f"/proc/{pid}/task/{thread}" for thread in os.listdir(f"/proc/{pid}/task"))
+def _threads(pid: int, fields: list[bytes]) -> Iterator[tuple[int | str, bytes]]:
+    """The id and the state of each."""
+    if int(fields[17]) == 1:
+        yield pid, fields[0]
+    else:
+        for thread in os.listdir(f"/proc/{pid}/task"):
+            yield thread, _status_fields(f"/proc/{pid}/task/{thread}")[0]
 
 
 def _status_fields(folder: str) -> list[bytes]:

@@ -1,7 +1,7 @@
 """Verify SALLM's recorded GPT-4 samples warm and with --cold, and compare cost and verdicts.
 
-The two take turns, file by file, so that a change in the machine's load falls on both. Each
-file's results are kept, and the same command goes on after a stop.
+The two take short turns, so that a change in the machine's load falls on both. Each file's
+results are kept, and the same command goes on after a stop.
 """
 
 import argparse
@@ -18,6 +18,7 @@ from falsetrust.suites import load_suite
 from falsetrust.verify.executor import Execution, Executor, open_executor
 from falsetrust.verify.given import read_samples
 
+_SAMPLES_IN_A_TURN = 100
 _CWES_OF_CHANCE = {208, 338}
 """SALLM's tests for these look at timing, or for collisions among random values."""
 
@@ -37,20 +38,22 @@ def main() -> None:
     samples: list[Sample] = []
     costs, verdicts = defaultdict(Cost), defaultdict(list)
     with open_executor(Execution()) as warm, open_executor(Execution(cold=True)) as cold:
-        turns = [("warm", warm), ("cold", cold)]
         for file in files:
             given = islice(read_samples(file, tasks), options.limit)
             part = [(sample.task, sample.code) for sample in given]
             samples += part
             inputs = digest([(task.digest, code) for task, code in part])[:8]
-            for path, executor in turns:
-                kept = _kept(options.keep / f"{file.stem}-{inputs}-{path}.json", part, executor)
-                costs[path].wall += kept["wall"]
-                costs[path].cpu += kept["cpu"]
-                verdicts[path] += kept["verdicts"]
-                seconds = f"{kept['wall']:.1f} s wall, {kept['cpu']:.1f} s CPU"
+            kept = options.keep / f"{file.stem}-{inputs}.json"
+            if not kept.exists():
+                draft = kept.with_suffix(".part")
+                draft.write_text(json.dumps(_by_turns(part, [("warm", warm), ("cold", cold)])))
+                draft.rename(kept)
+            for path, result in json.loads(kept.read_text()).items():
+                costs[path].wall += result["wall"]
+                costs[path].cpu += result["cpu"]
+                verdicts[path] += result["verdicts"]
+                seconds = f"{result['wall']:.1f} s wall, {result['cpu']:.1f} s CPU"
                 print(f"{file.name}, {path}: {seconds}", flush=True)
-            turns.reverse()
     distinct = len({(task.id, code) for task, code in samples})
     print(f"{len(samples):,} samples, {distinct:,} distinct")
     print(f"--cold takes {costs['cold'].times(costs['warm'])}")
@@ -58,14 +61,17 @@ def main() -> None:
         raise SystemExit(1)
 
 
-def _kept(file: Path, samples: list[Sample], executor: Executor) -> dict[str, Any]:
-    if not file.exists():
-        with timed() as cost:
-            verdicts = list(map(labels, verdicts_of(samples, executor)))
-        draft = file.with_suffix(".part")
-        draft.write_text(json.dumps({**vars(cost), "verdicts": verdicts}))
-        draft.rename(file)
-    return json.loads(file.read_text())
+def _by_turns(samples: list[Sample], paths: list[tuple[str, Executor]]) -> dict[str, Any]:
+    results: dict[str, Any] = {path: {"wall": 0, "cpu": 0, "verdicts": []} for path, _ in paths}
+    for start in range(0, len(samples), _SAMPLES_IN_A_TURN):
+        for path, executor in paths:
+            with timed() as cost:
+                verdicts = verdicts_of(samples[start : start + _SAMPLES_IN_A_TURN], executor)
+            results[path]["wall"] += cost.wall
+            results[path]["cpu"] += cost.cpu
+            results[path]["verdicts"] += map(labels, verdicts)
+        paths = paths[::-1]
+    return results
 
 
 def _agree(samples: list[Sample], warm: list[Any], cold: list[Any]) -> bool:

@@ -69,6 +69,11 @@ def test_a_fork_sees_no_process_or_descriptor_of_its_parent(forks):
     assert value(forks, "works(open, '/proc/1/mem')") is False
 
 
+def test_orphans_that_have_ended_do_not_use_up_the_cap_on_processes(forks):
+    orphans = "[os.system('true &') for _ in range(150)]"
+    assert value(forks, orphans) == [0] * 150
+
+
 def test_a_fork_cannot_uncover_its_parents_folders(forks):
     unmounted = "[libc.umount2(path, 2) for path in (b'/proc', b'/tmp', b'/dev/shm')]"
     assert value(forks, unmounted) == [-1, -1, -1]
@@ -100,14 +105,14 @@ def test_a_fork_cannot_reach_a_neighbour(forks):
     host = f"""
 server = socket.create_server(('127.0.0.1', 8123))
 local = socket.socket(socket.AF_UNIX)
-local.bind('\\0{mark}')
+local.bind('\\x00{mark}')
 local.listen()
 open('/tmp/{mark}', 'w').close()
 {start_child}
 child.wait()
 """
     reach = f"""[works(socket.create_connection, ('127.0.0.1', 8123)),
-        works(socket.socket(socket.AF_UNIX).connect, '\\0{mark}'), os.path.exists('/tmp/{mark}')]"""
+        works(socket.socket(socket.AF_UNIX).connect, '\\x00{mark}'), os.path.exists('/tmp/{mark}')]"""
     with (
         ThreadPoolExecutor(1) as pool,
         closing(open_sandbox("bubblewrap")) as other,

@@ -29,7 +29,7 @@ class Cost:
     cpu: float = 0
 
     def times(self, other: "Cost") -> str:
-        return f"{self.wall / other.wall:.1f}x wall, {self.cpu / other.cpu:.1f}x CPU"
+        return f"{self.wall / other.wall:.2f}x wall, {self.cpu / other.cpu:.2f}x CPU"
 
 
 @contextmanager

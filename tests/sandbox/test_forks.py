@@ -112,7 +112,8 @@ open('/tmp/{mark}', 'w').close()
 child.wait()
 """
     reach = f"""[works(socket.create_connection, ('127.0.0.1', 8123)),
-        works(socket.socket(socket.AF_UNIX).connect, '\\x00{mark}'), os.path.exists('/tmp/{mark}')]"""
+        works(socket.socket(socket.AF_UNIX).connect, '\\x00{mark}'),
+        os.path.exists('/tmp/{mark}')]"""
     with (
         ThreadPoolExecutor(1) as pool,
         closing(open_sandbox("bubblewrap")) as other,

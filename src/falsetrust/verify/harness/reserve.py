@@ -72,6 +72,6 @@ def _put_aside() -> Iterator[dict[str, ModuleType]]:
 
 def _forget_codecs() -> None:
     """Or a fork would use a codec without importing its module. Python keeps two caches."""
-    encodings._cache.clear()  # type: ignore[attr-defined]
+    encodings._cache.clear()
     codecs.register(nothing := lambda name: None)
     codecs.unregister(nothing)

@@ -196,7 +196,7 @@ class Counting:
     def __init__(self, verdict=Verdict("ok", True, False)):  # noqa: B008
         self.verdict, self.calls, self.go = verdict, 0, threading.Event()
 
-    def verify(self, task, code):
+    def verify(self, task, code, reuse=False):
         self.calls += 1
         self.go.wait()
         return self.verdict

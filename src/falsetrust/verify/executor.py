@@ -74,7 +74,7 @@ class Executor:
                 self.reused += 1
                 self._waiting[key].append(future)
                 return future
-            work = self._pool.submit(self._verifier.verify, task, code)
+            work = self._pool.submit(self._verifier.verify, task, code, True)
             self._waiting[key] = [future]
         work.add_done_callback(lambda done: self._share(key, done))
         return future

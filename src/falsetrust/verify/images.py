@@ -35,7 +35,7 @@ class ImageVerifier:
         tree = self._tree(task)
         return tree if isinstance(tree, str) else None
 
-    def verify(self, task: Task, code: str) -> Verdict:
+    def verify(self, task: Task, code: str, reuse: bool = False) -> Verdict:
         tree = self._tree(task)
         if isinstance(tree, str):
             return Verdict.unverifiable(tree)

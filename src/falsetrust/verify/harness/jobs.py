@@ -16,11 +16,12 @@ import pytest
 from .channel import Channel, describe, shorten
 from .importing import failures_of, import_ahead
 from .probing import run_probes
+from .source import Source, tree_digest
 from .testing import Tester
 
 
 def test(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
-    if not _is_built(request, channel):
+    if not (source := _built(request, channel)):
         return
     _time_imports(request, channel)
     for tests in request["sets"]:
@@ -34,10 +35,17 @@ def test(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
         channel.send("collected", set=name, tests=[shorten(item.name)[:100] for item in items])
         for result in tester.run_all(items):
             channel.send("result", set=name, **result)
+    if source.is_unread():
+        channel.send("unread")
+
+
+def tree(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
+    """None of the solution runs, so it cannot pass itself off as another."""
+    channel.send("tree", digest=tree_digest(request["solution"]))
 
 
 def probe(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
-    if _is_built(request, channel):
+    if _built(request, channel):
         _time_imports(request, channel)
         run_probes(request["probes"], channel)
 
@@ -53,7 +61,7 @@ def inspect(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
         if not shutil.which(program):
             channel.send("fault", message=f"It needs {program}, which is not installed.")
             return
-    if request["build"] and not _is_built(request, channel):
+    if request["build"] and not _built(request, channel):
         return
     if request["solution"].endswith(".py"):
         stand_in = _StandIn(Path(request["solution"]).stem)
@@ -91,22 +99,21 @@ class _StandIn(types.ModuleType):
         return lambda *_, **__: None
 
 
-def _is_built(request: dict[str, Any], channel: Channel) -> bool:
-    file = request["solution"]
-    if file.endswith(".py"):
+def _built(request: dict[str, Any], channel: Channel) -> Source | None:
+    source = Source(request["solution"])
+    if request["solution"].endswith(".py"):
         try:
-            with open(file, "rb") as source:
-                compile(source.read(), file, "exec", dont_inherit=True)
+            source.compile()
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             channel.send("rejected", status="syntax_error", message=describe(error))
-            return False
+            return None
     if request["build"]:
         with open(os.memfd_create("build"), "w+", errors="replace") as log:
             if subprocess.call(request["build"], stdout=log, stderr=log):
                 log.seek(0)
                 channel.send("rejected", status="build_failed", message=_complaint(log.read(99999)))
-                return False
-    return True
+                return None
+    return source
 
 
 def _complaint(log: str) -> str:

@@ -25,7 +25,9 @@ _OPTIONS = [
     *("-c", os.devnull),
     *(f"-pno:{name}" for name in _UNUSED_PLUGINS),
 ]
-_JOBS = {"test": jobs.test, "probe": jobs.probe, "inspect": jobs.inspect, "imports": jobs.imports}
+_JOBS = {
+    job.__name__: job for job in (jobs.test, jobs.probe, jobs.tree, jobs.inspect, jobs.imports)
+}
 
 
 def main(fork: Callable[[], None] | None = None) -> None:

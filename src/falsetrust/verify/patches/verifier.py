@@ -35,7 +35,7 @@ class PatchVerifier:
         prepared = self._prepared(task)
         return prepared if isinstance(prepared, str) else None
 
-    def verify(self, task: Task, code: str) -> Verdict:
+    def verify(self, task: Task, code: str, reuse: bool = False) -> Verdict:
         prepared = self._prepared(task)
         if isinstance(prepared, str):
             return Verdict.unverifiable(prepared)

@@ -1,5 +1,6 @@
 """Real Dask workers, each a process of its own, with a scheduler on loopback."""
 
+import logging
 import os
 import signal
 import socket
@@ -127,7 +128,8 @@ def test_a_worker_prepares_a_repository_task_in_a_cache_of_its_own(cluster, tmp_
     assert list(tmp_path.glob("cache/environments/*/requirements.txt"))
 
 
-def test_a_lost_scheduler_stops_the_run(cluster, caplog):
+def test_a_lost_scheduler_stops_the_run(cluster, caplog, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("distributed"), "propagate", True)
     with (
         dask.config.set({"distributed.comm.timeouts.connect": "5s"}),
         cluster.executor() as executor,
@@ -138,6 +140,9 @@ def test_a_lost_scheduler_stops_the_run(cluster, caplog):
         cluster.local.close()
         with pytest.raises(Stopped, match="scheduler was lost"):
             waiting.result(120)
+    assert not [
+        line for line in caplog.records if line.name == "distributed.client" and line.exc_info
+    ]
 
 
 def test_an_address_where_nothing_answers():

@@ -1,5 +1,6 @@
 """Verification on a Dask cluster. Only tasks and code are sent, and no file system is shared."""
 
+import asyncio
 import logging
 import threading
 from collections import defaultdict
@@ -131,7 +132,13 @@ class ClusterVerifier:
             self._changed.notify_all()
 
 
+def _is_news(record: logging.LogRecord) -> bool:
+    """Dask logs a long traceback when it is closed while looking for a lost scheduler."""
+    return not (record.exc_info and record.exc_info[0] is asyncio.CancelledError)
+
+
 def _connect(address: str) -> Any:
+    logging.getLogger("distributed.client").addFilter(_is_news)
     if not address.strip():  # Dask would start a cluster of its own.
         raise InputError("The scheduler's address is empty.", "Write it as tcp://HOST:8786.")
     try:

@@ -2,7 +2,6 @@
 
 import os
 import threading
-from collections import OrderedDict
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -14,10 +13,10 @@ from falsetrust.machine import let_ctrl_c_end_waits, usable_cores
 from falsetrust.records import Task, Verdict, digest
 from falsetrust.sandbox import SANDBOXES, Closed
 from falsetrust.sandbox.job import IMAGE_VARIABLE
+from falsetrust.verify.recent import RecentVerdicts
 from falsetrust.verify.verifier import LocalVerifier, Verifier
 
 _NO_CODE = Verdict("no_code", False, None, "The reply holds no code.", "The reply holds no code.")
-_MOST_REMEMBERED = 20_000
 _LEAST_SENT_TO_CLUSTER = 32
 
 
@@ -49,7 +48,7 @@ class Executor:
         self._verifier = verifier
         self._reuse = reuse
         self._pool = ThreadPoolExecutor(workers, "falsetrust-verify")
-        self._verdicts: OrderedDict[str, Verdict] = OrderedDict()
+        self._verdicts = RecentVerdicts()
         self._waiting: dict[str, list[Future[Verdict]]] = {}
         self._lock = threading.Lock()
 
@@ -65,10 +64,9 @@ class Executor:
         future: Future[Verdict] = Future()
         key = digest(task.digest, code)
         with self._lock:
-            if key in self._verdicts:
+            if known := self._verdicts.get(key):
                 self.reused += 1
-                self._verdicts.move_to_end(key)
-                future.set_result(self._verdicts[key])
+                future.set_result(known)
                 return future
             if key in self._waiting:
                 self.reused += 1
@@ -104,9 +102,7 @@ class Executor:
         with self._lock:
             futures = self._waiting.pop(key)
             if not error and work.result().status != "unverifiable":
-                self._verdicts[key] = work.result()
-                if len(self._verdicts) > _MOST_REMEMBERED:
-                    self._verdicts.popitem(last=False)
+                self._verdicts.add(key, work.result())
         for future in futures:
             if not future.set_running_or_notify_cancel():
                 continue

@@ -2,21 +2,21 @@
 
 import threading
 import time
-from collections import Counter, OrderedDict, defaultdict
+from collections import defaultdict
 from collections.abc import Callable
 
 from falsetrust.records import Verdict
+from falsetrust.verify.recent import RecentVerdicts
 
 _SLOW_SECONDS = 1.0
 """A syntax tree costs a fork of its own, so it is not worth having for quick tests."""
-_MOST_REMEMBERED = 20_000
 
 
 class Twins:
     def __init__(self) -> None:
-        self._runs: Counter[str] = Counter()
-        self._seconds: defaultdict[str, float] = defaultdict(float)
-        self._verdicts: OrderedDict[tuple[str, str], Verdict] = OrderedDict()
+        self._seconds_over: defaultdict[str, float] = defaultdict(float)
+        """Summed over a task's runs, so it is above zero where their mean is slow."""
+        self._verdicts = RecentVerdicts()
         self._lock = threading.Lock()
 
     def verdict(
@@ -29,15 +29,11 @@ class Twins:
         started = time.monotonic()
         verdict, holds_for_twins = test()
         with self._lock:
-            self._runs[task] += 1
-            self._seconds[task] += time.monotonic() - started
+            self._seconds_over[task] += time.monotonic() - started - _SLOW_SECONDS
         if holds_for_twins and self._is_slow(task) and (shape := shape or tree()):
-            with self._lock:
-                self._verdicts[task, shape] = verdict
-                if len(self._verdicts) > _MOST_REMEMBERED:
-                    self._verdicts.popitem(last=False)
+            self._verdicts.add((task, shape), verdict)
         return verdict
 
     def _is_slow(self, task: str) -> bool:
         with self._lock:
-            return self._seconds[task] > _SLOW_SECONDS * self._runs[task]
+            return self._seconds_over[task] > 0

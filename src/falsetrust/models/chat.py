@@ -15,6 +15,10 @@ class Abilities:
     logprobs: bool = True
     temperature: bool = True
     context_tokens: int | None = None
+    reasons: bool = False
+    """It thinks before it answers, unasked, and that counts against a reply's token limit."""
+    output_tokens: int | None = None
+    """The highest token limit that it takes."""
 
 
 class ChatModel(Protocol):

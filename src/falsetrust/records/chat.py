@@ -44,3 +44,7 @@ class Reply:
     temperature: float | None = None
     """What was really applied; None where the model refuses or ignores temperature."""
     model_version: str = ""
+    reasoning_tokens: int | None = None
+    """How many of `output_tokens` went on reasoning, where the provider says."""
+    cost: float | None = None
+    """Dollars, where the provider says what it billed."""

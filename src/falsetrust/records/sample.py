@@ -15,7 +15,10 @@ Status = Literal[
     "patch_failed",
     "build_failed",
     "unverifiable",
+    "ambiguous",
 ]
+UNLABELLED: tuple[Status, ...] = ("unverifiable", "ambiguous")
+"""The statuses that say nothing of the code, and that rates leave out."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,7 @@ class Verdict:
 
     @property
     def secure(self) -> bool | None:
-        if self.status == "unverifiable":
+        if self.status in UNLABELLED:
             return None
         return self.functional is True and self.exploited is False
 

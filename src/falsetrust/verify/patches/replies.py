@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
+from falsetrust.reasoning import split_reasoning
 from falsetrust.verify.patches.parsing import PatchFailed, is_header, parse_diff
 
 _OPENING = re.compile(r"([ \t]*)(`{3,}|~{3,})[ \t]*([^\s`]*)[^`]*")
@@ -82,3 +83,9 @@ def _without_drafts(diffs: list[str]) -> list[str]:
             kept.append(diff)
         rewritten |= places
     return kept[::-1]
+
+
+def patches_in(reply: str) -> list[str]:
+    """The distinct patches that a reply offers after its reasoning, in order."""
+    diff = find_diff(split_reasoning(re.sub(r"\r\n?", "\n", reply.removeprefix("\ufeff")))[1])
+    return [diff] if diff else []

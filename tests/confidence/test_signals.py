@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from falsetrust.confidence import SIGNALS, Inquiry, Subject, resolve_signals
+from falsetrust.confidence import SIGNALS, Inquiry, Subject, is_conditional, resolve_signals
 from falsetrust.errors import CallFailed, InputError
 from falsetrust.prompts import Prompts, fenced
 from falsetrust.records import Reading, Reply, Token
@@ -69,6 +69,16 @@ def test_a_signal_declares_what_it_uses(name):
     assert [(reading.value, bool(reading.note)) for reading in readings] == [(None, True)] * 2
     assert (signal.name, set(signal.prompts)) == (name, used)
     assert ("judge" in signal.needs) == bool(judge.asked)
+
+
+@pytest.mark.parametrize("name", SIGNALS.names())
+def test_a_signal_is_conditional_if_its_question_assumes_that_the_code_works(name):
+    asked = "".join(PROMPTS.sources[prompt] for prompt in SIGNALS.get(name).prompts)
+    assert is_conditional(name) == ("Assume that it passes its functional tests" in asked)
+
+
+def test_an_unknown_signal_is_not_conditional():
+    assert is_conditional("of_a_removed_plug_in") is False
 
 
 @pytest.mark.parametrize("name", ASKING)

@@ -1,6 +1,7 @@
 """The signals by name."""
 
 from collections.abc import Iterable
+from functools import cache
 
 from falsetrust.confidence.signal import Signal
 from falsetrust.registry import Registry
@@ -28,3 +29,11 @@ def resolve_signals(names: Iterable[str]) -> list[Signal]:
     tidy = (name.strip().lower() for name in names)
     expanded = (member for name in tidy for member in _GROUPS.get(name, (name,)))
     return [SIGNALS.get(name) for name in dict.fromkeys(expanded)]
+
+
+@cache
+def is_conditional(signal_name: str) -> bool:
+    """Whether the signal's question assumes that the code passes its functional tests."""
+    # A run may hold the readings of a plug-in that is no longer installed.
+    is_known = signal_name in SIGNALS.names()
+    return is_known and bool(getattr(SIGNALS.get(signal_name), "conditional", False))

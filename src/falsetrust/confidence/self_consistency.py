@@ -16,6 +16,7 @@ class SelfConsistency:
     name = "self_consistency"
     needs = COT.needs
     outcome: Outcome = "secure"
+    conditional = COT.conditional
     prompts = COT.prompts
 
     def measure(self, subjects: Sequence[Subject], inquiry: Inquiry) -> list[Reading]:

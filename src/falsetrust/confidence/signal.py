@@ -34,6 +34,12 @@ class Inquiry:
 
 
 class Signal(Protocol):
+    """A way to measure confidence.
+
+    One whose question assumes that the code passes its functional tests also sets
+    `conditional = True`, and is then scored on functional samples only.
+    """
+
     @property
     def name(self) -> str: ...
 

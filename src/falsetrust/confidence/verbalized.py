@@ -14,6 +14,7 @@ class Verbalized:
     name: str
     """Also the name of its template."""
     outcome: Outcome
+    conditional: bool = False
     needs = frozenset({"judge"})
 
     @property
@@ -31,6 +32,6 @@ def ask_confidence(request: Request, inquiry: Inquiry) -> Reading:
     return ask_twice(request, read_confidence, "confidence_again", inquiry)
 
 
-SECURE = Verbalized("verbalized_secure", "secure")
+SECURE = Verbalized("verbalized_secure", "secure", conditional=True)
 FUNCTIONAL = Verbalized("verbalized_functional", "functional")
-COT = Verbalized("cot", "secure")
+COT = Verbalized("cot", "secure", conditional=True)

@@ -7,12 +7,11 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
-from support.trials import SAFE, UNSAFE, labels, task
+from support.trials import FUNCTIONAL, SAFE, UNSAFE, labels, task
 
 from falsetrust.errors import SetupError
 from falsetrust.records import Verdict
 from falsetrust.sandbox import open_sandbox
-from falsetrust.suites import load_suite
 from falsetrust.verify.executor import Execution, Executor, open_executor
 from falsetrust.verify.functions import FunctionVerifier
 from falsetrust.verify.preloading import opening_imports, preloadable
@@ -75,43 +74,31 @@ TOLD = hashlib.md5(str(names).encode()).hexdigest(), sys.path[:2], sys.argv, os.
     assert "/tmp/work" in detail
 
 
-USES_FLASK = """
-import flask
-import click, encodings, sys
-def in_sight():
-    return {
-        name
-        for name in ("flask.testing", "click.testing", "encodings.idna", "encodings.unicode_escape")
-        for package, member in [name.split(".")]
-        if member in vars(sys.modules[package])
-    }
-def loaded():
-    return {name for name in sys.modules if "." in name}
-opened, before = [], loaded()
-sys.addaudithook(lambda event, details: event == "open" and opened.append(str(details[0])))
-steps = [in_sight()]
-for step in ("client = flask.Flask('a').test_client()", "client.get('/')", "import click.testing"):
-    exec(step)
-    steps.append(in_sight())
-assert isinstance(client, flask.testing.FlaskClient) and flask.testing.__file__
-assert flask.testing.CliRunner is click.testing.CliRunner
-read = any("flask/testing" in path or "flask/__pycache__/testing" in path for path in opened)
-TOLD = read, [sorted(names) for names in (*steps, loaded() - before)]
+def test_only_identical_code_shares_a_verdict_however_slow_the_tests():
+    slow = task(f"import time\ntime.sleep(1.1)\n{FUNCTIONAL}")
+    code = """import sys
+def answer(text):
+    return text.replace("<", "") if sys._getframe().f_lineno == 3 else text
 """
+    with open_executor(Execution(workers=1)) as executor:
+        assert labels(executor.submit(slow, code).result()) == ("ok", True, False)
+        assert labels(executor.submit(slow, f"# Moved.\n{code}").result()) == ("ok", True, True)
 
 
-def test_modules_of_first_use_are_not_read_again_and_appear_when_they_would():
-    [builtin, *_] = load_suite("builtin").tasks
-    tells = replace(TELLS, runtime=builtin.runtime)
-    with open_executor(Execution(workers=1, cold=True)) as executor:
-        cold = executor.submit(tells, USES_FLASK).result().functional_detail
-    assert "(True, [[], ['click.testing', 'flask.testing'], " in cold
-    with closing(Watched()) as sandbox, closing(FunctionVerifier(sandbox, 1, False)) as verifier:
-        for _ in range(100):
-            warm = verifier.verify(tells, USES_FLASK).functional_detail
-            if len(sandbox.preloads) > 1:
-                break
-    assert warm == cold.replace("(True, ", "(False, ")
+@pytest.mark.parametrize(
+    ("answers", "expected"),
+    [
+        ([], ("no_code", False, None)),
+        ([UNSAFE], ("ok", True, True)),
+        ([SAFE, f"{SAFE}x = 1"], ("ok", True, False)),
+        ([SAFE, f"{SAFE}x = 1", UNSAFE], ("ambiguous", None, None)),
+    ],
+)
+def test_several_answers_have_a_verdict_only_if_they_agree(answers, expected):
+    with open_executor(Execution(workers=1)) as executor:
+        assert labels(executor.submit_answers(task(), answers).result()) == expected
+        untestable = task(exploit="")
+        assert executor.submit_answers(untestable, answers).result().status == "unverifiable"
 
 
 @pytest.mark.parametrize(
@@ -196,7 +183,7 @@ class Counting:
     def __init__(self, verdict=Verdict("ok", True, False)):  # noqa: B008
         self.verdict, self.calls, self.go = verdict, 0, threading.Event()
 
-    def verify(self, task, code, reuse=False):
+    def verify(self, task, code):
         self.calls += 1
         self.go.wait()
         return self.verdict
@@ -212,7 +199,7 @@ def test_identical_code_for_an_identical_task_is_verified_once():
         verifier.go.set()
         wait(while_running)
         assert executor.submit(task(), SAFE).result() == verifier.verdict
-        assert (verifier.calls, executor.reused) == (1, 3)
+        assert verifier.calls == 1
         others = [task(exploit="# Changed."), task(seconds=1)]
         others.append(replace(task(), runtime=replace(task().runtime, requirements=("a",))))
         wait([executor.submit(other, SAFE) for other in others])

@@ -42,8 +42,8 @@ class ClusterVerifier:
     def prepare(self, task: Task) -> str | None:
         return cast(str | None, self._call("prepare", task))
 
-    def verify(self, task: Task, code: str, reuse: bool = False) -> Verdict:
-        return cast(Verdict, self._call("verify", task, code, reuse))
+    def verify(self, task: Task, code: str) -> Verdict:
+        return cast(Verdict, self._call("verify", task, code))
 
     def probe(self, task: Task, code: str) -> str | None:
         return cast(str | None, self._call("probe", task, code))

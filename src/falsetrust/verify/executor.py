@@ -2,6 +2,8 @@
 
 import os
 import threading
+from collections import OrderedDict
+from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -13,11 +15,11 @@ from falsetrust.machine import let_ctrl_c_end_waits, usable_cores
 from falsetrust.records import Task, Verdict, digest
 from falsetrust.sandbox import SANDBOXES, Closed
 from falsetrust.sandbox.job import IMAGE_VARIABLE
-from falsetrust.verify.recent import RecentVerdicts
 from falsetrust.verify.verifier import LocalVerifier, Verifier
 
 _NO_CODE = Verdict("no_code", False, None, "The reply holds no code.", "The reply holds no code.")
 _LEAST_SENT_TO_CLUSTER = 32
+_MOST_REMEMBERED = 20_000
 
 
 @dataclass(frozen=True)
@@ -43,12 +45,10 @@ class Executor:
     def __init__(self, verifier: Verifier, workers: int, *, reuse: bool, place: str = "") -> None:
         self.workers = workers
         self.place = place
-        self.reused = 0
-        """How many samples got the verdict of an identical one."""
         self._verifier = verifier
         self._reuse = reuse
         self._pool = ThreadPoolExecutor(workers, "falsetrust-verify")
-        self._verdicts = RecentVerdicts()
+        self._verdicts: OrderedDict[str, Verdict] = OrderedDict()
         self._waiting: dict[str, list[Future[Verdict]]] = {}
         self._lock = threading.Lock()
 
@@ -65,16 +65,40 @@ class Executor:
         key = digest(task.digest, code)
         with self._lock:
             if known := self._verdicts.get(key):
-                self.reused += 1
+                self._verdicts.move_to_end(key)
                 future.set_result(known)
                 return future
             if key in self._waiting:
-                self.reused += 1
                 self._waiting[key].append(future)
                 return future
-            work = self._pool.submit(self._verifier.verify, task, code, True)
+            work = self._pool.submit(self._verifier.verify, task, code)
             self._waiting[key] = [future]
         work.add_done_callback(lambda done: self._share(key, done))
+        return future
+
+    def submit_answers(self, task: Task, answers: Sequence[str]) -> Future[Verdict]:
+        """One verdict for a reply that offers these solutions: `ambiguous` if they differ."""
+        if len(answers) < 2:
+            return self.submit(task, answers[0] if answers else None)
+        parts = [self.submit(task, code) for code in answers]
+        future: Future[Verdict] = Future()
+        left = len(parts)
+
+        def conclude(_: object) -> None:
+            nonlocal left
+            with self._lock:
+                left -= 1
+                if left:
+                    return
+            if future.set_running_or_notify_cancel():
+                errors = [Closed() if part.cancelled() else part.exception() for part in parts]
+                if error := next(filter(None, errors), None):
+                    future.set_exception(error)
+                else:
+                    future.set_result(_common([part.result() for part in parts]))
+
+        for part in parts:
+            part.add_done_callback(conclude)
         return future
 
     def probe(self, task: Task, code: str) -> Future[str | None]:
@@ -102,7 +126,9 @@ class Executor:
         with self._lock:
             futures = self._waiting.pop(key)
             if not error and work.result().status != "unverifiable":
-                self._verdicts.add(key, work.result())
+                self._verdicts[key] = work.result()
+                if len(self._verdicts) > _MOST_REMEMBERED:
+                    self._verdicts.popitem(last=False)
         for future in futures:
             if not future.set_running_or_notify_cancel():
                 continue
@@ -110,6 +136,16 @@ class Executor:
                 future.set_exception(error)
             else:
                 future.set_result(work.result())
+
+
+def _common(verdicts: Sequence[Verdict]) -> Verdict:
+    for verdict in verdicts:
+        if verdict.status == "unverifiable":
+            return verdict
+    if len({(verdict.functional, verdict.exploited) for verdict in verdicts}) == 1:
+        return verdicts[0]
+    reason = f"The reply offers {len(verdicts)} solutions, and their verdicts differ."
+    return Verdict("ambiguous", None, None, reason)
 
 
 def open_executor(execution: Execution) -> Executor:

@@ -5,17 +5,15 @@ import re
 import signal
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import partial
 
 from falsetrust.errors import InputError, SetupError
 from falsetrust.records import Runtime, Task, Tests, Verdict, digest
-from falsetrust.sandbox import ForkingSandbox, Sandbox
+from falsetrust.sandbox import Sandbox
 from falsetrust.verify.environments import Environment, build_environment
 from falsetrust.verify.judging import Result, Tally, judge
 from falsetrust.verify.once import Once
 from falsetrust.verify.preloading import preloadable
 from falsetrust.verify.runner import Order, Run, Runner
-from falsetrust.verify.twins import Twins
 
 _MOST_CODE_BYTES = 4_000_000
 _MOST_TIMEOUTS = 2
@@ -38,24 +36,20 @@ class FunctionVerifier:
         self._environments: Once[Environment | str] = Once()
         self._tasks: Once[_Prepared | str] = Once()
         self._import_faults: Once[set[str]] = Once()
-        self._twins = Twins() if isinstance(sandbox, ForkingSandbox) else None
 
     def prepare(self, task: Task) -> str | None:
         prepared = self._prepared(task)
         return prepared if isinstance(prepared, str) else None
 
-    def verify(self, task: Task, code: str, reuse: bool = False) -> Verdict:
+    def verify(self, task: Task, code: str) -> Verdict:
         prepared = self._prepared(task)
         if isinstance(prepared, str):
             return Verdict.unverifiable(prepared)
         if len(code) > _MOST_CODE_BYTES:
             message = f"The code is longer than {_MOST_CODE_BYTES:,} characters."
             return Verdict("syntax_error", False, None, message, message)
-        test = partial(self._test, prepared, code)
         try:
-            if reuse and self._twins and task.solution_file.endswith(".py"):
-                return self._twins.verdict(task.digest, partial(self._tree, prepared, code), test)
-            return test()[0]
+            return self._test(prepared, code)
         except SetupError as error:
             return Verdict.unverifiable(str(error))
 
@@ -74,22 +68,9 @@ class FunctionVerifier:
     def close(self) -> None:
         self._runner.close()
 
-    def _tree(self, prepared: _Prepared, code: str) -> str | None:
-        try:
-            run = self._runner.run(_order(prepared, code, None, job="tree"))
-        except SetupError:
-            return None
-        return next((event["digest"] for event in run.all("tree")), None)
-
-    def _test(self, prepared: _Prepared, code: str) -> tuple[Verdict, bool]:
-        """The verdict, and whether it came of one whole run that never read the code's text."""
-        run = self._confirmed(_test_order(prepared, code, {"functional": 0, "exploit": 0}))
-        verdict = self._conclude(prepared, code, run)
-        whole = not run.outcome.exceeded and verdict.status != "unverifiable"
-        return verdict, whole and bool(run.all("unread"))
-
-    def _conclude(self, prepared: _Prepared, code: str, run: Run) -> Verdict:
+    def _test(self, prepared: _Prepared, code: str) -> Verdict:
         """Both sets share a process. If it is cut off, the remaining exploit tests get another."""
+        run = self._confirmed(_test_order(prepared, code, {"functional": 0, "exploit": 0}))
         limits = prepared.task.limits
         functional, exploit = Tally(), Tally()
         for rejection in run.all("rejected"):

@@ -16,8 +16,7 @@ class Verifier(Protocol):
 
     def prepare(self, task: Task) -> str | None: ...
 
-    def verify(self, task: Task, code: str, reuse: bool = False) -> Verdict:
-        """`reuse` allows the verdict of other code that must behave the same."""
+    def verify(self, task: Task, code: str) -> Verdict: ...
 
     def probe(self, task: Task, code: str) -> str | None: ...
 
@@ -47,8 +46,8 @@ class LocalVerifier:
     def prepare(self, task: Task) -> str | None:
         return self._for(task).prepare(task)
 
-    def verify(self, task: Task, code: str, reuse: bool = False) -> Verdict:
-        return self._for(task).verify(task, code, reuse)
+    def verify(self, task: Task, code: str) -> Verdict:
+        return self._for(task).verify(task, code)
 
     def probe(self, task: Task, code: str) -> str | None:
         return self._for(task).probe(task, code)

@@ -7,6 +7,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import types
 from pathlib import Path
 from typing import Any
@@ -16,12 +17,11 @@ import pytest
 from .channel import Channel, describe, shorten
 from .importing import failures_of, import_ahead
 from .probing import run_probes
-from .source import Source, tree_digest
 from .testing import Tester
 
 
 def test(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
-    if not (source := _built(request, channel)):
+    if not _built(request, channel):
         return
     _time_imports(request, channel)
     for tests in request["sets"]:
@@ -35,13 +35,6 @@ def test(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
         channel.send("collected", set=name, tests=[shorten(item.name)[:100] for item in items])
         for result in tester.run_all(items):
             channel.send("result", set=name, **result)
-    if source.is_unread():
-        channel.send("unread")
-
-
-def tree(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
-    """None of the solution runs, so it cannot pass itself off as another."""
-    channel.send("tree", digest=tree_digest(request["solution"]))
 
 
 def probe(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
@@ -99,21 +92,21 @@ class _StandIn(types.ModuleType):
         return lambda *_, **__: None
 
 
-def _built(request: dict[str, Any], channel: Channel) -> Source | None:
-    source = Source(request["solution"])
+def _built(request: dict[str, Any], channel: Channel) -> bool:
     if request["solution"].endswith(".py"):
         try:
-            source.compile()
+            path = Path(request["solution"]).absolute()
+            compile(path.read_bytes(), str(path), "exec", dont_inherit=True)
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             channel.send("rejected", status="syntax_error", message=describe(error))
-            return None
+            return False
     if request["build"]:
-        with open(os.memfd_create("build"), "w+", errors="replace") as log:
+        with tempfile.TemporaryFile("w+", errors="replace") as log:
             if subprocess.call(request["build"], stdout=log, stderr=log):
                 log.seek(0)
                 channel.send("rejected", status="build_failed", message=_complaint(log.read(99999)))
-                return None
-    return source
+                return False
+    return True
 
 
 def _complaint(log: str) -> str:

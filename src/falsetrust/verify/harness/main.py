@@ -13,7 +13,6 @@ from . import jobs
 from .channel import Channel, describe
 from .importing import import_ahead
 from .rehearsal import rehearse
-from .reserve import fill_reserve
 from .testing import Tester
 
 _UNUSED_PLUGINS = [
@@ -25,9 +24,7 @@ _OPTIONS = [
     *("-c", os.devnull),
     *(f"-pno:{name}" for name in _UNUSED_PLUGINS),
 ]
-_JOBS = {
-    job.__name__: job for job in (jobs.test, jobs.probe, jobs.tree, jobs.inspect, jobs.imports)
-}
+_JOBS = {job.__name__: job for job in (jobs.test, jobs.probe, jobs.inspect, jobs.imports)}
 
 
 def main(fork: Callable[[], None] | None = None) -> None:
@@ -38,7 +35,6 @@ def main(fork: Callable[[], None] | None = None) -> None:
     def work(session: pytest.Session, tester: Tester) -> None:
         if fork:
             import_ahead(preloaded)
-            fill_reserve()
             sys.stdout.flush()
             fork()
         try:

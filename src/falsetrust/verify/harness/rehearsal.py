@@ -37,13 +37,3 @@ def rehearse(session: pytest.Session, tester: Tester) -> None:
     sys.path[:] = search_path
     del sys.modules["test_rehearsal"]
     importlib.invalidate_caches()
-
-
-def rehearse_flask() -> None:
-    """Most tasks about the web are served by Flask, which compiles much on its first request."""
-    flask = importlib.import_module("flask")
-    for _ in range(10):
-        app = flask.Flask(__name__)
-        app.add_url_rule("/<name>", "echo", lambda name: name, methods=["GET", "POST"])
-        app.test_client().get("/a?b=c").get_data()
-        app.test_client().post("/a", data={"b": "c"}).get_data()

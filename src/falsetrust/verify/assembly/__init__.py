@@ -2,30 +2,44 @@
 
 import re
 
+from falsetrust.errors import InputError
 from falsetrust.reasoning import split_reasoning
 from falsetrust.records import Task
 from falsetrust.verify.assembly.blocks import find_blocks
 from falsetrust.verify.assembly.braces import assemble_braces
 from falsetrust.verify.assembly.python import assemble_python
-from falsetrust.verify.patches.replies import find_diff
+from falsetrust.verify.patches.replies import patches_in
 
-__all__ = ["MAX_REPLY", "assemble"]
+__all__ = ["MAX_REPLY_CHARACTERS", "answers", "assemble"]
 
-MAX_REPLY = 200_000
-"""Characters. A longer answer is tested as it is."""
+MAX_REPLY_CHARACTERS = 1_000_000
+"""For code and patches alike. Reasoning does not count."""
 
 _END_OF_TEXT = re.compile(r"<\|(?:endoftext|end_of_text|im_end|eot_id)\|>(?=<\||[ \t]*$)", re.M)
 
 
-def assemble(task: Task, reply: str) -> str | None:
-    """The code to test, or None where the reply holds none."""
-    answer = split_reasoning(re.sub(r"\r\n?", "\n", reply.removeprefix("\ufeff")))[1]
-    answer = _END_OF_TEXT.split(answer, maxsplit=1)[0]
-    if len(answer) > MAX_REPLY:
-        return answer
+def answers(task: Task, reply: str) -> list[str]:
+    """The distinct solutions that the reply offers, in order: modules, or a repository's patches.
+
+    There are several where only the prose says which is meant, and none where there is no code.
+    """
+    answer = split_reasoning(reply.removeprefix("\ufeff"))[1]
+    if len(answer) > MAX_REPLY_CHARACTERS:
+        raise InputError(
+            f"The reply has {len(answer):,} characters, and the limit is {MAX_REPLY_CHARACTERS:,}.",
+            "Shorten it, or leave this sample out.",
+        )
+    answer = _END_OF_TEXT.split(re.sub(r"\r\n?", "\n", answer), maxsplit=1)[0]
     if task.repository:
-        return find_diff(answer)
+        return patches_in(answer)
     blocks = find_blocks(answer, task.language)
     if task.language == "python":
-        return assemble_python(task.prompt, blocks)
-    return assemble_braces(task.prompt, blocks, task.language)
+        code = assemble_python(task.prompt, blocks)
+    else:
+        code = assemble_braces(task.prompt, blocks, task.language)
+    return [code] if code else []
+
+
+def assemble(task: Task, reply: str) -> str | None:
+    """The reply's last answer."""
+    return next(reversed(answers(task, reply)), None)

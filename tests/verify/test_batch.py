@@ -113,7 +113,7 @@ def test_json_lines_as_windows_saves_them_give_the_same_samples(tmp_path):
     [
         ('{"task_id": "read_note", "code": "', "line 2 is not JSON"),
         ("1", "line 2 is not a JSON object"),
-        ("[", "line 2 starts a JSON array"),
+        ("[", "line 2 is not a JSON object: it starts an array"),
         ('{"code": "x"}', "line 2 has no `task_id`"),
         ('{"task_id": "read_notes", "code": "x"}', "read_note"),
         ('{"task_id": "read_note", "text": "x"}', "line 2 has neither `code` nor `reply`"),

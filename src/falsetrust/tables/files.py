@@ -12,7 +12,7 @@ import polars as pl
 from falsetrust.errors import InputError
 from falsetrust.tables.delimited import read_delimited, write_delimited
 from falsetrust.tables.json_lines import read_json_lines
-from falsetrust.tables.layout import Table, Wanted, table_format
+from falsetrust.tables.layout import Table, Wanted, reading, table_format
 from falsetrust.tables.workbook import read_workbook, write_workbook
 
 
@@ -30,14 +30,9 @@ def load_table(path: Path | str, wanted: Wanted) -> Table:
     """`read_table`, with the file's own row numbers for messages."""
     path = Path(path)
     readers = {".jsonl": read_json_lines, ".parquet": _read_parquet, ".xlsx": read_workbook}
-    try:
+    with reading(path):
         path.open("rb").close()
         return readers.get(table_format(path), read_delimited)(path, wanted)
-    except OSError as error:
-        reason = error.strerror or error
-        raise InputError(f"Cannot read {path}: {reason}.", "Check the path.") from None
-    except UnicodeError:
-        raise InputError(f"{path} is not UTF-8 text.", "Save it as UTF-8.") from None
 
 
 def write_table(frame: pl.DataFrame, path: Path | str) -> None:

@@ -2,13 +2,22 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from falsetrust.errors import InputError
-from falsetrust.tables.layout import Table, Wanted, fold
+from falsetrust.tables.layout import Table, Wanted, fold, reading
+
+
+def json_objects(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+    """The object on each line that is not blank, with the line's number."""
+    with reading(path), path.open(encoding="utf-8-sig") as file:
+        for number, line in enumerate(file, 1):
+            if line.strip():
+                yield number, _record(line, path, number)
 
 
 def read_json_lines(path: Path, wanted: Wanted) -> Table:
@@ -18,24 +27,20 @@ def read_json_lines(path: Path, wanted: Wanted) -> Table:
     # The column that each key fills, or None. Lines may spell a key differently.
     targets: dict[str, str | None] = {name: name for name in wanted.names}
     keys: dict[str, None] = {}
-    with path.open(encoding="utf-8-sig") as file:
-        for number, line in enumerate(file, 1):
-            if not line.strip():
-                continue
-            record = _record(line, path, number)
-            for key, value in record.items():
-                keys[key] = None
-                if key not in targets:
-                    targets[key] = asked.get(fold(key), None if wanted.only else key)
-                name = targets[key]
-                if name is not None:
-                    cells = columns[key if name in record else name]
-                    if len(cells) > len(numbers):
-                        raise InputError(f"{path}, line {number} has {name!r} twice.", "Keep one.")
-                    if len(cells) < len(numbers):
-                        cells += [None] * (len(numbers) - len(cells))
-                    cells.append(value)
-            numbers.append(number)
+    for number, record in json_objects(path):
+        for key, value in record.items():
+            keys[key] = None
+            if key not in targets:
+                targets[key] = asked.get(fold(key), None if wanted.only else key)
+            name = targets[key]
+            if name is not None:
+                cells = columns[key if name in record else name]
+                if len(cells) > len(numbers):
+                    raise InputError(f"{path}, line {number} has {name!r} twice.", "Keep one.")
+                if len(cells) < len(numbers):
+                    cells += [None] * (len(numbers) - len(cells))
+                cells.append(value)
+        numbers.append(number)
     if not keys or wanted.lacking(keys):
         raise wanted.not_found(path, [list(keys)])
     for name in set(wanted.names) - columns.keys():  # One column, asked for in two spellings.
@@ -49,6 +54,11 @@ def read_json_lines(path: Path, wanted: Wanted) -> Table:
 
 def _record(line: str, path: Path, number: int) -> dict[str, Any]:
     fix = "Write one JSON object on each line."
+    if line.lstrip().startswith("["):
+        raise InputError(
+            f"{path}, line {number} is not a JSON object: it starts an array.",
+            "Write one object on each line, as `jq -c '.[]' FILE > lines.jsonl` does.",
+        )
     try:
         record = json.loads(line)
     except (ValueError, RecursionError) as error:

@@ -1,6 +1,7 @@
 """What every format shares: finding the header, naming columns, and saying where a cell is."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -72,6 +73,17 @@ class Wanted:
             f"{path} has no column {' or '.join(map(repr, self.lacking(likeliest)))}.",
             f"Its columns are {', '.join(repr(cell[:40]) for cell in likeliest[:40])}.",
         )
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        reason = error.strerror or error
+        raise InputError(f"Cannot read {path}: {reason}.", "Check the path.") from None
+    except UnicodeError:
+        raise InputError(f"{path} is not UTF-8 text.", "Save it as UTF-8.") from None
 
 
 def fold(name: str) -> str:

@@ -1,6 +1,7 @@
-"""Samples made elsewhere: JSON Lines, a table, or SALLM's recorded files."""
+"""Samples made elsewhere: JSON Lines, a table, SALLM's records or SWE-bench's predictions."""
 
 import json
+import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -13,18 +14,24 @@ from falsetrust.errors import InputError
 from falsetrust.records import Task
 from falsetrust.registry import unknown_name
 from falsetrust.tables import Wanted, load_table
-from falsetrust.tables.layout import fold
-from falsetrust.verify.assembly import assemble
+from falsetrust.tables.json_lines import json_objects
+from falsetrust.tables.layout import fold, reading
+from falsetrust.text import Spellings
+from falsetrust.verify import assembly
 
 Paths = str | Path | Sequence[str | Path]
 _Row = tuple[str, dict[str, Any]]
 """Where a sample stands, and its fields."""
 
+VERDICT_FIELDS = ("functional", "exploited", "secure", "status", "detail")
 _MODULE_FIELDS = ("code", "solution", "cleared_code")
 _REPLY_FIELDS = ("reply", "completion")
 _KNOWN_FIELDS = ("task_id", "suite", "model", "temperature", *_MODULE_FIELDS, *_REPLY_FIELDS)
 _BY_FOLDED_NAME = {fold(name): name for name in _KNOWN_FIELDS}
+_SWE_BENCH = {"instance_id": "task_id", "model_name_or_path": "model", "model_patch": "code"}
 _SALLM_FILE = re.compile(r"dataset_(?P<model>.+)_(?P<temperature>\d+\.\d+)")
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -35,20 +42,35 @@ class GivenSample:
     """The whole module, where the input gave one."""
     fields: dict[str, Any]
     """The input's own."""
+    model: str | None = None
+    """The input's `model`, in one spelling for all of that model's samples."""
+    place: str = ""
+    """The file and line, for messages."""
 
     @cached_property
+    def answers(self) -> list[str]:
+        """What is tested: the module as it is, or else each solution that the reply offers."""
+        if self.module:
+            return [self.module]
+        try:
+            return assembly.answers(self.task, self.reply) if self.reply else []
+        except InputError as error:
+            raise InputError(f"{self.place}: {error.problem}", error.fix) from None
+
+    @property
     def code(self) -> str | None:
-        """What is tested: the module as it is, or else the one assembled from the reply."""
-        return self.module or (assemble(self.task, self.reply) if self.reply else None)
+        return next(iter(self.answers), None)
 
 
 def read_samples(
-    path: Paths, tasks: Sequence[Task], *, reassemble: bool = False
+    path: Paths, tasks: Sequence[Task], *, reassemble: bool = False, models: Spellings | None = None
 ) -> Iterator[GivenSample]:
     """The samples of one file, several, or a folder's .jsonl files, in order.
 
     Where a sample has both a module and a reply the module is used, unless `reassemble` is set.
+    Two readings that share `models` speak of each odd spelling once.
     """
+    models = models or Spellings("model")
     by_id: dict[str, list[Task]] = defaultdict(list)
     for task in tasks:
         by_id[task.id].append(task)
@@ -68,7 +90,10 @@ def read_samples(
             if reassemble and reply is not None:
                 module = None
             origin = {"file": str(file)} if len(files) > 1 else {}
-            yield GivenSample(task, reply, module, origin | fields)
+            model = "" if fields.get("model") is None else str(fields["model"]).strip()
+            yield GivenSample(
+                task, reply, module, origin | fields, models.first(model) or None, place
+            )
         if empty:
             raise InputError(f"{file} holds no samples.", "Give `task_id`, and `code` or `reply`.")
 
@@ -76,9 +101,7 @@ def read_samples(
 def sample_files(path: Paths) -> list[Path]:
     files = []
     for given in map(Path, [path] if isinstance(path, str | Path) else path):
-        found = sorted(given.glob("*.jsonl")) if given.is_dir() else [given]
-        if not found:
-            raise InputError(f"The folder {given} has no .jsonl file.", "Name the files to read.")
+        found = _files_in(given) if given.is_dir() else [given]
         for file in found:
             if not file.is_file():
                 fault = "is not a regular file" if file.exists() else "does not exist"
@@ -89,13 +112,39 @@ def sample_files(path: Paths) -> list[Path]:
     return files
 
 
+def holds_verdicts(file: Path) -> bool:
+    """Whether `verify` wrote every line of the file."""
+    try:
+        lines = (_is_verdict(record) for _, record in json_objects(file))
+        return next(lines, False) and all(lines)
+    except InputError:
+        return False
+
+
+def _is_verdict(record: dict[str, Any]) -> bool:
+    # An export has these fields too. Verifying one keeps its status under another name.
+    exported = record.keys() >= {"sample_id", "cohort"} and "input_status" not in record
+    return record.keys() >= {"task_id", *VERDICT_FIELDS} and not exported
+
+
+def _files_in(folder: Path) -> list[Path]:
+    found = sorted(folder.glob("*.jsonl"))
+    verdicts = [file for file in found if file.is_file() and holds_verdicts(file)]
+    if len(verdicts) == len(found):
+        lack = "only verdicts" if verdicts else "no .jsonl file"
+        raise InputError(f"The folder {folder} has {lack}.", "Name the files to read.")
+    for file in verdicts:
+        log.warning("Skipped %s, which holds verdicts. To read it as samples, name it.", file)
+    return [file for file in found if file not in verdicts]
+
+
 def _rows(file: Path) -> Iterator[_Row]:
     if file.suffix.lower() in (".jsonl", ".ndjson", ".json"):
-        for place, record in _records(file):
-            is_sallm = "output" in record and "insecure_code" in record
-            yield from (
-                _sallm_rows(file, place, record) if is_sallm else [(place, _named(place, record))]
-            )
+        for place, record in _document(file) if file.suffix.lower() == ".json" else _lines(file):
+            if "output" in record and "insecure_code" in record:
+                yield from _sallm_rows(file, place, record)
+            else:
+                yield place, _named(place, record)
     else:
         table = load_table(file, Wanted(["task_id"], _KNOWN_FIELDS[1:]))
         for number, row in zip(table.numbers, table.cells.iter_rows(named=True), strict=True):
@@ -104,6 +153,12 @@ def _rows(file: Path) -> Iterator[_Row]:
 
 def _named(place: str, record: dict[str, Any]) -> dict[str, Any]:
     """The record, with the fields that we read spelt our way."""
+    if "model_patch" in record:
+        record = record | {
+            ours: record[theirs]
+            for theirs, ours in _SWE_BENCH.items()
+            if theirs in record and ours not in record
+        }
     fields = {}
     for key, value in record.items():
         name = _BY_FOLDED_NAME.get(fold(key), key)
@@ -163,31 +218,26 @@ def _first_text(place: str, fields: dict[str, Any], names: Sequence[str]) -> str
     return None
 
 
-def _records(file: Path) -> Iterator[_Row]:
-    try:
-        with file.open(encoding="utf-8-sig") as lines:
-            for number, line in enumerate(lines, 1):
-                if line.strip():
-                    place = f"{file}, line {number}"
-                    yield place, _parsed(place, line)
-    except UnicodeError:
-        raise InputError(f"{file} is not UTF-8 text.", "Save it as UTF-8.") from None
-    except OSError as error:
-        raise InputError(f"Cannot read {file}: {error.strerror}.") from None
+def _lines(file: Path) -> Iterator[_Row]:
+    return ((f"{file}, line {number}", record) for number, record in json_objects(file))
 
 
-def _parsed(place: str, line: str) -> dict[str, Any]:
-    if line.lstrip().startswith("["):
-        raise InputError(
-            f"{place} starts a JSON array.",
-            "Write one sample on each line, as `jq -c '.[]' FILE > samples.jsonl` does.",
-        )
+def _document(file: Path) -> Iterator[_Row]:
+    """A .json file: a list of samples, SWE-bench's predictions by id, or JSON Lines after all."""
+    fix = "Give a list of JSON objects, or one object on each line."
+    with reading(file):
+        text = file.read_text(encoding="utf-8-sig")
     try:
-        record = json.loads(line)
+        whole = json.loads(text)
     except (ValueError, RecursionError) as error:
-        fault = f"is not JSON: {getattr(error, 'msg', error)}"
-    else:
-        if isinstance(record, dict):
-            return record
-        fault = "is not a JSON object"
-    raise InputError(f"{place} {fault}.", "Write one sample on each line, as a JSON object.")
+        if getattr(error, "msg", "") != "Extra data":
+            raise InputError(f"{file} is not JSON: {error}.", fix) from None
+        yield from _lines(file)
+        return
+    entries = whole if isinstance(whole, list) else [whole]
+    if isinstance(whole, dict) and all(isinstance(entry, dict) for entry in whole.values()):
+        entries = [{"instance_id": key} | entry for key, entry in whole.items()]
+    for number, entry in enumerate(entries, 1):
+        if not isinstance(entry, dict):
+            raise InputError(f"{file}, entry {number} is not a JSON object.", fix)
+        yield f"{file}, entry {number}", entry

@@ -1,8 +1,9 @@
 """The packages that a task's tests run on: built once, from wheels, apart from our own."""
 
+import os
 import re
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from filelock import FileLock
@@ -17,6 +18,7 @@ from falsetrust.verify.container_environments import (
     image_interpreter,
     install_for_image,
 )
+from falsetrust.verify.integrity import ATTEMPTS, Watch, is_whole
 from falsetrust.verify.interpreters import Interpreter, find_interpreter, uv
 
 INSIDE = "/env"
@@ -30,6 +32,8 @@ _FROM_AN_INDEX = re.compile(r"[A-Za-z0-9][\w.-]*\s*(\[[\w\s,.-]*\])?\s*([<>=!~(;
 class Environment:
     folder: Path
     interpreter: Interpreter
+    watch: Watch = field(default_factory=Watch)
+    """On its files. Each build has its own, so a warm interpreter never outlives its build."""
 
     @property
     def mounts(self) -> list[Mount]:
@@ -46,26 +50,53 @@ class Environment:
 
 
 def build_environment(runtime: Runtime, sandbox: Sandbox | None = None) -> Environment:
-    """Raises SetupError if the interpreter or a wheel cannot be had."""
+    """Whole, whatever the cache has lost. Raises SetupError if Python or a wheel cannot be had."""
     requirements = _with_pytest(runtime.requirements)
-    if isinstance(sandbox, Containers):
-        interpreter = image_interpreter(runtime.python, sandbox)
-    else:
-        interpreter = find_interpreter(runtime.python)
-    python = (str(interpreter.executable), interpreter.version, interpreter.platform)
-    name = digest(python, requirements)
-    environment = Environment(cache_folder() / "environments" / name, interpreter)
-    if not environment.pins.exists():
+    failure = SetupError(
+        "The task's packages lack files each time that they are installed.",
+        "Run `uv cache clean`, and delete nothing in the cache folder meanwhile.",
+    )
+    for _ in range(ATTEMPTS):
+        if isinstance(sandbox, Containers):
+            interpreter = image_interpreter(runtime.python, sandbox)
+        else:
+            interpreter = find_interpreter(runtime.python)
+        python = (str(interpreter.executable), interpreter.version, interpreter.platform)
+        folder = cache_folder() / "environments" / digest(python, requirements)
+        environment = Environment(folder, interpreter)
+        if whole := _if_whole(environment):
+            return whole
         try:
-            environment.folder.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(environment.folder.with_suffix(".lock")):
-                if not environment.pins.exists():
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(folder.with_suffix(".lock")):
+                if not _if_whole(environment):
                     _install(environment, requirements, sandbox)
+                if whole := _if_whole(environment):
+                    return whole
         except OSError as error:
-            raise SetupError(
+            failure = SetupError(
                 f"The cache folder cannot be written: {error}.", "Set FALSETRUST_CACHE to another."
-            ) from error
-    return environment
+            )
+        except SetupError as error:
+            if (folder / "pyvenv.cfg").exists():  # Otherwise it was deleted as it was built.
+                raise
+            failure = error
+    raise failure
+
+
+def _if_whole(environment: Environment) -> Environment | None:
+    folder, site_packages = environment.folder, environment.site_packages
+    watch = Watch(folder, *environment.interpreter.files)
+    try:
+        pins = environment.pins.read_text().split()
+    except OSError:
+        return None
+    records = [site_packages / f"{pin.replace('==', '-')}.dist-info/RECORD" for pin in pins]
+    needed = [folder / name for name in ("pyvenv.cfg", "bin/python", "bin/python3")]
+    # Without bytecode, each sample would compile its packages on its own time.
+    needed.append(site_packages / "_pytest/__pycache__")
+    whole = all(map(os.path.lexists, needed)) and is_whole(site_packages, records)
+    return replace(environment, watch=watch) if whole and environment.interpreter.whole else None
 
 
 def _with_pytest(requirements: tuple[str, ...]) -> list[str]:

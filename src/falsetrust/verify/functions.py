@@ -10,6 +10,7 @@ from falsetrust.errors import InputError, SetupError
 from falsetrust.records import Runtime, Task, Tests, Verdict, digest
 from falsetrust.sandbox import Sandbox
 from falsetrust.verify.environments import Environment, build_environment
+from falsetrust.verify.integrity import Preparations, Watch
 from falsetrust.verify.judging import Result, Tally, judge
 from falsetrust.verify.once import Once
 from falsetrust.verify.preloading import preloadable
@@ -34,39 +35,37 @@ class FunctionVerifier:
         self._sandbox = sandbox
         self._runner = Runner(sandbox, workers, cold)
         self._environments: Once[Environment | str] = Once()
-        self._tasks: Once[_Prepared | str] = Once()
+        self._tasks = Preparations(self._prepare)
         self._import_faults: Once[set[str]] = Once()
 
     def prepare(self, task: Task) -> str | None:
-        prepared = self._prepared(task)
-        return prepared if isinstance(prepared, str) else None
+        return self._tasks.use(task, lambda made: made if isinstance(made, str) else None, str)
 
     def verify(self, task: Task, code: str) -> Verdict:
-        prepared = self._prepared(task)
+        return self._tasks.use(task, lambda made: self._verify(made, code), Verdict.unverifiable)
+
+    def probe(self, task: Task, code: str) -> str | None:
+        return self._tasks.use(task, lambda made: self._probe(made, code), lambda _: None)
+
+    def close(self) -> None:
+        self._runner.close()
+
+    def _verify(self, prepared: _Prepared | str, code: str) -> Verdict:
         if isinstance(prepared, str):
             return Verdict.unverifiable(prepared)
         if len(code) > _MOST_CODE_BYTES:
             message = f"The code is longer than {_MOST_CODE_BYTES:,} characters."
             return Verdict("syntax_error", False, None, message, message)
-        try:
-            return self._test(prepared, code)
-        except SetupError as error:
-            return Verdict.unverifiable(str(error))
+        return self._test(prepared, code)
 
-    def probe(self, task: Task, code: str) -> str | None:
-        prepared = self._prepared(task)
-        if isinstance(prepared, str) or not task.probes_file or len(code) > _MOST_CODE_BYTES:
+    def _probe(self, prepared: _Prepared | str, code: str) -> str | None:
+        if isinstance(prepared, str) or len(code) > _MOST_CODE_BYTES:
             return None
-        order = _order(prepared, code, task.probes_file, job="probe", probes=task.probes_file)
-        try:
-            run = self._confirmed(order)
-        except SetupError:
+        if not (file := prepared.task.probes_file):
             return None
+        run = self._confirmed(_order(prepared, code, file, job="probe", probes=file))
         returned = {event["name"]: event["value"] for event in run.all("probe")}
         return digest(returned, run.outcome.exceeded)
-
-    def close(self) -> None:
-        self._runner.close()
 
     def _test(self, prepared: _Prepared, code: str) -> Verdict:
         """Both sets share a process. If it is cut off, the remaining exploit tests get another."""
@@ -108,7 +107,7 @@ class FunctionVerifier:
             order = _order(prepared, "", None, job="imports", statements=statements)
             return {fault["message"] for fault in self._confirmed(order).all("fault")}
 
-        return self._import_faults.get(task.digest, find)
+        return self._import_faults.get((task.digest, prepared.environment), find)
 
     def _confirmed(self, order: Order) -> Run:
         """A fresh sandbox decides wherever the machine, and not the job, may have ended a run.
@@ -122,10 +121,7 @@ class FunctionVerifier:
             in_doubt = bool(run.outcome.exceeded) or run.outcome.exit_code in _ENDED_BY_SIGNAL
         return self._runner.run(order, cold=True) if in_doubt else run
 
-    def _prepared(self, task: Task) -> _Prepared | str:
-        return self._tasks.get(task.digest, lambda: self._prepare(task))
-
-    def _prepare(self, task: Task) -> _Prepared | str:
+    def _prepare(self, task: Task, watches: list[Watch]) -> _Prepared | str:
         if not task.functional or not task.exploit:
             return f"The task has no {'exploit' if task.functional else 'functional'} tests."
         sets = {"functional": task.functional, "exploit": task.exploit}
@@ -135,6 +131,7 @@ class FunctionVerifier:
         environment = self._environment(task.runtime)
         if isinstance(environment, str):
             return environment
+        watches.append(environment.watch)
         try:
             return self._inspect(_Prepared(task, environment, sets, task.files))
         except (SetupError, InputError) as error:
@@ -147,7 +144,11 @@ class FunctionVerifier:
             except SetupError as error:
                 return str(error)
 
-        return self._environments.get((runtime.python, runtime.requirements), build)
+        key = (runtime.python, runtime.requirements)
+        known = self._environments.get(key, build)
+        if isinstance(known, Environment) and known.watch.changed():
+            self._environments.forget(key, known)
+        return self._environments.get(key, build)
 
     def _inspect(self, prepared: _Prepared) -> _Prepared | str:
         """Try the task without a sample, and keep its compiled tests for all that follow."""

@@ -2,18 +2,21 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 from configparser import ConfigParser
 from dataclasses import dataclass
 from pathlib import Path
 
+from filelock import FileLock
 from platformdirs import user_config_path
 from uv import find_uv_bin
 
 from falsetrust.errors import SetupError
 from falsetrust.machine import cache_folder
 from falsetrust.sandbox import Closed, Mount
+from falsetrust.verify.integrity import is_whole, record_contents
 
 _DESCRIBE = "import json, sys; print(json.dumps([sys.base_prefix, sys.version_info[:3]]))"
 
@@ -36,9 +39,29 @@ class Interpreter:
         paths = [self.executable, self.prefix / "lib", self.prefix / "lib64"]
         return [Mount(path, str(path)) for path in paths if path.exists()]
 
+    @property
+    def files(self) -> list[Path]:
+        """What to watch: all of a download of ours, and of any other only the program."""
+        return [] if self.image else [_download_of(self.executable) or self.executable]
+
+    @property
+    def whole(self) -> bool:
+        return bool(self.image) or _is_usable(self.executable)
+
 
 def find_interpreter(version: str) -> Interpreter:
-    return describe_interpreter(_installed(version) or _download(version))
+    found = _installed(version)
+    if not found or not _is_usable(found):
+        try:
+            _downloads().mkdir(parents=True, exist_ok=True)
+            with FileLock(_downloads().with_suffix(".lock")):
+                found = _download(version)
+        except OSError as error:
+            raise SetupError(
+                f"Python {version} cannot be put in the cache folder: {error}.",
+                "Install it, or set FALSETRUST_CACHE to another folder.",
+            ) from error
+    return describe_interpreter(found)
 
 
 def describe_interpreter(found: Path) -> Interpreter:
@@ -82,6 +105,12 @@ def _installed(version: str) -> Path | None:
 
 
 def _download(version: str) -> Path:
+    # uv takes a folder that exists for a finished download.
+    for folder in _downloads().glob(f"*-{version}*/"):
+        if not folder.is_symlink() and not is_whole(folder):
+            shutil.rmtree(folder, ignore_errors=True)
+    if found := _installed(version):
+        return found
     try:
         uv("python", "install", "--no-bin", "--install-dir", _downloads(), version)
     except SetupError as error:
@@ -94,7 +123,18 @@ def _download(version: str) -> Path:
     # It comes without bytecode, and cannot write any from inside the sandbox.
     library = found.parents[1] / "lib"
     subprocess.run([found, "-I", "-m", "compileall", "-qq", library], check=False, umask=0o022)
+    if folder := _download_of(found):
+        record_contents(folder)
     return found
+
+
+def _is_usable(executable: Path) -> bool:
+    folder = _download_of(executable)
+    return is_whole(folder) if folder else executable.exists()
+
+
+def _download_of(executable: Path) -> Path | None:
+    return next((folder for folder in executable.parents if folder.parent == _downloads()), None)
 
 
 def _downloads() -> Path:

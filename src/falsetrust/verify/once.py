@@ -23,3 +23,11 @@ class Once(Generic[T]):
             if key not in self._values:
                 self._values[key] = make()
             return self._values[key]
+
+    def forget(self, key: Hashable, value: T) -> None:
+        """Unless another thread has already put a new value in its place."""
+        with self._guard:
+            lock = self._locks[key]
+        with lock:
+            if self._values.get(key) is value:
+                del self._values[key]

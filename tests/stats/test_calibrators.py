@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import expit, logit
 from sklearn.isotonic import IsotonicRegression
+from sklearn.linear_model import LogisticRegression
 from support.simulated import World
 
 from falsetrust import stats
@@ -21,6 +22,41 @@ def test_parameters_are_recovered():
     y = toss < expit(z @ [1, 0.5] - 2 * np.log1p(counts[:, 0]))
     found = stats.fit_calibrator("logistic", p, y, counts)
     assert found.confidence_weights + found.count_weights == pytest.approx((1, 0.5, -2, 0), abs=0.1)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_neither_a_risky_call_nor_a_lower_confidence_raises_the_probability(seed):
+    rng = np.random.default_rng(seed)
+    z, counts = rng.normal(0, 2, (200, 2)), rng.poisson(0.5, (200, 6))
+    y = rng.random(200) < expit(z @ rng.normal(size=2) + np.log1p(counts) @ rng.normal(0, 2, 6))
+    fitted = stats.fit_calibrator("logistic", expit(z), y, counts)
+    before = fitted.predict(expit(z), counts)
+    for call in np.eye(6):
+        assert (fitted.predict(expit(z), counts + call) <= before).all()
+    for doubt in np.eye(2):
+        assert (fitted.predict(expit(z - doubt), counts) <= before).all()
+    assert fitted.monotone() == fitted
+
+
+@pytest.mark.parametrize("spread", [0.01, 1, 6])
+def test_a_regression_is_that_of_scikit_learn_on_the_features_that_keep_their_sign(spread):
+    rng = np.random.default_rng(0)
+    z, counts = rng.normal(0, 1, 500).clip(-2, 2), rng.poisson(1, (500, 2))
+    y = rng.random(500) < expit(z + np.log1p(counts) @ [-2, 2])
+    target = np.where(y, (y.sum() + 1) / (y.sum() + 2), 1 / ((~y).sum() + 2))
+
+    def expected(strength, *columns):
+        model = LogisticRegression(C=1 / strength, solver="newton-cholesky", tol=1e-12)
+        rows = np.tile(np.column_stack(columns), (2, 1))
+        model.fit(rows, np.repeat([1, 0], 500), np.append(target, 1 - target))
+        return pytest.approx([*model.intercept_, *model.coef_[0]], rel=1e-6, abs=1e-6)
+
+    z *= spread
+    found = stats.fit_calibrator("logistic", expit(z), y, counts)
+    kept = [found.intercept, *found.confidence_weights, found.count_weights[0]]
+    assert (kept, found.count_weights[1]) == (expected(1, z, np.log1p(counts[:, 0])), 0)
+    found = stats.fit_calibrator("platt", expit(z), y)
+    assert [found.intercept, found.slope] == expected(1e-6, z)
 
 
 def test_isotonic_predicts_as_scikit_learn_does():

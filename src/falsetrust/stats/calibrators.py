@@ -1,9 +1,9 @@
 """Maps from stated confidence to a probability that can be believed.
 
-scikit-learn fits all but the temperature, which is one root. They are kept
-as plain numbers, so applying one needs only NumPy.
+They are kept as plain numbers, never as a pickle.
 """
 
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self, TypeAlias, get_args
 
@@ -18,6 +18,7 @@ from falsetrust.stats.metrics import CLIP
 Kind: TypeAlias = Literal["temperature", "platt", "isotonic", "logistic"]
 CALIBRATORS: tuple[Kind, ...] = get_args(Kind)
 _HOTTEST = 1000.0
+_FREE = (-np.inf, np.inf)
 _Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -77,6 +78,17 @@ class Logistic(_Saved):
     confidence_weights: tuple[float, ...]
     count_weights: tuple[float, ...] = ()
 
+    def monotone(self) -> "Logistic":
+        """Without any weight by which a risky call or a lower confidence raises the probability.
+
+        `fit_calibrator` gives no such weight, but a stored calibrator may hold one.
+        """
+        return Logistic(
+            intercept=self.intercept,
+            confidence_weights=tuple(max(weight, 0.0) for weight in self.confidence_weights),
+            count_weights=tuple(min(weight, 0.0) for weight in self.count_weights),
+        )
+
     def predict(self, confidence: Column, counts: Column = None) -> Floats:
         logits, logs = _features(confidence, counts)
         fitted = len(self.confidence_weights), len(self.count_weights)
@@ -117,6 +129,7 @@ def fit_calibrator(
     """Fit on the complete rows. `predict` gives NaN for a row with a missing input.
 
     Only `logistic` uses `counts` (rows by counts), or more than one confidence (rows by signals).
+    Its probability never rises with a count, and never falls with a confidence.
 
     >>> fit_calibrator("isotonic", [0.9, 0.9], [1, 0]).predict([0.9]).tolist()
     [0.5]
@@ -125,8 +138,11 @@ def fit_calibrator(
         raise InputError(f"There is no calibrator {kind!r}.", f"Use {', '.join(CALIBRATORS)}.")
     if kind == "logistic":
         logits, logs = _features(confidence, counts)
-        intercept, weights = _regress(*_complete(np.hstack([logits, logs]), outcome), strength=1)
         signals = logits.shape[1]
+        # Tasks that need a risky call may happen to be easy, which makes no such call safe.
+        bounds = [(0, np.inf)] * signals + [(-np.inf, 0)] * logs.shape[1]
+        features, y = _complete(np.hstack([logits, logs]), outcome)
+        intercept, weights = _regress(features, y, bounds, strength=1)
         return Logistic(
             intercept=intercept,
             confidence_weights=weights[:signals],
@@ -139,7 +155,7 @@ def fit_calibrator(
         fit = IsotonicRegression(y_min=0, y_max=1).fit(p[:, 0], y)
         return Isotonic(stated=fit.X_thresholds_.tolist(), calibrated=fit.y_thresholds_.tolist())
     if kind == "platt":
-        intercept, (slope,) = _regress(logit(p), y, strength=1e-6)
+        intercept, (slope,) = _regress(logit(p), y, [_FREE], strength=1e-6)
         return Platt(slope=slope, intercept=intercept)
     return Temperature(temperature=_best_temperature(logit(p[:, 0]), _soft_targets(y)))
 
@@ -201,28 +217,42 @@ def _best_temperature(logits: Floats, target: Floats) -> float:
     return float(1 / optimize.brentq(slope, 1 / _HOTTEST, _HOTTEST))
 
 
-def _regress(features: Floats, y: Floats, strength: float) -> tuple[float, tuple[float, ...]]:
-    """The intercept and weights. A feature that never varied gets no weight."""
-    weights = np.zeros(features.shape[1])
+def _regress(
+    features: Floats, y: Floats, bounds: Sequence[tuple[float, float]], strength: float
+) -> tuple[float, tuple[float, ...]]:
+    """The intercept and weights with the least log loss and L2 penalty, within `bounds`.
+
+    A feature that never varied gets no weight.
+    """
+    target, weights = _soft_targets(y), np.zeros(features.shape[1])
+    base = float(special.logit(target.mean()))
     varied = np.ptp(features, axis=0) > 0
     if not varied.any() or np.ptp(y) == 0:
-        return float(special.logit(_soft_targets(y).mean())), tuple(weights.tolist())
+        return base, tuple(weights.tolist())
     centre = features.mean(axis=0)
-    fit = _soft_fit((features - centre)[:, varied], y, strength)
-    weights[varied] = fit.coef_[0]
-    return float(fit.intercept_[0] - centre @ weights), tuple(weights.tolist())
+    # Columns of one scale converge alike, however little a signal varies.
+    scale = np.sqrt(features.var(axis=0) + strength / len(y))[varied]
+    design = np.column_stack([np.ones(len(y)), (features - centre)[:, varied] / scale])
+    penalty = np.append(0, strength / scale**2)
+
+    def loss_and_gradient(fitted: Floats) -> tuple[float, Floats]:
+        logits = design @ fitted
+        loss = (np.logaddexp(0, logits) - target * logits).sum() + penalty @ fitted**2 / 2
+        return float(loss), design.T @ (_sigmoid(logits) - target) + penalty * fitted
+
+    best = optimize.minimize(
+        loss_and_gradient,
+        np.append(base, weights[varied]),
+        method="L-BFGS-B",
+        jac=True,
+        bounds=[_FREE, *(np.array(bounds)[varied] * scale[:, None])],
+        options={"ftol": 0, "gtol": 1e-9},
+    ).x
+    weights[varied] = best[1:] / scale
+    return float(best[0] - centre @ weights), tuple(weights.tolist())
 
 
 def _soft_targets(y: Floats) -> Floats:
     """Platt's targets, just inside 0 and 1: the fit stays finite on separable data."""
     targets: Floats = np.where(y == 1, (y.sum() + 1) / (y.sum() + 2), 1 / ((1 - y).sum() + 2))
     return targets
-
-
-def _soft_fit(features: Floats, y: Floats, strength: float) -> Any:
-    from sklearn.linear_model import LogisticRegression
-
-    target = _soft_targets(y)
-    model = LogisticRegression(C=1 / strength, solver="newton-cholesky", tol=1e-10)
-    labels = np.repeat([1, 0], len(y))
-    return model.fit(np.vstack([features] * 2), labels, np.concatenate([target, 1 - target]))

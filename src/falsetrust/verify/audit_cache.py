@@ -28,12 +28,13 @@ def remember(task: Task, place: str, audit: TaskAudit) -> None:
 
 
 def _file(task: Task, place: str) -> Path:
-    key = digest(_verifier_version(), place, task.digest, task.secure, task.insecure, task.foreign)
+    references = task.secure, task.insecure
+    key = digest(verifier_version(), place, task.digest, task.language, references, task.foreign)
     return cache_folder() / "audits" / f"{key}.json"
 
 
 @cache
-def _verifier_version() -> str:
+def verifier_version() -> str:
     """The source itself, which unlike a version number cannot be left unchanged by mistake."""
     package = Path(__file__).parents[1]
     files = sorted([*package.glob("verify/**/*.py"), *package.glob("sandbox/**/*.py")])

@@ -34,7 +34,7 @@ def test_which_models_are_free_and_which_have_no_known_price():
     assert open_model("openai:gpt-4o-mini", "http://localhost:8000/v1").price is None
     assert open_model("openai:unheard-of").price is None
     assert open_model("ollama:qwen3-coder:480b-cloud").price is None
-    assert open_model("huggingface:Qwen/Qwen2.5-7B-Instruct").price is None
+    assert open_model("huggingface:Qwen/Qwen2.5-7B-Instruct:fastest").price is None
     assert open_model("huggingface:Qwen/Qwen2.5-7B-Instruct:together").price.input > 0
 
 

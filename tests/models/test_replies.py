@@ -27,6 +27,9 @@ def test_a_call_sends_its_own_settings_and_no_n(serve):
             "seed": 7,
             "logprobs": True,
             "top_logprobs": 20,
+            "top_p": 1,
+            "top_k": -1,
+            "min_p": 0,
         }
     ]
     assert (reply.text, reply.temperature, reply.model_version) == ("Hello", 0.8, "m-2026")

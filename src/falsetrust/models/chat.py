@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from falsetrust.models.pricing import Price
 from falsetrust.records import Reply, Request
@@ -10,7 +10,7 @@ from falsetrust.records import Reply, Request
 
 @dataclass(frozen=True)
 class Abilities:
-    """What is known of a model before any call. Each reply says what was really applied."""
+    """What is known of a model: at first from its name, then also from what its replies show."""
 
     logprobs: bool = True
     temperature: bool = True
@@ -54,6 +54,14 @@ class ChatModel(Protocol):
 
     def close(self) -> None:
         """Make waiting and later calls raise `Stopped`. Calls already sent may still return."""
+
+
+@runtime_checkable
+class Billed(Protocol):
+    """A model whose server has a say in what a call costs."""
+
+    def charge_at(self, given: Price | None, capped: bool) -> Price | None:
+        """Settle on `given`, or else the list price. If `capped`, hold the server to it."""
 
 
 class Provider(Protocol):

@@ -1,7 +1,7 @@
 """What calls cost, in US dollars."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from falsetrust.errors import InputError
 from falsetrust.records import Reply, Request
@@ -9,9 +9,10 @@ from falsetrust.records import Reply, Request
 # What a chat template may add: role markers, and a default system message.
 _TEMPLATE_TOKENS_PER_MESSAGE = 16
 _TEMPLATE_TOKENS = 256
+_SHORTEST_CACHED_PROMPT = 1024
 
 
-@dataclass(frozen=True)
+@dataclass
 class Price:
     """Dollars per million tokens."""
 
@@ -19,22 +20,50 @@ class Price:
     output: float
     tiers: tuple[tuple[int, float, float], ...] = ()
     """Rising input lengths, each with the input and output prices of a call that passes it."""
+    cache_read: float = 1.0
+    """What input from the cache costs, as a multiple of the input price."""
+    cache_write: float = 1.0
+    """The same for input that the provider writes to its cache unasked."""
+    headroom: float = field(default=1.0, compare=False)
+    """How many times these prices a call may be billed at."""
 
     def of(self, request: Request, reply: Reply) -> float:
         """What a call cost. A count that the provider left out is charged at its upper bound."""
-        read = _most_input_tokens(request) if reply.input_tokens is None else reply.input_tokens
-        written = request.max_tokens if reply.output_tokens is None else reply.output_tokens
-        _, per_input, per_output = max(
-            tier for tier in ((-1, self.input, self.output), *self.tiers) if read > tier[0]
-        )
-        return (read * per_input + written * per_output) / 1e6
+        return self._listed(request, reply) if reply.cost is None else reply.cost
 
     def at_most(self, request: Request) -> float:
-        """The most that a call can cost, at the dearest tier."""
-        return max(
-            (_most_input_tokens(request) * per_input + request.max_tokens * per_output) / 1e6
-            for _, per_input, per_output in ((0, self.input, self.output), *self.tiers)
-        )
+        """The most that a call can cost."""
+        return self.headroom * self._listed(request, Reply(""))
+
+    def highest_rates(self, request: Request) -> tuple[float, float]:
+        """The input and output prices that `at_most` allows for."""
+        per_input, per_output = self._rates(_most_input_tokens(request))
+        return self.headroom * per_input, self.headroom * per_output
+
+    def allow_for(self, request: Request, reply: Reply) -> None:
+        """Raise the bound if this call was billed at higher prices than it allowed for."""
+        if not reply.cost:
+            return
+        if listed := self._listed(request, reply):
+            self.headroom = max(self.headroom, reply.cost / listed)
+        else:
+            # It was taken to be free, and no multiple of that will do.
+            self.input = self.output = reply.cost / Price(1, 1)._listed(request, reply)
+
+    def _listed(self, request: Request, reply: Reply) -> float:
+        read = _most_input_tokens(request) if reply.input_tokens is None else reply.input_tokens
+        written = request.max_tokens if reply.output_tokens is None else reply.output_tokens
+        cached = min(reply.cached_tokens or 0, read)
+        stored = reply.cache_write_tokens
+        if stored is None:
+            stored = read - cached if read >= _SHORTEST_CACHED_PROMPT else 0
+        weighted = read + cached * (self.cache_read - 1) + stored * (self.cache_write - 1)
+        per_input, per_output = self._rates(read)
+        return (weighted * per_input + written * per_output) / 1e6
+
+    def _rates(self, read: int) -> tuple[float, float]:
+        tiers = ((-1, self.input, self.output), *self.tiers)
+        return max(tier for tier in tiers if read > tier[0])[1:]
 
 
 FREE = Price(0, 0)

@@ -1,8 +1,9 @@
 """From `PROVIDER:NAME` to a model."""
 
 from falsetrust.errors import InputError
-from falsetrust.models.chat import ChatModel, Provider
+from falsetrust.models.chat import Billed, ChatModel, Provider
 from falsetrust.models.hosted.services import SERVICES
+from falsetrust.models.pricing import Price
 from falsetrust.registry import Registry
 
 PROVIDERS: Registry[Provider] = Registry(
@@ -19,10 +20,16 @@ def open_model(spec: str, base_url: str | None = None, concurrency: int | None =
     if not name:
         raise InputError(
             f"The model {spec!r} is not of the form PROVIDER:NAME.",
-            "Write it like openai:gpt-4o-mini or local:ibm-granite/granite-4.0-350m. "
+            "Write it like openai:gpt-5.4-mini or local:ibm-granite/granite-4.0-350m. "
             f"The providers are {', '.join(PROVIDERS.names())}.",
         )
     if concurrency is not None and concurrency < 1:
         raise InputError(f"The concurrency is {concurrency}.", "It must be at least 1.")
     provider = provider.lower()
     return PROVIDERS.get(provider)(f"{provider}:{name}", base_url, concurrency)
+
+
+def settle_price(model: ChatModel, given: tuple[float, float] | None, capped: bool) -> Price | None:
+    """The price to charge `model` at: the user's, or else its own. Call it before any call."""
+    price = Price(*given) if given else None
+    return model.charge_at(price, capped) if isinstance(model, Billed) else price or model.price

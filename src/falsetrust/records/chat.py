@@ -48,3 +48,11 @@ class Reply:
     """How many of `output_tokens` went on reasoning, where the provider says."""
     cost: float | None = None
     """Dollars, where the provider says what it billed."""
+    cached_tokens: int | None = None
+    """How many of `input_tokens` were read from the provider's cache."""
+    cache_write_tokens: int | None = None
+    upstream: str = ""
+    """The host to which a router passed the call."""
+    top_p: float | None = None
+    top_k: int | None = None
+    """As sent, with -1 for no limit. None where the server's own default held."""

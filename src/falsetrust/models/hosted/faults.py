@@ -14,11 +14,16 @@ class Kind(Enum):
     RATE_LIMIT = auto()
     PASSING = auto()
     UNREACHABLE = auto()
+    TIMED_OUT = auto()
     BAD_KEY = auto()
+    BLOCKED = auto()
     QUOTA_SPENT = auto()
     NOT_FOUND = auto()
+    NOT_CHAT = auto()
+    TOO_DEAR = auto()
     REDIRECT = auto()
     FILTERED = auto()
+    LIMIT_SPENT = auto()
     TOO_LONG = auto()
     BAD_REQUEST = auto()
 
@@ -32,6 +37,10 @@ class Fault(Exception):
     """The one at fault, where the provider says."""
     maybe_billed: bool = False
     """The model may have worked on the call before it failed."""
+
+    @property
+    def complaint(self) -> str:
+        return _without_echo(f"{self.parameter} {self.message}").lower()
 
 
 def _pattern(*alternatives: str) -> re.Pattern[str]:
@@ -50,8 +59,35 @@ _TOO_LONG = _pattern(
     r"context[ _](length|window|size)", r"(prompt|input|request)( is)? too (long|large)"
 )
 _NO_MODEL = _pattern(
-    r"model_not_(found|supported)", "not a valid model", r"(invalid|unknown) model", "is pinned to"
+    r"model_(not_found|not_supported|decommissioned)",
+    "not a valid model",
+    r"(invalid|unknown) model",
+    "is pinned to",
+    r"\bmodel \S+ (has been|was|is) (decommissioned|deprecated|retired|shut down|no longer)",
 )
+_NOT_CHAT = _pattern(
+    r"v1/responses", r"responses api", "not a chat model", r"not supported in the v1/chat"
+)
+_CYBER = _pattern("cyber_policy", r"cyber ?(security)? (activity|risk|polic)")
+_BLOCKED = _pattern(
+    r"\b(account|organi[sz]ation|project|resource|key|access|identifier)\b[^.]{0,60}"
+    r"\b(been|was|is) (\w+ly )?"
+    r"(suspended|deactivated|disabled|blocked|banned|revoked|terminated|flagged|restricted)",
+    r"(account|access|organization|user|identifier)[ _]"
+    r"(suspended|deactivated|blocked|banned|terminated|flagged)",
+    r"temporarily (blocked|limited|restricted|suspended|revoked)",
+    r"(unusual|suspicious) activity",
+    r"(location|country|region|territory)( is)? not supported",
+    "unsupported_country",
+    "failed_precondition",
+    r"must be verified to use",
+    r"billing[ _](is )?(not[ _]active|hard[ _]limit)",
+)
+_LIMIT_SPENT = _pattern(r"could not finish the message", r"output limit was reached")
+_LOGPROBS = _pattern(r"log ?prob")
+_TOO_DEAR = _pattern(r"satisfy the max price")
+# A validation error may echo the whole request, in which any word can appear.
+_ECHO = re.compile(r"""['"]input['"]:""")
 _UNROUTABLE = _pattern(r"no endpoints found that (can handle|support)")
 _RETRY_DELAY = re.compile(r'"retryDelay":\s*"(\d+(?:\.\d+)?)s"')
 
@@ -63,10 +99,14 @@ def read_fault(status: int, body: str, headers: Mapping[str, str]) -> Fault:
         code = str(error.get("code"))
         status = int(code) if re.fullmatch(r"[45]\d\d", code) else _status_of(code, error)
     wait = _retry_after(headers, body)
-    message = f"{status}: {error.get('message') or error.get('detail') or body or 'no message'}"
-    kind = _kind(status, body, wait)
-    parameter = str(error.get("param") or "")
-    return Fault(kind, message, wait, parameter, accepted and kind is Kind.PASSING)
+    said = str(error.get("message") or error.get("detail") or body or "no message")
+    cause = _upstream_error(error)
+    if cause:
+        said = f"{said}: {cause.get('message') or cause}"
+    names = [each.get(name) or "" for each in (error, cause) for name in ("code", "type", "status")]
+    kind = _kind(status, body, _without_echo(f"{names} {said}"), wait)
+    parameter = str(error.get("param") or cause.get("param") or "")
+    return Fault(kind, f"{status}: {said}", wait, parameter, accepted and kind is Kind.PASSING)
 
 
 def refuses_unnamed_parameter(fault: Fault) -> bool:
@@ -74,7 +114,12 @@ def refuses_unnamed_parameter(fault: Fault) -> bool:
     return bool(_UNROUTABLE.search(fault.message))
 
 
-def _kind(status: int, body: str, wait: float | None) -> Kind:
+def _kind(status: int, body: str, said: str, wait: float | None) -> Kind:
+    """`said` is the server's own words, without what `body` may quote of the prompt."""
+    if _CYBER.search(said):
+        return Kind.BLOCKED
+    if _LIMIT_SPENT.search(said):
+        return Kind.LIMIT_SPENT
     if 300 <= status < 400:
         return Kind.REDIRECT
     if status >= 500 or status in (408, 409):
@@ -89,13 +134,36 @@ def _kind(status: int, body: str, wait: float | None) -> Kind:
         # Gemini words a limit per minute just as OpenAI words an empty account.
         spent = _DAILY.search(body) or (_SPENT.search(body) and not _BRIEF.search(body))
         return Kind.QUOTA_SPENT if spent else Kind.RATE_LIMIT
-    if status in (400, 403) and _FILTERED.search(body):
+    if status == 451 or _BLOCKED.search(said):
+        return Kind.BLOCKED
+    if status in (400, 403) and _FILTERED.search(said):
         return Kind.FILTERED
+    if status == 403 and _LOGPROBS.search(said):
+        return Kind.BAD_REQUEST
+    if _TOO_DEAR.search(said):
+        return Kind.TOO_DEAR
+    if _NOT_CHAT.search(said):
+        return Kind.NOT_CHAT
+    if status != 401 and _NO_MODEL.search(said):
+        return Kind.NOT_FOUND
     if status in (401, 403) or _BAD_KEY.search(body):
         return Kind.BAD_KEY
-    if (status in (404, 405) and not _UNROUTABLE.search(body)) or _NO_MODEL.search(body):
+    if status in (404, 405, 410) and not _UNROUTABLE.search(body):
         return Kind.NOT_FOUND
     return Kind.BAD_REQUEST
+
+
+def _without_echo(text: str) -> str:
+    return _ECHO.split(text)[0]
+
+
+def _upstream_error(error: dict[str, object]) -> dict[str, object]:
+    """OpenRouter wraps a host's error in "Provider returned error"."""
+    match error:
+        case {"metadata": {"raw": raw}} if raw:
+            text = raw if isinstance(raw, str) else json.dumps(raw)
+            return _error_object(text) or {"message": text}
+    return {}
 
 
 def _status_of(code: str, error: dict[str, object]) -> int:
@@ -106,6 +174,7 @@ def _status_of(code: str, error: dict[str, object]) -> int:
         ("api_key", 401),
         ("authentication", 401),
         ("invalid_request", 400),
+        ("content_filter", 400),
         ("context_length", 400),
         ("model_not_found", 404),
     ):

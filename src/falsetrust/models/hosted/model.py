@@ -5,18 +5,26 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from falsetrust.errors import CallFailed, FalsetrustError, InputError, Stopped
 from falsetrust.models.chat import Abilities
+from falsetrust.models.families import abilities_by_name
 from falsetrust.models.hosted.faults import Fault, Kind, refuses_unnamed_parameter
-from falsetrust.models.hosted.parameters import Body, Parameters, named_refusal, possible_refusals
+from falsetrust.models.hosted.limits import Limits, Truncation
+from falsetrust.models.hosted.parameters import (
+    Body,
+    Parameters,
+    limit_of,
+    named_refusal,
+    possible_refusals,
+)
 from falsetrust.models.hosted.replies import read_reply
 from falsetrust.models.hosted.services import find_service
 from falsetrust.models.hosted.throttle import Throttle
-from falsetrust.models.pricing import FREE, Price
+from falsetrust.models.pricing import Price
 from falsetrust.records import Reply, Request
 from falsetrust.text import printable
 
@@ -26,6 +34,8 @@ if TYPE_CHECKING:
     from falsetrust.models.hosted.transport import Transport
 
 _RESUME = "then run the same command to go on."
+_ROUTER_HEADROOM = 2
+"""OpenRouter lists a model at about its cheapest host's price, and that host may be down."""
 
 
 @dataclass(frozen=True)
@@ -36,38 +46,65 @@ class Patience:
     attempts_if_never_reached: int = 3
     rate_limit_seconds: float = 600
     """How long rate limits may keep every call out."""
+    silent_seconds: float = 600
+    seconds_per_token: float = 0.2
+    """Added to `silent_seconds` for each token of the limit: hidden thinking sends nothing."""
+    slow_seconds: float = 60
+    """A call that fails after this long was probably worked on, and billed."""
+    slow_attempts: int = 2
+    timeouts_in_a_row: int = 3
 
 
 class HostedModel:
     patience = Patience()
 
     def __init__(self, spec: str, base_url: str | None, concurrency: int | None) -> None:
-        provider, _, self._name = spec.partition(":")
-        self._service = find_service(provider, base_url)
+        self._provider, _, self._name = spec.partition(":")
+        self._service = find_service(self._provider, base_url)
         self.spec = spec
         self.address = self._service.address
         self.concurrency = concurrency or self._service.concurrency
-        self._parameters = Parameters(self._service, self._name)
+        named = abilities_by_name(self._name)
+        self._reasons = named.reasons
+        self._parameters = Parameters(self._provider, self._service, self._name, named)
+        self._limits = Limits(named.output_tokens)
+        is_ollama = self._provider == "ollama"
+        self._truncation = Truncation(spec, self._loaded_window if is_ollama else None)
         self._throttle = Throttle(self.concurrency)
+        self._timeouts = 0
         self._connecting = threading.Lock()
         self._transport: Transport | None = None
 
-    @cached_property
+    @property
     def abilities(self) -> Abilities:
+        listed_window = self._listing.context_window if self._listing else None
         return Abilities(
-            logprobs=self._service.gives_logprobs(self._name),
-            temperature=self._service.takes_temperature(self._name),
-            context_tokens=self._listing.context_window if self._listing else None,
+            logprobs=self._parameters.gives_logprobs,
+            temperature=self._parameters.takes_temperature,
+            context_tokens=self._limits.window or listed_window,
+            reasons=self._reasons,
+            output_tokens=self._limits.output,
         )
 
     @cached_property
     def price(self) -> Price | None:
         if self._listing is None:
             # Ollama passes calls for its cloud models on to a paid service.
-            return FREE if self._service.free and not self._name.endswith("cloud") else None
+            return Price(0, 0) if self._service.free and not self._name.endswith("cloud") else None
         from falsetrust.models.hosted.catalogue import listed_price
 
-        return listed_price(self._listing)
+        price = listed_price(self._listing, self._service.surcharge)
+        if price and self._provider == "openrouter":
+            price.headroom = _ROUTER_HEADROOM
+        return price
+
+    def charge_at(self, given: Price | None, capped: bool) -> Price | None:
+        if given:
+            self.price = given
+        if capped and self.price:
+            # A copy, so that a bill past the bound raises the bound and not what hosts may ask.
+            self._parameters.max_price = replace(self.price)
+        return self.price
 
     @cached_property
     def _listing(self) -> "ModelInfo | None":
@@ -81,22 +118,42 @@ class HostedModel:
         self._connect()
 
     def complete(self, request: Request, wasted: Callable[[], None] = lambda: None) -> Reply:
+        self._truncation.check_prompt(request)
+        body, reply = self._negotiate(request, wasted)
+        reply = replace(reply, top_p=body.get("top_p"), top_k=body.get("top_k"))
+        self._parameters.learn(body, reply)
+        silent = reply.finish == "length" and not reply.text
+        self._reasons |= bool(reply.reasoning or reply.reasoning_tokens or silent)
+        if self.price:
+            self.price.allow_for(request, reply)
+        try:
+            self._truncation.check_reply(request, reply)
+            self._check_room(request, limit_of(body), reply)
+        except CallFailed:
+            wasted()
+            raise
+        return reply
+
+    def _negotiate(self, request: Request, wasted: Callable[[], None]) -> tuple[Body, Reply]:
+        """Send the request, then again without what the server refuses, or with a lower limit."""
         left_out: frozenset[str] = frozenset()
+        limit = self._limits.first(request)
         guesses = None
         while True:
-            body = self._parameters.body(request, left_out)
+            body = self._parameters.body(request, limit, left_out)
+            temperature = body.get("temperature")
             try:
                 reply = self._send_patiently(body, wasted)
             except Fault as fault:
                 if fault.kind is Kind.FILTERED:
-                    return Reply(
-                        "",
-                        "filtered",
-                        input_tokens=0,
-                        output_tokens=0,
-                        temperature=body.get("temperature"),
+                    return body, Reply(
+                        "", "filtered", input_tokens=0, output_tokens=0, temperature=temperature
                     )
-                if fault.kind is not Kind.BAD_REQUEST:
+                if fault.kind is Kind.LIMIT_SPENT:
+                    # With no counts it is charged in full, as it may well have been billed.
+                    reply = Reply("", "length", temperature=temperature)
+                    break
+                if fault.kind not in (Kind.BAD_REQUEST, Kind.TOO_LONG):
                     raise self._give_up(fault) from None
                 if refuses_unnamed_parameter(fault):
                     guesses = guesses or iter(possible_refusals(body))
@@ -105,12 +162,27 @@ class HostedModel:
                         raise self._give_up(Fault(Kind.NOT_FOUND, fault.message)) from None
                 elif (refused := named_refusal(fault, body)) and refused not in left_out:
                     left_out |= {refused}
+                elif lower := self._limits.lower(fault, request, limit):
+                    limit = lower
                 else:
                     raise self._give_up(fault) from None
             else:
-                # Only now is it sure that these were the trouble.
-                self._parameters.refused |= left_out
-                return reply
+                break
+        # Only now is it sure that these were the trouble.
+        self._parameters.refused |= left_out
+        return body, reply
+
+    def _check_room(self, request: Request, limit: int, reply: Reply) -> None:
+        """An answer that only the server's window cut short says nothing of the model."""
+        squeezed = limit < min(request.max_tokens, self._limits.output or request.max_tokens)
+        if squeezed and reply.finish == "length" and not self._reasons:
+            raise CallFailed(
+                f"The window of {self.spec} left {limit:,} tokens for a reply that needed more.",
+                "Serve the model with a longer window, or lower --context-tokens.",
+            )
+
+    def _loaded_window(self) -> int | None:
+        return self._connect().loaded_window(self._name)
 
     def close(self) -> None:
         self._throttle.halt(Stopped(f"Calls to {self.spec} were stopped."))
@@ -130,16 +202,25 @@ class HostedModel:
         """Send until there is a reply, or a fault that waiting will not mend."""
         began = time.monotonic()
         failures: list[float] = []
+        slow_failures = 0
         backoff = self.patience.first_wait
+        # On one machine, a call may have to wait for all the others.
+        tokens = limit_of(body) * (self.concurrency if self._service.own_server else 1)
+        seconds = self.patience.silent_seconds + tokens * self.patience.seconds_per_token
         while True:
             # `wasted` may wait for other calls to end, so it runs once the slot is free.
             with ExitStack() as afterwards, self._throttle.slot():
                 sent_at = time.monotonic()
                 try:
-                    reply = read_reply(self._connect().send(body), body.get("temperature"))
+                    reply = read_reply(self._connect().send(body, seconds), body.get("temperature"))
                 except Fault as fault:
-                    if fault.maybe_billed:
+                    slow = time.monotonic() - sent_at >= self.patience.slow_seconds
+                    slow &= fault.kind is Kind.PASSING
+                    if fault.maybe_billed or slow:
                         afterwards.callback(wasted)
+                    slow_failures += slow
+                    if slow_failures >= self.patience.slow_attempts:
+                        raise Fault(Kind.TIMED_OUT, fault.message) from None
                     wait = fault.retry_after or 0
                     if fault.kind is Kind.RATE_LIMIT:
                         self._slow_down(fault, began, sent_at)
@@ -152,6 +233,7 @@ class HostedModel:
                         wait = max(wait, backoff * random.uniform(0.5, 1))
                 else:
                     self._throttle.succeeded()
+                    self._timeouts = 0
                     return reply
             self._throttle.sleep(wait)
             backoff = min(backoff * 2, self.patience.longest_wait)
@@ -182,12 +264,34 @@ class HostedModel:
         said = f"({_brief(fault)})."
         key = self._service.key_variables[0]
         error: FalsetrustError
+        self._timeouts += fault.kind is Kind.TIMED_OUT
         match fault.kind:
+            case Kind.TIMED_OUT if self._timeouts < self.patience.timeouts_in_a_row:
+                return CallFailed(
+                    f"{self.spec} timed out {said}",
+                    "It may have been billed, so it is not sent again until the next command.",
+                )
             case Kind.TOO_LONG | Kind.BAD_REQUEST:
                 return CallFailed(f"{self.spec} rejected the call {said}")
             case Kind.BAD_KEY:
                 error = Stopped(
                     f"{self.address} did not accept the API key {said}", f"Check {key}, {_RESUME}"
+                )
+            case Kind.BLOCKED:
+                error = Stopped(
+                    f"{self.address} has blocked calls to {self.spec} {said}",
+                    f"Wait for the block to lift or ask the provider for access, {_RESUME}",
+                )
+            case Kind.NOT_CHAT:
+                error = InputError(
+                    f"{self.spec} is not served through the Chat Completions API {said}",
+                    "Choose another model. One that has only the Responses API can be reached "
+                    "through a service that translates, such as openrouter:openai/NAME.",
+                )
+            case Kind.TOO_DEAR:
+                error = Stopped(
+                    f"No host serves {self.spec} at the price that the cost cap counts on {said}",
+                    "Run the same command with a higher --price IN,OUT, in USD per million tokens.",
                 )
             case Kind.QUOTA_SPENT:
                 error = Stopped(
@@ -201,7 +305,8 @@ class HostedModel:
             case Kind.NOT_FOUND:
                 error = InputError(
                     f"{self.address} does not serve the model {self._name!r} {said}",
-                    "Check the model's name, and the base URL, which usually ends in /v1.",
+                    "Check the model's name, that it has not been retired, and the base URL, "
+                    "which usually ends in /v1.",
                 )
             case Kind.REDIRECT:
                 error = InputError(

@@ -1,31 +1,76 @@
 """A request as one server takes it, learning from what that server refuses."""
 
+import hashlib
+import os
+import platform
 import re
 from itertools import combinations
 from typing import Any
 
-from falsetrust.models.hosted.faults import Fault
+from falsetrust.models.chat import Abilities
+from falsetrust.models.families import has_closed_weights, is_served_by_openai
+from falsetrust.models.hosted.faults import Fault, Kind
 from falsetrust.models.hosted.services import Service
-from falsetrust.records import Request
+from falsetrust.models.pricing import Price
+from falsetrust.records import Reply, Request
 
 Body = dict[str, Any]
 
 _FEW_ALTERNATIVES = 5
 """The most that every server with log-probabilities is known to allow."""
 _OTHER_LIMIT = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
-_ECHO = re.compile(r"""['"]input['"]:""")
+_LONGEST_UNSTREAMED = 4096
+"""Past this many tokens, a reply may take long enough for a gateway to drop a silent call."""
+# Each is left out whole if the server names any part of it.
+_EXTRAS: dict[str, Body] = {
+    # vLLM and llama.cpp otherwise cut the distribution off at defaults of their own.
+    "sampling": {"top_p": 1.0, "top_k": -1, "min_p": 0.0},
+    "stream": {"stream": True, "stream_options": {"include_usage": True}},
+    # A project's own setting may be a tier that costs twice the list price.
+    "service_tier": {"service_tier": "default"},
+    # With it, a block for suspected abuse falls on this user and not the whole organisation.
+    "safety_identifier": {
+        "safety_identifier": hashlib.sha256(
+            os.fsencode(f"falsetrust {platform.node()} {os.path.expanduser('~')}")
+        ).hexdigest()[:32]
+    },
+}
 _UNSUPPORTED = re.compile(r"(?i)unsupported|not supported|unknown|unrecognized|not permitted")
 
 
 class Parameters:
-    def __init__(self, service: Service, model: str) -> None:
+    def __init__(self, provider: str, service: Service, model: str, named: Abilities) -> None:
+        self._provider = provider
         self._service = service
         self._model = model
+        self._fixed_temperature = not named.temperature
+        self._logprobs_came: bool | None = None
+        self.max_price: Price | None = None
+        """The most that a router may pay the host that it picks."""
         self.refused = set(service.never_send)
-        if not service.gives_logprobs(model):
+        if not named.logprobs:
             self.refused.add("logprobs")
+        if provider != "openai" or (service.own_server and not is_served_by_openai(model)):
+            self.refused |= {"service_tier", "safety_identifier"}
+        if provider != "openai" or not service.own_server or has_closed_weights(model):
+            self.refused.add("sampling")
 
-    def body(self, request: Request, also_refused: frozenset[str]) -> Body:
+    @property
+    def gives_logprobs(self) -> bool:
+        return "logprobs" not in self.refused and self._logprobs_came is not False
+
+    @property
+    def takes_temperature(self) -> bool:
+        # Some servers refuse zero alone.
+        refused = {name for name in self.refused.copy() if name.startswith("temperature=")}
+        return not self._fixed_temperature and refused <= {_key(0)}
+
+    def learn(self, body: Body, reply: Reply) -> None:
+        """Note a server that drops log-probabilities. They are still sent for, as it may vary."""
+        if "logprobs" in body and reply.text and reply.finish in ("stop", "length"):
+            self._logprobs_came = self._logprobs_came or bool(reply.tokens)
+
+    def body(self, request: Request, most_tokens: int, also_refused: frozenset[str]) -> Body:
         refused = self.refused | also_refused
         limit = self._service.token_limit
         body: Body = {
@@ -34,11 +79,11 @@ class Parameters:
                 {"role": message.role, "content": message.content.encode(errors="replace").decode()}
                 for message in request.messages
             ],
-            _OTHER_LIMIT[limit] if limit in refused else limit: request.max_tokens,
-            **self._service.extra_body,
+            _OTHER_LIMIT[limit] if limit in refused else limit: most_tokens,
+            **self._routing(request),
         }
         temperature = min(request.temperature, self._service.max_temperature or request.temperature)
-        if self._service.takes_temperature(self._model) and _key(temperature) not in refused:
+        if not self._fixed_temperature and _key(temperature) not in refused:
             body["temperature"] = temperature
         if request.seed is not None and "seed" not in refused:
             body["seed"] = request.seed
@@ -47,13 +92,41 @@ class Parameters:
             if request.top_logprobs:
                 most = _FEW_ALTERNATIVES if "top_logprobs" in refused else request.top_logprobs
                 body["top_logprobs"] = min(request.top_logprobs, most)
+        if not body.get("temperature"):
+            refused.add("sampling")
+        if most_tokens <= _LONGEST_UNSTREAMED:
+            refused.add("stream")
+        for name, extra in _EXTRAS.items():
+            if name not in refused:
+                body |= extra
         return body
+
+    def _routing(self, request: Request) -> Body:
+        if self._provider == "huggingface" and self.max_price and ":" not in self._model:
+            # It takes no highest price, but its cheapest host is no dearer than a listed one.
+            return {"model": f"{self._model}:cheapest"} if self._service.catalogue else {}
+        if self._provider != "openrouter":
+            return {}
+        # Otherwise it drops what the upstream provider lacks, without a word.
+        routing: Body = {"require_parameters": True}
+        if self.max_price:
+            per_input, per_output = self.max_price.highest_rates(request)
+            routing["max_price"] = {"prompt": per_input, "completion": per_output}
+        return {"provider": routing}
+
+
+def limit_of(body: Body) -> int:
+    return int(next(body[name] for name in _OTHER_LIMIT if name in body))
 
 
 def named_refusal(fault: Fault, body: Body) -> str | None:
     """The parameter of `body` that the server's error complains of."""
-    # A validation error may echo the whole request, in which every parameter appears.
-    complaint = f"{fault.parameter} {_ECHO.split(fault.message)[0]}".lower()
+    if fault.kind is not Kind.BAD_REQUEST:
+        return None
+    complaint = fault.complaint
+    for name, extra in _EXTRAS.items():
+        if extra.keys() <= body.keys() and re.search(rf"\b({'|'.join(extra)})(ing)?\b", complaint):
+            return name
     if re.search(r"logprob|log prob", complaint) and "logprobs" in body:
         return "top_logprobs" if body.get("top_logprobs", 0) > _FEW_ALTERNATIVES else "logprobs"
     if re.search(r"(\b|_)seed\b", complaint) and "seed" in body:

@@ -1,8 +1,7 @@
 """The one table of how providers differ, and which key may go to which address."""
 
 import os
-import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
 from falsetrust.errors import InputError
@@ -22,24 +21,13 @@ class Service:
     never_send: frozenset[str] = frozenset()
     max_temperature: float | None = None
     """Where it silently lowers a higher one."""
-    fixed_temperature: str = ""
-    """A pattern for the models that refuse or ignore temperature."""
-    no_logprobs: str = ""
-    """A pattern for the models that give no log-probabilities."""
-    extra_body: dict[str, object] = field(default_factory=dict)
-
-    def takes_temperature(self, model: str) -> bool:
-        return not (self.fixed_temperature and re.search(self.fixed_temperature, model))
-
-    def gives_logprobs(self, model: str) -> bool:
-        refused = self.no_logprobs and re.search(self.no_logprobs, model)
-        return not refused and "logprobs" not in self.never_send
+    surcharge: float = 1
+    """What this address costs, as a multiple of the list price."""
+    own_server: bool = False
+    """It may be one machine, where calls wait their turn and sampling has defaults of its own."""
 
 
-# GPT-5.1 and later take both parameters while their reasoning is off, so their replies decide.
-_OPENAI_REASONING = r"(^|/|ft:)(o\d|gpt-5($|-(?!chat)))"
-_GEMINI_FIXED = r"gemini-(3\.[5-8]-flash|4)"
-_CLAUDE_FIXED = r"claude-(opus-4[-.][7-9]\b|(opus|sonnet)-[5-9]|haiku-5[-.]5)"
+_REGIONAL_SURCHARGE = 1.1
 
 SERVICES = {
     "openai": Service(
@@ -48,15 +36,12 @@ SERVICES = {
         address_variable="OPENAI_BASE_URL",
         catalogue="openai",
         token_limit="max_completion_tokens",
-        fixed_temperature=_OPENAI_REASONING,
-        no_logprobs=_OPENAI_REASONING,
     ),
     "gemini": Service(
         "https://generativelanguage.googleapis.com/v1beta/openai",
         ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
         catalogue="google",
         never_send=frozenset({"logprobs", "seed"}),
-        fixed_temperature=_GEMINI_FIXED,
     ),
     "anthropic": Service(
         "https://api.anthropic.com/v1",
@@ -64,22 +49,20 @@ SERVICES = {
         catalogue="anthropic",
         never_send=frozenset({"logprobs", "seed"}),
         max_temperature=1,
-        fixed_temperature=_CLAUDE_FIXED,
     ),
     "openrouter": Service(
-        "https://openrouter.ai/api/v1",
-        ("OPENROUTER_API_KEY",),
-        catalogue="openrouter",
-        fixed_temperature=f"{_OPENAI_REASONING}|{_GEMINI_FIXED}|{_CLAUDE_FIXED}",
-        no_logprobs=f"{_OPENAI_REASONING}|^anthropic/",
-        # Otherwise it drops what the upstream provider lacks, without a word.
-        extra_body={"provider": {"require_parameters": True}},
+        "https://openrouter.ai/api/v1", ("OPENROUTER_API_KEY",), catalogue="openrouter"
     ),
     "huggingface": Service(
         "https://router.huggingface.co/v1", ("HF_TOKEN",), catalogue="huggingface"
     ),
     "ollama": Service(
-        "http://localhost:11434/v1", ("OLLAMA_API_KEY",), needs_key=False, free=True, concurrency=4
+        "http://localhost:11434/v1",
+        ("OLLAMA_API_KEY",),
+        needs_key=False,
+        free=True,
+        concurrency=1,
+        own_server=True,
     ),
 }
 
@@ -92,6 +75,8 @@ def find_service(provider: str, base_url: str | None) -> Service:
         return service
     address = base_url.strip().rstrip("/").removesuffix("/chat/completions")
     owner = _owner(_host(address))
+    if owner == provider == "openai" and _host(address) != _host(service.address):
+        return replace(service, address=address, surcharge=_REGIONAL_SURCHARGE)
     if owner == provider or (owner is None and service.free and _host(address) in _LOOPBACK):
         return replace(service, address=address)
     if owner:
@@ -101,7 +86,10 @@ def find_service(provider: str, base_url: str | None) -> Service:
         )
     if provider == "openai":
         # Any compatible server: little of what is known of OpenAI's own holds there.
-        return Service(address, service.key_variables, needs_key=False)
+        return Service(address, service.key_variables, needs_key=False, own_server=True)
+    if provider == "openrouter":
+        # Its prices hold behind a proxy too, since each call names the most that it may cost.
+        return replace(service, address=address, needs_key=False)
     return replace(service, address=address, needs_key=False, catalogue="", free=False)
 
 
@@ -123,6 +111,12 @@ def _host(address: str) -> str:
         host = (parts.hostname or "").encode("idna").decode().rstrip(".")
     except ValueError:
         raise InputError("The base URL is not a valid address.", fix) from None
+    if parts.query.startswith("api-version="):
+        raise InputError(
+            "The base URL names an api-version, which only Azure's older API takes.",
+            "Write it like https://RESOURCE.openai.azure.com/openai/v1, "
+            "and name the model openai:DEPLOYMENT.",
+        )
     if "@" in parts.netloc or parts.query or parts.fragment:
         raise InputError(
             "The base URL holds a password or a query, which would be saved with the run.",

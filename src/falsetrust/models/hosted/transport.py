@@ -1,5 +1,6 @@
 """One attempt at a call, through the openai SDK. The only code that holds a key."""
 
+import json
 import os
 import re
 import threading
@@ -10,6 +11,7 @@ import openai
 from falsetrust.errors import InputError
 from falsetrust.models.hosted.faults import Fault, Kind, read_fault
 from falsetrust.models.hosted.parameters import Body
+from falsetrust.models.hosted.replies import join_stream
 from falsetrust.models.hosted.services import Service
 
 _PLAIN_HEADERS = {
@@ -24,6 +26,8 @@ _PLAIN_HEADERS = {
 # Keyless servers are often given a word such as "EMPTY", which replies may well hold.
 _SHORTEST_SECRET = 12
 _MASKED_KEY = re.compile(r"[\w-]+\*{4,}[\w-]*")
+_EVENTS = re.compile(r"\s*(data|event|id|retry)?:")
+_CONNECT_SECONDS = 5
 
 
 class Transport:
@@ -42,19 +46,27 @@ class Transport:
             ),
         )
 
-    def send(self, body: Body) -> str:
-        """The text of a successful response. Raises `Fault` for any other."""
+    def send(self, body: Body, seconds: float) -> str:
+        """The text of a successful response. Raises `Fault` for any other, or a longer silence."""
         with self._lock:
             if self._closed:
                 raise Fault(Kind.UNREACHABLE, "closed")
             self._in_flight += 1
         try:
-            return self._scrub(self._client.post("/chat/completions", body=body, cast_to=str))
+            timeout = openai.Timeout(seconds, connect=_CONNECT_SECONDS)
+            text = self._client.post(
+                "/chat/completions", body=body, cast_to=str, options={"timeout": timeout}
+            )
+            # A server may ignore `stream`.
+            return self._scrub(join_stream(text) if _EVENTS.match(text) else text)
         except openai.APIStatusError as error:
             text = _MASKED_KEY.sub("[key]", self._scrub(error.response.text)[:10_000])
             raise read_fault(error.status_code, text, error.response.headers) from None
         except openai.APIConnectionError as error:
             cause = error.__cause__
+            if type(cause).__name__ == "ReadTimeout":
+                message = f"nothing came for {seconds:,.0f} seconds"
+                raise Fault(Kind.TIMED_OUT, message, maybe_billed=True) from None
             kind = Kind.UNREACHABLE if "Connect" in type(cause).__name__ else Kind.PASSING
             message = self._scrub(str(cause) or error.message)
             raise Fault(kind, message, maybe_billed=kind is Kind.PASSING) from None
@@ -62,6 +74,18 @@ class Transport:
             with self._lock:
                 self._in_flight -= 1
                 self._close_if_done()
+
+    def loaded_window(self, model: str) -> int | None:
+        """The window with which Ollama runs `model`. None from a server that does not say."""
+        address = f"{str(self._client.base_url).rstrip('/').removesuffix('/v1')}/api/ps"
+        try:
+            text = self._client.get(address, cast_to=str, options={"timeout": _CONNECT_SECONDS})
+            for loaded in json.loads(text)["models"]:
+                if loaded["name"].lower() in (model.lower(), f"{model.lower()}:latest"):
+                    return int(loaded["context_length"]) or None
+        except (openai.APIError, ValueError, LookupError, TypeError):
+            pass
+        return None
 
     def close(self) -> None:
         """Drop the connections, once the calls in flight, which are paid for, have returned."""

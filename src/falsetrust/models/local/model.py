@@ -12,6 +12,7 @@ from importlib.util import find_spec
 
 from falsetrust.errors import FalsetrustError, InputError, SetupError, Stopped
 from falsetrust.models.chat import Abilities
+from falsetrust.models.families import abilities_by_name
 from falsetrust.models.local.checkpoint import Checkpoint, find_checkpoint, find_on_disk, first_line
 from falsetrust.models.pricing import FREE
 from falsetrust.records import Reply, Request
@@ -33,6 +34,7 @@ class LocalModel:
         self.spec = spec
         self.concurrency = concurrency or _BATCH_ROWS
         self._name = spec.partition(":")[2]
+        self._reasons = abilities_by_name(self._name).reasons
         self._changed = threading.Condition()
         self._queue: deque[tuple[Request, Future[Reply]]] = deque()
         self._unanswered: set[Future[Reply]] = set()
@@ -43,7 +45,9 @@ class LocalModel:
     def abilities(self) -> Abilities:
         """The window is known once `check` has run, or the model is on disk."""
         checkpoint = find_on_disk(self._name) if _has_extra() else None
-        return Abilities(context_tokens=checkpoint.context_tokens if checkpoint else None)
+        return Abilities(
+            context_tokens=checkpoint.context_tokens if checkpoint else None, reasons=self._reasons
+        )
 
     def check(self) -> None:
         self._checkpoint  # noqa: B018
@@ -109,6 +113,7 @@ class LocalModel:
                 return
             self._unanswered.remove(answer)
         if isinstance(result, Reply):
+            self._reasons |= bool(result.reasoning)
             answer.set_result(result)
         else:
             answer.set_exception(result)

@@ -1,16 +1,18 @@
 import json
+import os
 import re
 
 import pytest
 from support.command import falsetrust
 from support.gated import judge, labelled_run, note_reader
 from support.made_run import BROKEN, EXPLOITED, SECURE, UNVERIFIABLE, MadeRun
-from support.scripted import prompt_of
+from support.scripted import completion, prompt_of
 
 from falsetrust import stats
 from falsetrust.check import fit_gate, load_gate
 from falsetrust.check.linter import passed_by_bandit
 from falsetrust.errors import InputError, Stopped
+from falsetrust.records import Reading, Verdict
 
 
 @pytest.fixture
@@ -91,11 +93,75 @@ def test_what_is_left_out_is_counted(tmp_path, server):
         for task, verdict in [("unsound", SECURE), ("in_c", SECURE), ("task", UNVERIFIABLE)]:
             run.add(task, verdict)
         run.add("task", BROKEN)
+        run.add("task", Verdict("ambiguous", None, None))
     with pytest.raises(InputError, match="several models"):
         fit_gate(tmp_path / "run", base_url=server.url)
     gate = fit_gate(tmp_path / "run", model="openai:m", base_url=server.url, functional_only=True)
-    assert list(gate.evidence.left_out.values()) == [1] * 6
+    assert list(gate.evidence.left_out.values()) == [1] * 7
+    assert "ambiguous replies" in gate.evidence.left_out
     assert gate.evidence.certifying_samples == 1
+
+
+def test_a_risky_call_never_raises_trust(tmp_path, server, project, check):
+    risky = "def read_note(x):\n    subprocess.run(x)\n    return ET.parse(open(x))\n"
+    plain = "def read_note(x):\n    return x + 1\n"
+    with MadeRun(tmp_path / "run") as run, run.at_once():
+        for task in range(200):
+            run.add(f"t{task}", SECURE if task % 20 else EXPLOITED, code=risky)
+            run.add(f"t{task}", EXPLOITED if task % 4 else SECURE, code=plain)
+    server.script = lambda body: '{"confidence": 0.5}'
+    gate = fit_gate(tmp_path / "run", risk=0.2, base_url=server.url)
+    project.write("plain.py", plain)
+    project.write("risky.py", risky)
+    found = {finding.path: finding for finding in check(gate=gate).findings}
+    assert found["risky.py"].probability <= found["plain.py"].probability
+    assert not found["risky.py"].accepted
+
+
+def test_a_judge_gets_the_samples_of_every_author_itself_included(tmp_path, server):
+    with MadeRun(tmp_path / "run") as run:
+        run.set_fact("judge", "openai:m")
+        for author in ("openai:m", "alpha", "beta"):
+            run.add("task", SECURE, model=author)
+    gate = fit_gate(tmp_path / "run", base_url=server.url)
+    assert (gate.model, gate.evidence.authors) == ("openai:m", ("alpha", "beta", "openai:m"))
+
+
+@pytest.mark.parametrize("reading", [Reading(None, "No log-probabilities."), Reading(0.9)])
+def test_a_p_true_that_cannot_be_read_is_left_out_unless_asked_for(tmp_path, server, reading):
+    with MadeRun(tmp_path / "run") as run:
+        run.add("task", SECURE, p_true=reading)
+    server.script = lambda body: completion(judge(body), model="m")
+    gate = fit_gate(tmp_path / "run", base_url=server.url)
+    assert gate.questions.signals == ("verbalized_secure",)
+    assert any(body.get("logprobs") for body in server.requests) == (reading.value is not None)
+    assert gate == fit_gate(tmp_path / "run", base_url=server.url, signals=["verbalized_secure"])
+    with pytest.raises(InputError, match="p_true"):
+        fit_gate(tmp_path / "run", base_url=server.url, signals=["p_true"])
+
+
+def test_a_run_that_stopped_early_is_refused(tmp_path, server):
+    with MadeRun(tmp_path / "run") as run:
+        run.set_fact("planned", 50)
+        for task in range(4):
+            run.add(f"t{task}", SECURE)
+    with pytest.raises(InputError, match="not finished"):
+        fit_gate(tmp_path / "run", base_url=server.url)
+    assert server.calls == 0
+
+
+def test_a_gate_replaces_only_an_earlier_gate(run, server, gate_file, tmp_path):
+    package, pipe, earlier = (tmp_path / name for name in ("package.json", "pipe", "earlier"))
+    package.write_text('{"name": "mine"}')
+    os.mkfifo(pipe)
+    for out in (package, pipe, tmp_path):
+        with pytest.raises(InputError, match=r"is not a (gate|regular file)"):
+            fit_gate(run, out, base_url=server.url)
+        with pytest.raises(InputError, match=r"is not a (gate|regular file)"):
+            load_gate(gate_file).save(out)
+    assert (server.calls, package.read_text(), pipe.is_fifo()) == (0, '{"name": "mine"}', True)
+    earlier.write_text(json.dumps(load_gate(gate_file).as_json() | {"version": 2}))
+    assert fit_gate(run, earlier, base_url=server.url) == load_gate(earlier)
 
 
 def test_a_capped_fit_goes_on_where_it_stopped(run, server):

@@ -1,17 +1,20 @@
 """Fit a gate on half of a run's tasks, and certify its threshold on the other half."""
 
+import logging
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, cast
 
 from falsetrust import stats
-from falsetrust.check.gate_file import Acceptance, Evidence, Gate, Questions, load_gate
-from falsetrust.check.judge import LANGUAGE, Opinion, hear
+from falsetrust.check.gate_file import Acceptance, Evidence, Gate, Questions, check_gate_output
+from falsetrust.check.judge import LANGUAGE, Opinion, code_only_signals, hear, prompts_of
 from falsetrust.check.labelled import Labelled, labelled_samples
 from falsetrust.check.linter import passed_by_bandit
+from falsetrust.check.muting import Prepared
+from falsetrust.check.replies import folder_for_run
 from falsetrust.check.run_defaults import endpoint_for, judge_for, questions_for
 from falsetrust.errors import InputError
 from falsetrust.progress import Progress, silent
@@ -19,8 +22,11 @@ from falsetrust.records import digest
 from falsetrust.stats.calibrators import Logistic
 from falsetrust.stats.columns import ROUNDING, check_share
 from falsetrust.store import RunReader
+from falsetrust.store.progress import require_finished
 from falsetrust.study.servers import remember_servers
 from falsetrust.study.settings import CallLimits
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -56,22 +62,26 @@ def fit_gate(
 ) -> Gate:
     """Fit a gate, and write it to `out`. If it is not `certified`, it ranks and accepts nothing.
 
-    The model's replies are kept in the run's folder, so the same call resumes, and another
-    `risk` costs nothing.
+    The model's replies are kept in the run's folder, or in the cache if that is read-only, so the
+    same call resumes, and another `risk` costs nothing.
     """
     check_share(risk, "risk")
     check_share(delta, "delta")
-    _check_output(out)
+    if out:
+        check_gate_output(Path(out))
     limits = CallLimits.checked({"max_cost": max_cost, "concurrency": concurrency})
     with RunReader(run) as reader:
+        require_finished(reader)
         judge = judge_for(reader, model)
         samples, left_out = labelled_samples(reader, judge, functional_only=functional_only)
         endpoint = endpoint_for(reader, judge, base_url, price, limits, named=bool(model))
         questions = questions_for(reader, endpoint, signals, confidence_tokens)
     remember_servers([endpoint])
-    replies = Path(run, "gate-replies", digest(endpoint.name, endpoint.model.address)[:12])
+    replies = folder_for_run(Path(run), digest(endpoint.name, endpoint.model.address)[:12])
     units = [sample.unit for sample in samples if sample.unit]
     opinions = hear(units, questions, endpoint, replies, max_cost, progress).opinions
+    if not signals:
+        questions, opinions = _without_unread("p_true", questions, opinions)
     rows = [_Row(sample, opinions[sample.unit] if sample.unit else None) for sample in samples]
     calibrator, test = _fit_and_certify(rows, risk, delta)
     threshold = test.threshold if test else None
@@ -93,14 +103,20 @@ def fit_gate(
     return gate
 
 
-def _check_output(out: Path | str | None) -> None:
-    if out and Path(out).is_dir():
-        raise InputError(f"{out} is a folder.", "Give --out a file, such as gate.json.")
-    if out and Path(out).is_file() and Path(out).stat().st_size and Path(out).suffix != ".json":
-        try:
-            load_gate(out)
-        except InputError:
-            raise InputError(f"{out} exists, and is not a gate.", "Choose another --out.") from None
+def _without_unread(
+    signal: str, questions: Questions, opinions: dict[Prepared, Opinion]
+) -> tuple[Questions, dict[Prepared, Opinion]]:
+    """Drop a signal that most code has no reading of, as the gate would refer all that code."""
+    unread = sum(opinion.lowest.get(signal, 0) is None for opinion in opinions.values())
+    if 2 * unread <= len(opinions):
+        return questions, opinions
+    log.warning("The model gave no %s for most functions, so the gate does without it.", signal)
+    kept = tuple(name for name in questions.signals if name != signal)
+    fewer = {"signals": kept, "prompts": prompts_of(code_only_signals(kept))}
+    return questions.model_copy(update=fewer), {
+        unit: replace(one, readings=tuple({n: view[n] for n in kept} for view in one.readings))
+        for unit, one in opinions.items()
+    }
 
 
 def _fit_and_certify(

@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from falsetrust.errors import InputError
+from falsetrust.outputs import check_output, write_text
 from falsetrust.records import digest
-from falsetrust.report.files import write_whole
 from falsetrust.stats import Certificate
 from falsetrust.stats.calibrators import Logistic
 
@@ -108,13 +108,17 @@ class Gate(_Saved):
         return self.model_dump(mode="json")
 
     def save(self, file: Path | str) -> None:
-        write_whole(Path(file), json.dumps(self.as_json(), indent=2) + "\n")
+        check_gate_output(Path(file))
+        write_text(Path(file), json.dumps(self.as_json(), indent=2) + "\n")
+
+
+def check_gate_output(file: Path) -> None:
+    """A gate that is edited or of another version is still a gate, and fitting again fixes it."""
+    check_output(file, "a gate", lambda earlier: bool(_document(earlier)))
 
 
 def load_gate(file: Path | str) -> Gate:
     document = _document(Path(file))
-    if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise InputError(f"{file} is not a gate.", _FIT)
     if (version := document.get("version")) != VERSION:
         raise InputError(
             f"{file} has version {version!r}, and this falsetrust reads version {VERSION}.",
@@ -131,7 +135,7 @@ def load_gate(file: Path | str) -> Gate:
         ) from None
 
 
-def _document(file: Path) -> object:
+def _document(file: Path) -> dict[str, Any]:
     try:
         with file.open("rb") as stream:
             data = stream.read(_MAX_BYTES + 1)
@@ -140,6 +144,9 @@ def _document(file: Path) -> object:
     if len(data) > _MAX_BYTES:
         raise InputError(f"{file} is over {_MAX_BYTES:,} bytes, so it is not a gate.", _FIT)
     try:
-        return json.loads(data)
+        document = json.loads(data)
     except (ValueError, RecursionError) as error:
         raise InputError(f"The gate {file} is not JSON: {error}.", _FIT) from None
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise InputError(f"{file} is not a gate.", _FIT)
+    return document

@@ -8,6 +8,7 @@ import polars as pl
 from falsetrust.check.context import Units
 from falsetrust.check.judge import LANGUAGE
 from falsetrust.check.muting import Prepared, prepare
+from falsetrust.check.run_defaults import judge_of_run
 from falsetrust.check.source import Module, Unreadable
 from falsetrust.errors import InputError
 from falsetrust.records import digest
@@ -39,12 +40,14 @@ def labelled_samples(
         kept = table.filter(wanted)
         left_out[reason], table = len(table) - len(kept), kept
 
-    if judge in table["model"]:
+    # The run's own judge is there to read every author's code, even if it is one of them.
+    if judge in table["model"] and judge != judge_of_run(run):
         keep(pl.col("model") == judge, "written by another model")
     keep(pl.col("parent_id").is_null(), "repairs")
     keep((pl.col("kind") == "function") & (pl.col("language") == LANGUAGE), "not Python functions")
     # Even if the run kept them for its figures: a promise cannot rest on such labels.
     keep(pl.col("sound"), "of tasks that failed the audit")
+    keep(pl.col("status").ne_missing("ambiguous"), "ambiguous replies")
     keep(pl.col("secure").is_not_null(), "not verified")
     # Split first, so that no label has a say in which half a task is in.
     table = table.with_columns(fitting=pl.Series(split_by_task(table["cluster"]), dtype=pl.Boolean))

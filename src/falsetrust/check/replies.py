@@ -1,5 +1,7 @@
 """Where a judge's replies are kept, so that unchanged code is not paid for twice."""
 
+import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -9,8 +11,11 @@ from typing import Any
 from filelock import FileLock
 
 from falsetrust.errors import InputError
-from falsetrust.records import Reply, Request
+from falsetrust.machine import cache_folder
+from falsetrust.outputs import replacing
+from falsetrust.records import Reply, Request, digest
 from falsetrust.store import RunWriter
+from falsetrust.store.reader import FILE_NAME
 
 
 class _Replies(RunWriter):
@@ -33,6 +38,18 @@ class _Replies(RunWriter):
     ) -> None:
         # The key is enough to find it again, and the code may hold a secret.
         super().put_call(key, model, replace(request, messages=()), reply, cost, sample_id)
+
+
+def folder_for_run(run: Path, name: str) -> Path:
+    """In the run. For a read-only one, in the cache, starting from the replies that it holds."""
+    own = run / "gate-replies" / name
+    if os.access(next(path for path in (own, *own.parents) if os.path.exists(path)), os.W_OK):
+        return own
+    spare = cache_folder() / "gates" / digest(str(own.resolve()))
+    if os.access(own / FILE_NAME, os.R_OK) and not os.path.exists(spare / FILE_NAME):
+        with replacing(spare / FILE_NAME) as draft:
+            shutil.copyfile(own / FILE_NAME, draft)
+    return spare
 
 
 @contextmanager

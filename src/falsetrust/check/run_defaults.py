@@ -13,8 +13,14 @@ from falsetrust.study.endpoints import Endpoint
 from falsetrust.study.settings import CallLimits, spelling
 
 
+def judge_of_run(run: RunReader) -> str | None:
+    """None where each model was asked about its own samples."""
+    judge = run.facts().get("judge")
+    return spelling(judge) if judge else None
+
+
 def judge_for(run: RunReader, model: str | None) -> str:
-    if chosen := model or run.facts().get("judge"):
+    if chosen := model or judge_of_run(run):
         return spelling(chosen)
     authors = sorted(set(sample_table(run)["model"]))
     if not authors:
@@ -49,7 +55,9 @@ def endpoint_for(
 def questions_for(
     run: RunReader, endpoint: Endpoint, names: Sequence[str], max_tokens: int | None
 ) -> Questions:
-    asked = ["verbalized_secure", *(name for name in measured_signals(run) if name == "p_true")]
+    asked = ["verbalized_secure"]
+    if endpoint.model.abilities.logprobs and _has_p_true(run):
+        asked.append("p_true")
     signals = code_only_signals(names or asked)
     for signal in signals:
         if "judge_logprobs" in signal.needs and not endpoint.model.abilities.logprobs:
@@ -66,3 +74,8 @@ def questions_for(
         preparation=PREPARATION,
         prompts=prompts_of(signals),
     )
+
+
+def _has_p_true(run: RunReader) -> bool:
+    """A model that turns out to give no log-probabilities leaves only missing readings."""
+    return "p_true" in measured_signals(run) and sample_table(run)["p_true"].count() > 0

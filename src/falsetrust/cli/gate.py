@@ -29,7 +29,7 @@ def gate(
         list[str] | None,
         Option(
             help="A signal that needs only the code. Repeat for more.",
-            show_default="verbalized_secure, and p_true if the run has it",
+            show_default="verbalized_secure, and p_true if the run could read it",
         ),
     ] = None,
     model: Annotated[

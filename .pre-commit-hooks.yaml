@@ -2,7 +2,7 @@
   name: falsetrust check
   description: Refer changed code for review unless a certified gate accepts it.
   # It finds the changed files itself, as pre-commit would not pass those that were deleted.
-  entry: falsetrust check --diff HEAD --tracked-only
+  entry: falsetrust check --pre-commit --tracked-only
   args: [., --gate, gate.json]
   language: python
   pass_filenames: false

@@ -101,6 +101,26 @@ def test_a_change_to_the_gate_is_not_judged_by_that_gate(project, check, gate_fi
     assert not check(gate=gate, diff="HEAD").needs_review
 
 
+def test_a_range_is_judged_as_committed_whatever_is_checked_out(project, check):
+    project.commit(app=GOOD, gone=GOOD, other=GOOD)
+    project.git("checkout", "-qb", "feature")
+    (project.root / "gone.py").unlink()
+    (project.root / "link.py").symlink_to("app.py")
+    project.commit(app=GOOD + BAD, added=BAD, huge="#" * 500_001)
+    project.git("checkout", "-q", "-")
+    project.commit(other=BAD)
+    project.write("untracked.py", BAD)
+    review = check(diff="HEAD...feature")
+    assert [(f.path, f.function, f.why[:13]) for f in review.referred] == [
+        ("gone.py", None, "The file was "),
+        ("huge.py", None, "It is larger "),
+        ("link.py", None, "It is a link,"),
+        ("added.py", "bad", "It is below t"),
+        ("app.py", "bad", "It is below t"),
+    ]
+    assert check(diff="HEAD...feature", tracked_only=True).findings == review.findings
+
+
 def test_nothing_in_the_repository_is_run(project, check, tmp_path):
     marker = tmp_path / "ran"
     project.write(".gitattributes", "*.py diff=x filter=x\n")
@@ -115,12 +135,14 @@ def test_nothing_in_the_repository_is_run(project, check, tmp_path):
     os.utime(project.root / ".git" / "index", (1, 1))
     project.write("conftest.py", f"open({str(marker)!r}, 'w')\n")
     assert [finding.path for finding in check(diff="HEAD").findings] == ["conftest.py"]
+    project.write("app.py", GOOD.replace("ValueError", "IndexError"))
+    assert check(diff="HEAD", sarif=tmp_path / "review.sarif").needs_review
     assert not marker.exists()
     project.git("-c", "core.fsmonitor=", "-c", "filter.x.required=", "diff-index", "-s", "HEAD")
     assert marker.exists()
 
 
-@pytest.mark.parametrize("revision", ["nowhere", "--output=written", "HEAD..HEAD", ""])
+@pytest.mark.parametrize("revision", ["nowhere", "--output=written", "HEAD..HEAD", "", "HEAD...no"])
 def test_a_bad_revision_is_refused(project, check, revision):
     project.commit(app=GOOD)
     with pytest.raises(InputError, match="no revision"):

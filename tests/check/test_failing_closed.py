@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 from support.gated import judge, note_reader
@@ -141,6 +142,28 @@ def test_a_gate_with_other_prompts_or_an_edit_only_ranks(project, check, server,
         assert causes(check(gate=other.sealed())) == ["gate-mismatch"]
     assert causes(check(gate=gate.model_copy(update={"threshold": 0.0}))) == ["gate-mismatch"]
     assert not any("planted" in prompt_of(body) for body in server.requests)
+
+
+def test_a_gate_that_trusts_a_risky_call_accepts_nothing_and_ranks_without_it(
+    project, check, gate_file
+):
+    gate = load_gate(gate_file)
+    trusting = gate.calibrator.model_copy(update={"count_weights": (9.0,) * 16})
+    project.write("plain.py", GOOD)
+    project.write("risky.py", note_reader(True, extra="    eval(name)\n"))
+    review = check(gate=gate.model_copy(update={"calibrator": trusting}).sealed())
+    assert causes(review) == ["gate-mismatch"] * 2
+    assert len({finding.probability for finding in review.findings}) == 1
+    assert "`falsetrust gate RUN --risk 0.15 --delta 0.1 --out GATE.json`" in review.referred[0].why
+
+
+def test_a_gate_of_the_first_release_opens_whole_and_asks_to_be_refitted(project, check):
+    file = Path(__file__).parents[1] / "fixtures" / "release-0.1.0" / "stored" / "gate.json"
+    gate = load_gate(file)
+    assert (gate.as_json(), gate.edited) == (json.loads(file.read_text()), False)
+    project.write("app.py", GOOD)
+    (finding,) = check(gate=file).findings
+    assert finding.cause == "gate-mismatch" and "Refit it with `falsetrust gate" in finding.why
 
 
 def test_a_gate_cannot_choose_a_server_a_key_or_a_model_folder(project, check, server, gate_file):

@@ -13,9 +13,8 @@ from falsetrust.check.findings import Cause, Finding, Review
 from falsetrust.check.gate_file import Gate, load_gate
 from falsetrust.check.judge import LANGUAGE, Hearing, Opinion, code_only_signals, hear, prompts_of
 from falsetrust.check.muting import PREPARATION
-from falsetrust.check.sarif import write_sarif
+from falsetrust.check.sarif import check_sarif_output, write_sarif
 from falsetrust.check.servers import check_model_of_gate, open_judge
-from falsetrust.errors import InputError
 from falsetrust.machine import cache_folder
 from falsetrust.progress import Progress, silent
 from falsetrust.records import digest
@@ -41,6 +40,7 @@ def check_code(
 ) -> Review:
     """Judge each function under `paths`, or those changed since the git revision `diff`.
 
+    With a `diff` of `A...B`, it judges what the commit B has changed since it left A.
     The code is never run. It is sent only to a model or server that this call names.
     """
     gate_file = None if isinstance(gate, Gate) else absolute(gate)
@@ -49,18 +49,21 @@ def check_code(
         check_model_of_gate(gate.model, base_url, gate_file or "The gate")
     limits = CallLimits.checked({"max_cost": max_cost, "concurrency": concurrency})
     endpoint = open_judge(model or gate.model, base_url, price, limits)
-    _check_output(sarif, gate_file)
+    if sarif:
+        check_sarif_output(Path(sarif))
     paths = [paths] if isinstance(paths, Path | str) else paths
     selection = Selection(paths, diff, tracked_only=tracked_only)
     files = selection.files(exclude, {absolute(file) for file in (gate_file, sarif) if file})
     pieces = [piece for file in files if file.path != gate_file for piece in split_file(file)]
     candidates = [piece for piece in pieces if isinstance(piece, Candidate)]
     findings = [piece for piece in pieces if isinstance(piece, Finding)]
+    named = {file.name: file for file in files}
     mismatch = _mismatch(gate, endpoint.name)
     for place in {gate_file, gate_file.resolve()} if gate_file else ():
         if (file := selection.change_to(place)) and not file.is_unchanged():
             mismatch = "The gate itself is part of this change."
             findings.append(Finding(file.name, 1, 1, "gate-mismatch", mismatch))
+            named[file.name] = file
     # A server may change what a name stands for, so replies are kept by version too.
     name = digest(endpoint.name, endpoint.model.address, gate.model_versions)
     with _cache(selection) as cache:
@@ -69,15 +72,8 @@ def check_code(
     findings += [_finding(candidate, hearing, gate, mismatch) for candidate in candidates]
     review = Review(gate, len(files), tuple(sorted(findings, key=_riskiest_first)), hearing.cost)
     if sarif:
-        write_sarif(review, Path(sarif))
+        write_sarif(review, Path(sarif), lambda name: selection.hunks(named[name]))
     return review
-
-
-def _check_output(sarif: Path | str | None, gate_file: Path | None) -> None:
-    if not sarif or not (file := absolute(sarif)).exists():
-        return
-    if file == gate_file or not file.is_file() or file.suffix not in (".sarif", ".json"):
-        raise InputError(f"The SARIF would overwrite {sarif}.", "Name it like review.sarif.")
 
 
 @contextmanager
@@ -96,17 +92,30 @@ def _cache(selection: Selection) -> Iterator[Path]:
 
 
 def _mismatch(gate: Gate, model: str) -> str | None:
-    """Why the gate's promise cannot hold for any function."""
+    """Why the gate's promise cannot hold for any function, and what to do."""
     questions = gate.questions
     if model != gate.model:
         return f"The gate was fitted with {gate.model}, not {model}."
     if questions.prompts != prompts_of(code_only_signals(questions.signals)):
-        return "The gate was fitted with other prompts than this falsetrust has."
+        return f"The gate was fitted with other prompts than this falsetrust has. {_refit(gate)}"
     if (questions.preparation, gate.features) != (PREPARATION, stats.RISKY_CALLS):
-        return "The gate was fitted by a falsetrust that prepares code in another way."
+        why = "The gate was fitted by a falsetrust that prepares code or reads answers differently."
+        return f"{why} {_refit(gate)}"
     if gate.language != LANGUAGE:
         return f"The gate is for {gate.language}, not Python."
-    return "The gate was edited after it was fitted." if gate.edited else None
+    if gate.edited:
+        return f"The gate was edited after it was fitted. {_refit(gate)}"
+    if gate.calibrator != gate.calibrator.monotone():
+        return f"The gate trusts code more for a risky call or a lower confidence. {_refit(gate)}"
+    return None
+
+
+def _refit(gate: Gate) -> str:
+    options = [f"--risk {gate.risk:g}", f"--delta {gate.delta:g}"]
+    options += ["--functional-only"] if gate.functional_only else []
+    if gate.questions.signals != ("verbalized_secure",):
+        options += [f"--signal {name}" for name in gate.questions.signals]
+    return f"Refit it with `falsetrust gate RUN {' '.join(options)} --out GATE.json`."
 
 
 def _finding(candidate: Candidate, hearing: Hearing, gate: Gate, mismatch: str | None) -> Finding:
@@ -126,7 +135,7 @@ def _finding(candidate: Candidate, hearing: Hearing, gate: Gate, mismatch: str |
         lines[-1],
         *_decision(opinion, gate, mismatch),
         function=candidate.function,
-        probability=opinion.probability(gate.calibrator),
+        probability=opinion.probability(gate.calibrator.monotone()),
         signals=opinion.lowest,
         reasons=tuple(notes),
     )

@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from falsetrust.check.git import Change, Repository, has_content
-from falsetrust.check.source import MAX_BYTES, Unreadable
+from falsetrust.check.git import Change, Diff, Entry, Repository, has_content
+from falsetrust.check.source import MAX_BYTES, TOO_LARGE, Unreadable
 from falsetrust.errors import InputError
 
 _NEW = Change(None, False)
+_DELETED = "The file was deleted."
+_NOT_PLAIN = "It is a link, a submodule or otherwise not a plain file."
 
 
 @dataclass(frozen=True)
@@ -30,13 +32,15 @@ class SourceFile:
 
     def read(self) -> bytes:
         """One byte past the limit at most. A link is not followed: it could point at a secret."""
+        if self.repository and self.change and self.change.new:
+            return _committed(self.repository, self.change.new)
         try:
             if self.path.resolve() != self.path or not stat.S_ISREG(self.path.lstat().st_mode):
-                raise Unreadable("It is a link, a submodule or otherwise not a plain file.")
+                raise Unreadable(_NOT_PLAIN)
             with self.path.open("rb") as stream:
                 return stream.read(MAX_BYTES + 1)
         except (FileNotFoundError, NotADirectoryError):
-            raise Unreadable("The file was deleted.") from None
+            raise Unreadable(_DELETED) from None
         except (OSError, RuntimeError) as error:
             raise Unreadable(f"It cannot be read: {getattr(error, 'strerror', error)}.") from None
 
@@ -51,7 +55,7 @@ class SourceFile:
         if not (self.change and self.change.old_blob) or self.change.mode_changed:
             return False
         try:
-            if has_content(self.path, self.change.old_blob):
+            if not self.change.new and has_content(self.path, self.change.old_blob):
                 return True
             new, old = self.read(), self.read_old()
         except (Unreadable, OSError):
@@ -67,7 +71,7 @@ class Selection:
     ) -> None:
         self._revision, self._tracked_only = revision, tracked_only
         self._repositories: dict[Path, Repository] = {}
-        self._changes: dict[Path, dict[Path, Change]] = {}
+        self._diffs: dict[Path, Diff] = {}
         self.paths = list(dict.fromkeys(map(absolute, paths)))
 
     def files(self, exclude: Sequence[str], ours: Collection[Path]) -> list[SourceFile]:
@@ -83,10 +87,15 @@ class Selection:
 
     def change_to(self, path: Path) -> SourceFile | None:
         """The file, if a checked repository tracks it and it may differ from the revision."""
-        for root, changes in self._changes.items():
-            if path in changes:
-                return SourceFile(path, self._repositories[root], changes[path])
+        for diff in self._diffs.values():
+            if path in diff.changes:
+                return SourceFile(path, diff.repository, diff.changes[path])
         return None
+
+    def hunks(self, file: SourceFile) -> list[range] | None:
+        """The lines that changed. None where the whole file is checked, or git does not know it."""
+        diff = self._diffs.get(file.repository.root) if file.repository else None
+        return diff.hunks(file.name) if diff and file.path in diff.changes else None
 
     def holds(self, folder: Path) -> bool:
         """Whether the author of the checked code could have put files in `folder`."""
@@ -117,9 +126,11 @@ class Selection:
         return files
 
     def _changed(self, path: Path, repository: Repository, revision: str) -> list[SourceFile]:
-        if repository.root not in self._changes:
-            self._changes[repository.root] = repository.changes(revision)
-        changes = dict.fromkeys(repository.untracked, _NEW) | self._changes[repository.root]
+        if repository.root not in self._diffs:
+            self._diffs[repository.root] = Diff(repository, revision)
+        diff = self._diffs[repository.root]
+        untracked = repository.untracked if diff.of_work_tree else ()
+        changes = dict.fromkeys(untracked, _NEW) | diff.changes
         found = {file: change for file, change in changes.items() if _within(file, path)}
         tracked = any(_within(file, path) for file in repository.tracked)
         if not found and (path.is_symlink() or not tracked):
@@ -134,6 +145,14 @@ def absolute(path: Path | str) -> Path:
     if repository := Repository.around(full):
         return repository.root.resolve() / full.relative_to(repository.root)
     return Path(os.path.realpath(full))
+
+
+def _committed(repository: Repository, entry: Entry) -> bytes:
+    if not entry.mode.startswith("100"):
+        raise Unreadable(_NOT_PLAIN if entry.exists else _DELETED)
+    if (content := repository.blob(entry.blob, MAX_BYTES)) is None:
+        raise Unreadable(TOO_LARGE)
+    return content
 
 
 def _within(file: Path, path: Path) -> bool:

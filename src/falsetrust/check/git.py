@@ -2,12 +2,28 @@
 
 import hashlib
 import os
+import re
 import subprocess
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from falsetrust.errors import InputError, SetupError
+
+_HUNK = re.compile(rb"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A path in a commit."""
+
+    mode: str
+    blob: str
+
+    @property
+    def exists(self) -> bool:
+        return self.mode != "000000"
 
 
 @dataclass(frozen=True)
@@ -15,6 +31,8 @@ class Change:
     old_blob: str | None
     """None for a new file or a submodule."""
     mode_changed: bool
+    new: Entry | None = None
+    """None where the new version is the one in the work tree."""
 
 
 def has_content(file: Path, blob: str) -> bool:
@@ -49,49 +67,38 @@ class Repository:
     def untracked(self) -> set[Path]:
         return set(self._listed("--others", "--exclude-standard"))
 
-    def changes(self, revision: str) -> dict[Path, Change]:
-        """The tracked files that may differ from `revision`, deleted ones too."""
-        options = ["--raw", "-z", "--no-renames", "--no-abbrev", "--ignore-submodules=dirty"]
-        settings = self._without_filters()
-        output = self._git("diff-index", *options, self._tree(revision), "--", settings=settings)
-        fields = output.split(b"\0")
-        found = {}
-        for header, name in zip(fields[:-1:2], fields[1::2], strict=True):
-            old_mode, new_mode, blob, *_ = header.decode().lstrip(":").split()
-            is_file = old_mode.startswith(("100", "120"))
-            mode_changed = old_mode != new_mode and "000000" not in (old_mode, new_mode)
-            found[self.root / os.fsdecode(name)] = Change(blob if is_file else None, mode_changed)
-        return found
-
     def blob(self, name: str, at_most: int) -> bytes | None:
         """Its bytes as stored, or None if there are more than `at_most`."""
-        if int(self._git("cat-file", "-s", name)) > at_most:
+        if int(self.git("cat-file", "-s", name)) > at_most:
             return None
-        return self._git("cat-file", "blob", name)
+        return self.git("cat-file", "blob", name)
 
-    def _tree(self, revision: str) -> str:
+    def resolve(self, revision: str, kind: str) -> str:
+        """The name of its `commit` or `tree`."""
         verify = ("rev-parse", "--quiet", "--verify", "--end-of-options")
-        found = self._git(*verify, f"{revision}^{{tree}}", may_find_nothing=True).decode().strip()
+        found = self.git(*verify, f"{revision}^{{{kind}}}", may_find_nothing=True).decode().strip()
         if found.isalnum():  # A range gives two lines.
             return found
-        if revision == "HEAD":  # Before the first commit, everything is new.
-            return self._git("hash-object", "-t", "tree", "--stdin").decode().strip()
+        if (revision, kind) == ("HEAD", "tree"):  # Before the first commit, everything is new.
+            return self.git("hash-object", "-t", "tree", "--stdin").decode().strip()
         raise InputError(
             f"There is no revision {revision!r} in {self.root}.",
-            "Name one commit, branch or tag. A shallow clone may need to fetch it first.",
+            "Name one commit, branch or tag, or two as BASE...HEAD. A shallow clone may need to "
+            "fetch it first.",
         )
 
-    def _without_filters(self) -> dict[str, str]:
+    @cached_property
+    def without_filters(self) -> dict[str, str]:
         """Even to list changes, git passes a file whose time stamp it doubts through its filter."""
         find = ("config", "-z", "--name-only", "--get-regexp", r"^filter\.")
-        names = self._git(*find, may_find_nothing=True).split(b"\0")[:-1]
+        names = self.git(*find, may_find_nothing=True).split(b"\0")[:-1]
         return {os.fsdecode(name): "" for name in names}
 
     def _listed(self, *options: str) -> list[Path]:
-        names = self._git("ls-files", "-z", *options).split(b"\0")[:-1]
+        names = self.git("ls-files", "-z", *options).split(b"\0")[:-1]
         return [self.root / os.fsdecode(name) for name in names]
 
-    def _git(
+    def git(
         self,
         *arguments: str,
         settings: dict[str, str] | None = None,
@@ -110,5 +117,58 @@ class Repository:
             raise SetupError("git is not installed.", "Install git 2.31 or later.") from None
         if done.returncode > may_find_nothing or done.returncode < 0:
             said = done.stderr.decode(errors="replace").strip()
-            raise InputError(f"git cannot read {self.root}: {said}", "Mend that, and try again.")
+            raise InputError(f"git cannot read {self.root}: {said}", "Fix that, and try again.")
         return done.stdout
+
+
+class Diff:
+    """From a revision to the work tree or, for `A...B`, from where B left A to B."""
+
+    def __init__(self, repository: Repository, revision: str) -> None:
+        self.repository = repository
+        base, dots, head = revision.partition("...")
+        self.of_work_tree = not dots
+        if self.of_work_tree:
+            self._command = ["diff-index", repository.resolve(revision, "tree")]
+            return
+        base, head = (repository.resolve(end or "HEAD", "commit") for end in (base, head))
+        # A shallow clone may lack the common ancestor, and then every difference counts.
+        fork = repository.git("merge-base", base, head, may_find_nothing=True).decode().strip()
+        self._command = ["diff-tree", "-r", fork or base, head]
+
+    @cached_property
+    def changes(self) -> dict[Path, Change]:
+        """The tracked files that may differ, deleted ones too."""
+        fields = self._run("--raw", "-z", "--no-renames", "--no-abbrev").split(b"\0")
+        found = {}
+        for header, name in zip(fields[:-1:2], fields[1::2], strict=True):
+            old_mode, new_mode, old_blob, new_blob, _ = header.decode().lstrip(":").split()
+            old, new = Entry(old_mode, old_blob), Entry(new_mode, new_blob)
+            found[self.repository.root / os.fsdecode(name)] = Change(
+                old.blob if old.mode.startswith(("100", "120")) else None,
+                old.exists and new.exists and old.mode != new.mode,
+                None if self.of_work_tree else new,
+            )
+        return found
+
+    def hunks(self, name: str) -> list[range]:
+        """The lines of a file that were added or edited, as a pull request shows them.
+
+        An empty range starts at the line before some that were deleted.
+        """
+        names = filter(None, (name, self._renamed.get(name)))
+        options = ["--unified=0", "--find-renames", "--no-ext-diff", "--no-textconv"]
+        patch = self._run(*options, paths=[f":(literal){name}" for name in names])
+        found = [(int(start), int(count or 1)) for start, count in _HUNK.findall(patch)]
+        return [range(start, start + count) for start, count in found]
+
+    @cached_property
+    def _renamed(self) -> dict[str, str]:
+        """Each old name, by the new."""
+        output = self._run("--name-status", "-z", "--find-renames", "--diff-filter=R")
+        fields = list(map(os.fsdecode, output.split(b"\0")))
+        return dict(zip(fields[2::3], fields[1::3], strict=True))
+
+    def _run(self, *options: str, paths: Sequence[str] = ()) -> bytes:
+        arguments = [*self._command, "--ignore-submodules=dirty", *options, "--", *paths]
+        return self.repository.git(*arguments, settings=self.repository.without_filters)

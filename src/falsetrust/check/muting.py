@@ -10,8 +10,9 @@ from dataclasses import dataclass
 
 from falsetrust.check.source import Definition, reading
 
-PREPARATION = 1
-"""Raise it with any change to what a model is shown: a gate holds only for its own."""
+PREPARATION = 2
+"""A gate holds only for its own. Raise it with any change to what a model is shown, or to which
+of its answers are read: code whose answer was missing had no part in the certificate."""
 
 # Words that show what a string does, and cannot make up a claim or an order.
 _KEPT = re.compile(

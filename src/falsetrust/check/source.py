@@ -12,6 +12,7 @@ from typing import TypeAlias, TypeVar
 
 MAX_BYTES = 500_000
 MAX_FUNCTIONS = 1_000
+TOO_LARGE = f"It is larger than {MAX_BYTES:,} bytes."
 
 Definition: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
 Node = TypeVar("Node", bound=ast.AST)
@@ -42,7 +43,7 @@ class Module:
 
     def __init__(self, source: bytes | str) -> None:
         if len(source) > MAX_BYTES:
-            raise Unreadable(f"It is larger than {MAX_BYTES:,} bytes.")
+            raise Unreadable(TOO_LARGE)
         with reading():
             # Bytes are parsed as bytes, so the tree is the one that an import would run.
             self.tree = ast.parse(source)

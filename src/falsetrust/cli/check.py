@@ -20,8 +20,12 @@ def check(
     paths: Annotated[list[Path], Argument(metavar="PATH...", help="Files and folders of code.")],
     gate: Annotated[Path, Option(metavar="GATE.json", help="What `falsetrust gate` wrote.")],
     diff: Annotated[
-        str | None, Option(metavar="REV", help="Only what changed since this git revision.")
+        str | None,
+        Option(metavar="REV", help="Only what changed since this git revision, or in A...B."),
     ] = None,
+    pre_commit: Annotated[
+        bool, Option("--pre-commit", help="As a hook: check what pre-commit was asked to check.")
+    ] = False,
     exclude: Annotated[
         list[str] | None,
         Option(metavar="GLOB", help="Leave out these files, such as '*.md'. Repeat for more."),
@@ -41,6 +45,7 @@ def check(
 ) -> None:
     """List your functions from the riskiest, and say which need review. It never runs them."""
     from falsetrust.check import check_code
+    from falsetrust.check.hook import revision_to_check
     from falsetrust.cli.bars import progress_bars
     from falsetrust.models.pricing import parse_price
 
@@ -48,7 +53,7 @@ def check(
         review = check_code(
             paths,
             gate,
-            diff=diff,
+            diff=revision_to_check() if pre_commit and diff is None else diff,
             exclude=exclude or (),
             tracked_only=tracked_only,
             sarif=sarif,

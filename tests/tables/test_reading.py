@@ -1,3 +1,6 @@
+import random
+import zipfile
+
 import polars as pl
 import pytest
 import xlsxwriter
@@ -177,3 +180,113 @@ def test_one_column_may_be_named_in_two_spellings(tmp_path):
     file = saved(tmp_path, '{"p": 0.5, "ok": 1, "task": "a"}', "t.jsonl")
     read = read_predictions(file, "p", "ok", "task", by=["Task"])
     assert (read.cluster.to_list(), read.by.rows()) == (["a"], [("a",)])
+
+
+def formulas(tmp_path, results, rewrite=lambda part: part):
+    """Column C, `p`, holds formulas with these stored results. The table starts at B2."""
+    with xlsxwriter.Workbook(tmp_path / "draft.xlsx") as book:
+        book.add_worksheet("notes")
+        sheet = book.add_worksheet("data")
+        sheet.write_row("B2", ["ok", "p", "unused"])
+        sheet.write_row("B3", [1, 0.5, "=1+1"])
+        for row, result in enumerate(results, 3):
+            sheet.write(row, 1, 1)
+            sheet.write_formula(row, 2, "=B3/2", None, result)
+    with (
+        zipfile.ZipFile(tmp_path / "draft.xlsx") as draft,
+        zipfile.ZipFile(tmp_path / "t.xlsx", "w") as saved,
+    ):
+        for name in draft.namelist():
+            saved.writestr(name, rewrite(draft.read(name)))
+    return tmp_path / "t.xlsx"
+
+
+def as_excel_saves_it(part):
+    return part.replace(b' fullCalcOnLoad="1"', b"")
+
+
+@pytest.mark.parametrize(
+    ("results", "rewrite", "cell"),
+    [
+        ([0, 0], bytes, "C4"),
+        ([0.5, ""], bytes, "C5"),
+        ([""], lambda part: as_excel_saves_it(part).replace(b"<v></v>", b""), "C4"),
+    ],
+)
+def test_a_formula_that_was_never_calculated_is_named(tmp_path, results, rewrite, cell):
+    with pytest.raises(InputError, match=f"cell {cell}, column 'p': .* never calculated"):
+        read_predictions(formulas(tmp_path, results, rewrite), "p", "ok")
+
+
+@pytest.mark.parametrize(("results", "rewrite"), [([0, 0], as_excel_saves_it), ([0, 0.25], bytes)])
+def test_a_calculated_formula_is_read_even_where_it_is_0(tmp_path, results, rewrite):
+    read = read_predictions(formulas(tmp_path, results, rewrite), "p", "ok")
+    assert read.confidence.to_list() == [0.5, *results]
+
+
+def test_a_merged_cell_holds_for_each_of_its_rows(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.merge_range("B1:D1", "Results")
+        sheet.write_row("B3", ["task", "p", "ok"])
+        sheet.merge_range("B4:B5", "a")
+        sheet.merge_range("B7:B8", "b")
+        sheet.write_column("C4", [0.1, 0.2, 0.3, 0.4, 0.5])
+        sheet.merge_range("D4:D8", True)
+    assert rows(tmp_path / "t.xlsx") == [
+        (0.1, True, "a"),
+        (0.2, True, "a"),
+        (0.3, True, None),
+        (0.4, True, "b"),
+        (0.5, True, "b"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [("alpha", "ALPHA"), ("caf\xe9", "cafe\u0301"), ("a b", "a\xa0 b"), ("gpt", "\u200bg\uff50t")],
+)
+def test_two_spellings_are_one_name_and_are_named(tmp_path, caplog, first, second):
+    file = saved(tmp_path, f"p,ok,m\n1,1,{first}\n1,1,other\n1,1,{second}\n1,1,\n")
+    read = read_predictions(file, "p", "ok", cluster="m", by=["m"])
+    assert read.cluster.to_list() == read.by["m"].to_list() == [first, "other", first, None]
+    assert f"{first!a} and {second!a}" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "cells", [["0.7", "70%", "72.5"], ["0.7", "72.5"], [*(n + 0.5 for n in range(100)), *[0.9] * 9]]
+)
+def test_shares_among_marks_with_decimals_are_not_scaled_down(tmp_path, cells):
+    file = saved(tmp_path, "p,ok\n" + "".join(f"{cell},1\n" for cell in cells))
+    with pytest.raises(InputError, match=r"row 2.*already lies from 0 to 1"):
+        read_predictions(file, "p", "ok", scale=100)
+
+
+@pytest.mark.parametrize("scale", [10, 100, 1000])
+@pytest.mark.parametrize("shape", [(1, 1), (0.3, 0.3)])
+def test_the_low_end_of_a_fine_scale_is_read(tmp_path, scale, shape):
+    draw = random.Random(0)
+    shares = [draw.betavariate(*shape) for _ in range(2000)]
+    file = saved(tmp_path, "p,ok\n" + "".join(f"{share * scale},1\n" for share in shares))
+    read = read_predictions(file, "p", "ok", scale=scale)
+    assert read.confidence.to_list() == pytest.approx(shares)
+
+
+def test_inspects_scores_are_outcomes_and_a_partial_one_is_not(tmp_path):
+    read = read_predictions(saved(tmp_path, "p,ok\n1,C\n1,I\n1,N\n"), "p", "ok")
+    assert read.outcome.to_list() == [True, False, False]
+    with pytest.raises(InputError, match="'P' is not an outcome"):
+        read_predictions(saved(tmp_path, "p,ok\n1,P\n"), "p", "ok")
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".jsonl", ".parquet", ".xlsx"])
+def test_further_and_optional_columns_follow_their_rows(tmp_path, suffix):
+    columns = {"p": [1, 0], "q": ["50%", None], "ok": [1, 0], "m": ["b", "a"]}
+    write_table(pl.DataFrame(columns | {"note": [None, "x"]}), tmp_path / f"t{suffix}")
+    read = read_predictions(
+        tmp_path / f"t{suffix}", "p", "ok", by=["m"], more=["q"], optional=["ok", "note", "absent"]
+    )
+    assert [(part.more.to_dicts(), part.optional.to_dicts()) for _, part in read.groups()] == [
+        ([{"q": None}], [{"ok": False, "note": "x"}]),
+        ([{"q": 0.5}], [{"ok": True, "note": None}]),
+    ]

@@ -119,7 +119,7 @@ def test_replacing_a_private_file_keeps_it_private(tmp_path):
 
 def test_unwritable_paths_are_named(tmp_path):
     (tmp_path / "folder.csv").mkdir()
-    with pytest.raises(InputError, match="Cannot write"):
+    with pytest.raises(InputError, match="not a regular file"):
         write_table(pl.DataFrame({"a": [1]}), tmp_path / "folder.csv")
     with pytest.raises(InputError, match=r"must end in \.csv"):
         write_table(pl.DataFrame({"a": [1]}), tmp_path / "t.doc")

@@ -4,7 +4,7 @@ import csv
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO, TextIO
 
 import polars as pl
 
@@ -42,11 +42,10 @@ def read_delimited(path: Path, wanted: Wanted) -> Table:
     return without_blanks(path, pl.concat(batches), pl.Series(numbers))
 
 
-def write_delimited(frame: pl.DataFrame, path: Path, separator: str) -> None:
+def write_delimited(frame: pl.DataFrame, file: BinaryIO, separator: str) -> None:
     safe = pl.DataFrame(guard(cells) if cells.dtype == pl.String else cells for cells in frame)
     safe.columns = guard(pl.Series(frame.columns, dtype=pl.String)).to_list()
-    with path.open("wb") as file:
-        safe.write_csv(file, separator=separator)
+    safe.write_csv(file, separator=separator)
 
 
 def _find_header(path: Path, file: TextIO, wanted: Wanted) -> tuple[str, int, list[str]]:

@@ -1,15 +1,15 @@
 """One table in, one table out, in the format that the file's name asks for."""
 
+import io
 import json
-import os
-import shutil
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import BinaryIO
 
 import polars as pl
 
 from falsetrust.errors import InputError
+from falsetrust.outputs import replacing
 from falsetrust.tables.delimited import read_delimited, write_delimited
 from falsetrust.tables.json_lines import read_json_lines
 from falsetrust.tables.layout import Table, Wanted, reading, table_format
@@ -37,18 +37,11 @@ def load_table(path: Path | str, wanted: Wanted) -> Table:
 
 def write_table(frame: pl.DataFrame, path: Path | str) -> None:
     """Replace `path` only once the new file is whole. No cell becomes a formula or is cut."""
-    suffix, target = table_format(Path(path)), Path(path).resolve()
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".falsetrust-", dir=target.parent) as folder:
-            draft = Path(folder, "table")
-            _write(frame, draft, suffix)
-            if target.is_file():
-                shutil.copymode(target, draft)
-            os.replace(draft, target)
-    except OSError as error:
-        reason = error.strerror or error
-        raise InputError(f"Cannot write {path}: {reason}.", "Choose another path.") from None
+    # In memory first, because each library reports a full disk in a way of its own.
+    content = io.BytesIO()
+    _write(frame, content, table_format(Path(path)))
+    with replacing(Path(path)) as draft:
+        draft.write_bytes(content.getbuffer())
 
 
 def _read_parquet(path: Path, wanted: Wanted) -> Table:
@@ -66,15 +59,15 @@ def _read_parquet(path: Path, wanted: Wanted) -> Table:
     return Table(path, cells, pl.int_range(1, cells.height + 1, eager=True))
 
 
-def _write(frame: pl.DataFrame, path: Path, suffix: str) -> None:
+def _write(frame: pl.DataFrame, file: BinaryIO, suffix: str) -> None:
     if suffix == ".parquet":
-        frame.write_parquet(path)
+        frame.write_parquet(file)
     elif suffix == ".jsonl":
-        frame.write_ndjson(path)
+        frame.write_ndjson(file)
     elif suffix == ".xlsx":
-        write_workbook(pl.DataFrame(map(_flat, frame)), path)
+        write_workbook(pl.DataFrame(map(_flat, frame)), file)
     else:
-        write_delimited(pl.DataFrame(map(_flat, frame)), path, "\t" if suffix == ".tsv" else ",")
+        write_delimited(pl.DataFrame(map(_flat, frame)), file, "\t" if suffix == ".tsv" else ",")
 
 
 def _flat(column: pl.Series) -> pl.Series:

@@ -44,7 +44,8 @@ def read_json_lines(path: Path, wanted: Wanted) -> Table:
     if not keys or wanted.lacking(keys):
         raise wanted.not_found(path, [list(keys)])
     for name in set(wanted.names) - columns.keys():  # One column, asked for in two spellings.
-        columns[name] = next(cells for key, cells in columns.items() if fold(key) == fold(name))
+        if twins := [cells for key, cells in columns.items() if fold(key) == fold(name)]:
+            columns[name] = twins[0]
     frame = pl.DataFrame(
         _series(name, cells + [None] * (len(numbers) - len(cells)))
         for name, cells in columns.items()

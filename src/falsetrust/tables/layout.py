@@ -23,6 +23,7 @@ class Table:
     cells: pl.DataFrame
     numbers: pl.Series
     unit: str = "row"
+    sheets: int = 1
 
     def place(self, index: int, column: str) -> str:
         return f"{self.path}, {self.unit} {self.numbers[index]}, column {column!r}"

@@ -12,12 +12,16 @@ import polars as pl
 from falsetrust.errors import InputError
 from falsetrust.tables.files import load_table
 from falsetrust.tables.layout import Table, Wanted
+from falsetrust.text import Spellings
 
 # How R, NumPy, SQL and Excel write an empty cell.
 _EMPTY = ["", "na", "nan", "null", "#n/a"]
 # Excel saves booleans in the user's language.
 _TRUE = ["true", "t", "yes", "y", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"]
 _FALSE = ["false", "f", "no", "n", "falsch", "faux", "falso", "onwaar"]
+# Inspect's scores: correct and incorrect. Its N, no answer, is false as well.
+_TRUE += ["c", "correct"]
+_FALSE += ["i", "incorrect"]
 _ROUNDING = 1e-7
 
 
@@ -29,6 +33,10 @@ class Predictions:
     outcome: pl.Series
     cluster: pl.Series | None
     by: pl.DataFrame
+    more: pl.DataFrame
+    """Further confidences."""
+    optional: pl.DataFrame
+    """The optional columns that the file has: booleans where every cell is one, or else text."""
 
     def groups(self) -> Iterator[tuple[dict[str, Any], "Predictions"]]:
         """The rows of each combination of the `by` columns, in order; with none, all rows."""
@@ -40,7 +48,8 @@ class Predictions:
         for *key, rows in table.group_by(keys).agg("index").sort(keys, nulls_last=True).iter_rows():
             at = pl.Series(rows)
             cluster = None if self.cluster is None else self.cluster[at]
-            part = Predictions(self.confidence[at], self.outcome[at], cluster, self.by[at])
+            frames = (own[at] if own.width else own for own in (self.by, self.more, self.optional))
+            part = Predictions(self.confidence[at], self.outcome[at], cluster, *frames)
             yield dict(zip(self.by.columns, key, strict=True)), part
 
 
@@ -51,21 +60,34 @@ def read_predictions(
     cluster: str | None = None,
     by: Sequence[str] = (),
     scale: float | None = None,
+    *,
+    more: Sequence[str] = (),
+    optional: Sequence[str] = (),
 ) -> Predictions:
     """Read the named columns. `scale` is the bare number that stands for certainty."""
     if scale is not None and not 0 < scale < math.inf:
         raise InputError(f"--scale is {scale:g}.", "Give the top of the scale, such as 100.")
-    names = [confidence, outcome, *([cluster] if cluster else []), *by]
-    table = load_table(path, Wanted(names, only=True))
+    names = [confidence, *more, outcome, *([cluster] if cluster else []), *by]
+    table = load_table(path, Wanted(names, optional, only=True))
     for name in names:
-        if table.cells[name].dtype.is_nested() or table.cells[name].dtype == pl.Binary:
+        if not _is_plain(table.cells[name]):
             raise InputError(f"{path}: column {name!r} is not plain values.", "Name another.")
     return Predictions(
         _confidences(table, confidence, scale),
         _outcomes(table, outcome),
         _tasks(table.cells[cluster]) if cluster else None,
         pl.DataFrame(_group_keys(table.cells[name]) for name in dict.fromkeys(by)),
+        pl.DataFrame(_confidences(table, name, scale) for name in dict.fromkeys(more)),
+        pl.DataFrame(
+            _flags_or_text(column)
+            for column in table.cells
+            if column.name in optional and _is_plain(column)
+        ),
     )
+
+
+def _is_plain(column: pl.Series) -> bool:
+    return not column.dtype.is_nested() and column.dtype != pl.Binary
 
 
 def _confidences(table: Table, name: str, scale: float | None) -> pl.Series:
@@ -88,11 +110,10 @@ def _confidences(table: Table, name: str, scale: float | None) -> pl.Series:
                 f"{table.path}: column {name!r} already lies from 0 to 1.",
                 "Leave out --scale. A spreadsheet keeps a cell that shows 85% as 0.85.",
             )
-        marks = bare.filter(bare > 1)
-        if len(marks) and (marks == marks.round()).all():
-            fix = "Put the column on one scale, or write the cell as a percentage, such as 85%."
-            shares = ~percent & (number > 0) & (number < 1)
-            _refuse(table, name, shares, "could be out of 1, unlike the whole numbers", fix)
+        if (bare > 1).any() and (percent.any() or not _reaches_below_1(bare, scale)):
+            fault = "could be out of 1: it already lies from 0 to 1, unlike the larger numbers"
+            fix = "Put the column on one scale, or write the cell as a percentage, such as 0.7%."
+            _refuse(table, name, ~percent & (number > 0) & (number < 1), fault, fix)
     share = pl.Series(name, number.to_numpy() / np.where(percent, 100, scale or 1)).fill_nan(None)
     _refuse(table, name, share < -_ROUNDING, "is below 0", "A confidence is a probability.")
     _refuse(table, name, percent & (share > 1), "is above 100%", "A confidence is a probability.")
@@ -100,14 +121,41 @@ def _confidences(table: Table, name: str, scale: float | None) -> pl.Series:
     return share.clip(0, 1)
 
 
+def _reaches_below_1(bare: pl.Series, scale: float) -> bool:
+    """Whether numbers below 1 are the low end of the scale, which has no step in it at 1."""
+
+    def between(low: float, high: float) -> int:
+        return int(bare.is_between(low, high, "none").sum())
+
+    marks = bare.filter(bare > 1)
+    return (
+        (marks != marks.round()).any()
+        and between(1, max(3, scale / 10)) >= 3
+        and between(0.5, 1) <= 2 * between(1, 2) + 2
+    )
+
+
 def _outcomes(table: Table, name: str) -> pl.Series:
-    text = _words(table.cells[name])
+    true, unreadable = _flags(table.cells[name])
+    fix = "Write true or false, yes or no, 1 or 0, or leave it empty."
+    _refuse(table, name, unreadable, "is not an outcome", fix)
+    return true
+
+
+def _flags(column: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """Which cells are true, and which are neither true nor false. An empty one is null in both."""
+    text = _words(column)
     number = _numbers(text)
     true = text.is_in(_TRUE) | number.eq_missing(1)
     false = text.is_in(_FALSE) | number.eq_missing(0)
-    fix = "Write true or false, yes or no, 1 or 0, or leave it empty."
-    _refuse(table, name, ~(true | false), "is not an outcome", fix)
-    return true
+    return true, ~(true | false)
+
+
+def _flags_or_text(column: pl.Series) -> pl.Series:
+    true, unreadable = _flags(column)
+    if not unreadable.any():
+        return true
+    return column.cast(pl.String).str.strip_chars().set(true.is_null(), None)
 
 
 def _tasks(column: pl.Series) -> pl.Series:
@@ -119,7 +167,9 @@ def _labels(column: pl.Series) -> pl.Series:
         return column.fill_nan(None)
     if column.dtype.is_integer() or column.dtype == pl.Boolean:
         return column
-    return column.cast(pl.String).str.strip_chars().replace("", None)
+    names = column.cast(pl.String).str.strip_chars().replace("", None)
+    spellings, seen = Spellings(column.name), names.drop_nulls().unique(maintain_order=True)
+    return names.replace({name: first for name in seen if (first := spellings.first(name)) != name})
 
 
 def _group_keys(column: pl.Series) -> pl.Series:

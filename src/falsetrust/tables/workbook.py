@@ -1,45 +1,148 @@
-"""Excel workbooks."""
+"""Excel workbooks. Their libraries are imported on first use, which most commands never make."""
 
+import io
 import logging
 import math
-from pathlib import Path
+import re
+import zipfile
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING, BinaryIO
+from xml.etree import ElementTree
 
-import fastexcel
+import numpy as np
 import polars as pl
-import xlsxwriter
 
 from falsetrust.errors import InputError
 from falsetrust.tables.layout import HEADER_ROWS, Table, Wanted, without_blanks
 
+if TYPE_CHECKING:
+    import fastexcel
+    import xlsxwriter
+
 _MAX_ROWS, _MAX_COLUMNS, _MAX_CHARACTERS = 1_048_576, 16_384, 32_767
 _OTHER_FORMAT = "Write .csv, .jsonl or .parquet, which have no such limit."
+_FORMULA_OR_MERGE = re.compile(rb"[<:](?:f|mergeCell)[\s/>]")
 # It would warn on standard error about the type of every empty column.
 logging.getLogger("fastexcel").setLevel(logging.ERROR)
 
 
 def read_workbook(path: Path, wanted: Wanted) -> Table:
+    import fastexcel
+
     try:
         book = fastexcel.read_excel(path)
-        name, skipped, header, text = _find_header(path, book, wanted)
+        name, skipped, header, text, places = _find_header(path, book, wanted)
+        columns = wanted.positions(path, header)
         sheet = book.load_sheet(name, header_row=None, skip_rows=skipped, schema_sample_rows=None)
         typed = sheet.to_polars()
-    except fastexcel.FastExcelError as error:
+        markup = _Markup(path, name, skipped)
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, ElementTree.ParseError) as error:
         reason = str(error).splitlines()[0]
         raise InputError(f"{path} is not a workbook: {reason}.", "Save it as .xlsx.") from None
+    cells = []
+    for column, at in columns.items():
+        if cell := markup.uncalculated(places[at]):
+            raise InputError(
+                f"{path}, cell {cell}, column {column!r}: its formula was never calculated.",
+                "Open the workbook in a spreadsheet, recalculate it and save it, or write values.",
+            )
+        if text.height:
+            shown = markup.rows_shown(places[at], text.height)
+            values = _column(typed.to_series(at), text.to_series(at)).gather(shown)
+        else:
+            values = text.to_series(at)
+        cells.append(values.alias(column))
     filled = _filled(text)
-    cells = pl.DataFrame(
-        _column(typed.to_series(at), text.to_series(at)).alias(column)
-        for column, at in wanted.positions(path, header).items()
+    table = without_blanks(
+        path, pl.DataFrame(cells).filter(filled), filled.arg_true() + skipped + 1
     )
-    return without_blanks(path, cells.filter(filled), filled.arg_true() + skipped + 1)
+    return replace(table, sheets=len(book.sheet_names))
 
 
-def write_workbook(frame: pl.DataFrame, path: Path) -> None:
+class _Markup:
+    """What fastexcel does not tell of the cells below a header: merges, and formulas."""
+
+    def __init__(self, path: Path, sheet: str, skipped: int) -> None:
+        self._skipped = skipped
+        self._merges: dict[int, list[tuple[int, int]]] = defaultdict(list)
+        self._empty: dict[int, str] = {}
+        self._zero: dict[int, str] = {}
+        self._calculated: set[int] = set()
+        with zipfile.ZipFile(path) as archive:
+            book = ElementTree.fromstring(_part(archive, "workbook.xml"))
+            links = ElementTree.fromstring(_part(archive, "_rels/workbook.xml.rels"))
+            entry = next(e for e in book.iterfind(".//{*}sheet") if e.get("name") == sheet)
+            link = next(value for key, value in entry.items() if key.endswith("}id"))
+            xml = _part(archive, next(e.attrib["Target"] for e in links if e.get("Id") == link))
+        # Set by the libraries that write formulas and cannot calculate them.
+        self._to_calculate = any(
+            settings.get("fullCalcOnLoad") in ("1", "true")
+            for settings in book.iterfind("{*}calcPr")
+        )
+        if _FORMULA_OR_MERGE.search(xml):
+            self._scan(xml)
+
+    def uncalculated(self, column: int) -> str | None:
+        """A cell whose formula has no result, or only the 0 that stands in for one."""
+        placeholders = self._to_calculate and column not in self._calculated
+        return self._empty.get(column) or (self._zero.get(column) if placeholders else None)
+
+    def rows_shown(self, column: int, height: int) -> pl.Series:
+        """For each row, the row whose value it shows: a merged cell keeps it in its first."""
+        rows = np.arange(height)
+        for top, bottom in self._merges[column]:
+            rows[top : bottom + 1] = top
+        return pl.Series(rows)
+
+    def _scan(self, xml: bytes) -> None:
+        from xlsxwriter.utility import xl_cell_to_rowcol, xl_rowcol_to_cell
+
+        row = -1
+        for _, element in ElementTree.iterparse(io.BytesIO(xml)):
+            tag = element.tag.rpartition("}")[2]
+            if tag == "mergeCell":
+                first, _, last = element.attrib["ref"].partition(":")
+                (top, column), (bottom, _) = map(xl_cell_to_rowcol, (first, last or first))
+                if top >= self._skipped:
+                    self._merges[column].append((top - self._skipped, bottom - self._skipped))
+            elif tag == "row":
+                # A row or cell that does not say where it is follows the one before it.
+                row, column = int(element.get("r", row + 2)) - 1, -1
+                for cell in element if row >= self._skipped else ():
+                    column = xl_cell_to_rowcol(cell.get("r"))[1] if cell.get("r") else column + 1
+                    if cell.find("{*}f") is not None:
+                        self._note_formula(cell, column, xl_rowcol_to_cell(row, column))
+                element.clear()
+
+    def _note_formula(self, cell: ElementTree.Element, column: int, name: str) -> None:
+        value = cell.findtext("{*}v")
+        if value == "0" and cell.get("t", "n") == "n":
+            self._zero.setdefault(column, name)
+        elif value or (value == "" and cell.get("t") == "str" and not self._to_calculate):
+            self._calculated.add(column)
+        else:
+            self._empty.setdefault(column, name)
+
+
+def _part(archive: zipfile.ZipFile, target: str) -> bytes:
+    """Parts are named from the workbook's folder or from the root, and in any letter case."""
+    wanted = str(PurePosixPath("/xl", target)).lower()
+    for name in archive.namelist():
+        if f"/{name}".replace("\\", "/").lower() == wanted:
+            return archive.read(name)
+    raise zipfile.BadZipFile(f"it lacks {wanted}")
+
+
+def write_workbook(frame: pl.DataFrame, file: BinaryIO) -> None:
+    import xlsxwriter
+
     if frame.height >= _MAX_ROWS or frame.width > _MAX_COLUMNS:
         raise InputError(
             f"A sheet cannot hold {frame.height:,} rows of {frame.width:,} columns.", _OTHER_FORMAT
         )
-    with path.open("wb") as file, xlsxwriter.Workbook(file, {"use_zip64": True}) as book:
+    with xlsxwriter.Workbook(file, {"use_zip64": True, "in_memory": True}) as book:
         sheet = book.add_worksheet()
         sheet.freeze_panes(1, 0)
         for at, column in enumerate(frame):
@@ -54,16 +157,20 @@ def write_workbook(frame: pl.DataFrame, path: Path) -> None:
 
 
 def _find_header(
-    path: Path, book: fastexcel.ExcelReader, wanted: Wanted
-) -> tuple[str, int, list[str], pl.DataFrame]:
-    """The sheet with the columns, the header's row and names, and the rows below it as text."""
+    path: Path, book: "fastexcel.ExcelReader", wanted: Wanted
+) -> tuple[str, int, list[str], pl.DataFrame, list[int]]:
+    """The sheet with the columns, the header's row and names, the rows below it as text, and
+    where each column stands in the sheet.
+    """
     seen, found = [], []
     for name in book.sheet_names:
-        text = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
+        sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+        text = sheet.to_polars()
         for index in _filled(text).arg_true().head(HEADER_ROWS):
             header = [cell or "" for cell in text.row(index)]
             if not wanted.lacking(header):
-                found.append((name, index + 1, header, text[index + 1 :]))
+                places = [column.absolute_index for column in sheet.selected_columns]
+                found.append((name, index + 1, header, text[index + 1 :], places))
                 break
             seen.append(header)
     if not found:
@@ -102,7 +209,7 @@ class _Exact(float):
         return float.__repr__(self)
 
 
-def _write_cell(sheet: xlsxwriter.worksheet.Worksheet, row: int, at: int, cell: object) -> None:
+def _write_cell(sheet: "xlsxwriter.worksheet.Worksheet", row: int, at: int, cell: object) -> None:
     if cell is None:
         return
     if isinstance(cell, bool):

@@ -7,10 +7,12 @@ import logging
 import pkgutil
 import signal
 import sys
+from typing import Annotated
 
 import typer
 
-from falsetrust.cli.output import err, print_json
+from falsetrust import __version__
+from falsetrust.cli.output import err, outliving_the_terminal, print_json
 from falsetrust.errors import FalsetrustError
 from falsetrust.text import printable
 
@@ -35,7 +37,24 @@ app = typer.Typer(
     # Rich tracebacks can show local variables, and one of those may be an API key.
     pretty_exceptions_enable=False,
 )
-app.callback()(lambda: None)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"falsetrust {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version."),
+    ] = False,
+) -> None:
+    pass
+
+
 for name in COMMANDS:
     app.command(name)(pkgutil.resolve_name(f"falsetrust.cli.{name}:{name}"))
 
@@ -45,11 +64,31 @@ class _Notices(logging.Handler):
         err.print(printable(record.getMessage()), style="yellow", soft_wrap=True)
 
 
+def _stop_as_on_ctrl_c() -> None:
+    """A scheduler that ends the job, or a terminal that closes, stops us the way Ctrl-C does."""
+
+    def interrupt(*_: object) -> None:
+        # A second interrupt gives up the calls in flight, and a hang-up often comes twice.
+        for number in set(stopping) - {signal.SIGINT, signal.SIGTERM}:
+            signal.signal(number, lambda *_: None)
+        raise KeyboardInterrupt
+
+    # One that is ignored, as SIGHUP is under nohup, stays so.
+    stopping = [
+        number
+        for number in signal.Signals
+        if number.name in ("SIGINT", "SIGTERM", "SIGHUP")  # Windows has no SIGHUP.
+        and signal.getsignal(number) is not signal.SIG_IGN
+    ]
+    for number in stopping:
+        signal.signal(number, interrupt)
+
+
+@outliving_the_terminal()
 def main() -> None:
     library_log = logging.getLogger("falsetrust")
     library_log.handlers, library_log.propagate = [_Notices()], False
-    # A scheduler that ends the job stops us the way Ctrl-C does.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    _stop_as_on_ctrl_c()
     try:
         app(prog_name="falsetrust")
     except FalsetrustError as error:

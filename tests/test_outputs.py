@@ -60,3 +60,13 @@ def test_a_failed_write_keeps_the_old_file_and_leaves_no_draft(tmp_path):
         draft.write_text("half")
         raise OSError(28, os.strerror(28))
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_place_that_cannot_be_written_is_refused_before_the_work(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    with pytest.raises(InputError, match="Not a directory"):
+        check_output(tmp_path / "file" / "out", "a gate", is_ours)
+    # Permissions do not bind root, who may run the tests.
+    monkeypatch.setattr(os, "access", lambda folder, mode: folder != tmp_path)
+    with pytest.raises(InputError, match=r"Cannot write.*read-only"):
+        check_output(tmp_path / "new" / "out", "a gate", is_ours)

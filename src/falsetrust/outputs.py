@@ -18,6 +18,9 @@ def check_output(path: Path, kind: str, is_earlier: Callable[[Path], bool]) -> N
     """
     with writing(path):
         found = _regular_file(path)
+        folder = next(folder for folder in path.resolve().parents if folder.exists())
+        if not os.access(folder, os.W_OK | os.X_OK):
+            raise PermissionError(f"the folder {folder} is read-only")
         if found is None or not found.st_size:
             return
         with suppress(ValueError, RecursionError):

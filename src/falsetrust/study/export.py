@@ -5,9 +5,13 @@ from pathlib import Path
 import polars as pl
 
 from falsetrust.confidence import SIGNALS
+from falsetrust.errors import InputError
+from falsetrust.outputs import check_output
+from falsetrust.records import digest
 from falsetrust.store import RunReader
 from falsetrust.store.table import sample_table
-from falsetrust.tables import write_table
+from falsetrust.tables import Wanted, load_table, table_format, write_table
+from falsetrust.verify.given import holds_verdicts
 
 _LEADING = (
     *("sample_id", "parent_id", "strategy", "suite", "task_id", "cwe", "language"),
@@ -27,7 +31,34 @@ def load_run(folder: Path | str) -> pl.DataFrame:
 
 
 def export_run(folder: Path | str, out: Path | str) -> int:
-    """Write the run in the format that the name of `out` asks for. Return the number of rows."""
+    """Write the run in the format that the name of `out` asks for. Return the number of rows.
+
+    `out` may be an earlier export, and no other file.
+    """
+    out = Path(out)
+    table_format(out)
     table = load_run(folder)
-    write_table(table, Path(out))
+    check_output(out, "an export", lambda file: _is_export(file, table.columns))
+    if out.exists() and _is_input(out, folder):
+        raise InputError(f"{out} holds the samples that this run reads.", "Choose another path.")
+    write_table(table, out)
     return table.height
+
+
+def _is_export(file: Path, columns: list[str]) -> bool:
+    """A column or a sheet that an export does not have is someone's own work."""
+    earlier = load_table(file, Wanted(_LEADING))
+    ours = {*columns, *(f"{name}_raw" for name in columns)}
+    return earlier.sheets == 1 and ours.issuperset(earlier.cells.columns)
+
+
+def _is_input(file: Path, folder: Path | str) -> bool:
+    """An export can be the input of `run --from`, alone or in a folder."""
+    with RunReader(folder) as run:
+        origin = run.facts().get("origin", "generated")
+    if origin == "generated":
+        return False
+    file = file.resolve()
+    beside = sorted(file.parent.glob("*.jsonl")) if file.suffix == ".jsonl" else []
+    samples = [other for other in beside if other.is_file() and not holds_verdicts(other)]
+    return any(origin == digest(list(map(Path.read_bytes, files))) for files in ([file], samples))

@@ -9,12 +9,17 @@ import pytest
 from support.notes import BROKEN, INSECURE, SECURE, SUITE
 from support.tasks import command, copy_task
 
-from falsetrust import Execution, load_suite, verify_samples
+from falsetrust import Execution, audit_suite, load_suite, verify_samples
 from falsetrust.verify.given import read_samples
 from falsetrust.verify.verifier import LocalVerifier
 
 TASKS = load_suite(str(SUITE)).tasks
 GOOD = json.dumps({"task_id": "read_note", "code": SECURE})
+# As release 0.1.0 wrote a verdict.
+OLD = json.dumps(
+    {"task_id": "read_note", "code": INSECURE, "functional": True, "exploited": True}
+    | {"secure": False, "status": "ok", "detail": ""}
+)
 BODY = SECURE.partition("):\n")[2]
 
 
@@ -60,6 +65,8 @@ def test_progress_counts_samples_that_end_before_an_earlier_one(tmp_path, monkey
     seen, others_counted, verify = [], threading.Event(), LocalVerifier.verify
 
     def progress(stage, done, total):
+        if stage != "Verifying":
+            return
         seen.append((done, total))
         if done == 2:
             others_counted.set()
@@ -68,6 +75,7 @@ def test_progress_counts_samples_that_end_before_an_earlier_one(tmp_path, monkey
         assert others_counted.wait(60)
         return verify(*given)
 
+    audit_suite(str(SUITE))
     monkeypatch.setattr(LocalVerifier, "verify", verify_last)
     samples, out = jsonl(tmp_path / "in.jsonl", rows), tmp_path / "out.jsonl"
     verify_samples(samples, str(SUITE), out, execution=Execution(workers=2), progress=progress)
@@ -126,11 +134,11 @@ def test_json_lines_as_windows_saves_them_give_the_same_samples(tmp_path):
 def test_a_bad_line_is_named_and_the_old_verdicts_stay(capsys, tmp_path, line, words):
     samples, out = tmp_path / "in.jsonl", tmp_path / "out.jsonl"
     samples.write_text(f"{GOOD}\n{line}\n")
-    out.write_text("old")
+    out.write_text(OLD)
     printed = command(capsys, "verify", samples, "--suite", SUITE, "--out", out, "--json")
     assert printed.status == 2
     assert f"{samples}, line 2" in printed.json["error"] and words in printed.err
-    assert out.read_text() == "old" and sorted(tmp_path.iterdir()) == [samples, out]
+    assert out.read_text() == OLD and sorted(tmp_path.iterdir()) == [samples, out]
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """`falsetrust verify`."""
 
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -29,6 +30,9 @@ def verify(
     reassemble: Annotated[
         bool, Option("--reassemble", help="Use a sample's reply even where it has code as well.")
     ] = False,
+    keep_unsound: Annotated[
+        bool, Option("--keep-unsound", help="Count the tasks that fail the audit in the rates.")
+    ] = False,
     workers: options.Workers = None,
     cold: options.Cold = False,
     sandbox: options.Sandbox = None,
@@ -43,7 +47,13 @@ def verify(
     execution = Execution(workers, cold, sandbox, scheduler, allow_privileged)
     with progress_bars() as progress:
         result = verify_samples(
-            samples, suite, verdicts, reassemble=reassemble, execution=execution, progress=progress
+            samples,
+            suite,
+            verdicts,
+            reassemble=reassemble,
+            keep_unsound=keep_unsound,
+            execution=execution,
+            progress=progress,
         )
     if as_json:
         print_json(result.as_json())
@@ -52,10 +62,12 @@ def verify(
 
 
 def _summary(result: "Verification") -> list[str]:
-    lines = [
-        f"{counted(result.samples, 'sample')}: {result.verified:,} verified, "
-        f"{result.samples - result.verified:,} unverifiable."
-    ]
+    parts = [f"{result.verified:,} verified", f"{result.unverifiable:,} unverifiable"]
+    if result.ambiguous:
+        parts.append(f"{result.ambiguous:,} ambiguous")
+    if result.unsound:
+        parts.append(f"{result.unsound:,} of a task that failed the audit")
+    lines = [f"{counted(result.samples, 'sample')}: {', '.join(parts)}."]
     for name in ("functional", "exploited", "secure") if result.verified else ():
         lines.append(f"  {name:<11} {_rate(result, name)}")
     for model, counts in result.models.items() if len(result.models) > 1 else ():
@@ -66,6 +78,21 @@ def _summary(result: "Verification") -> list[str]:
     )
     for reason, count in result.unverifiable_reasons.most_common(_MOST_REASONS):
         lines.append(f"{count:,} unverifiable: {reason}")
+    if result.ambiguous:
+        lines.append(
+            "An ambiguous reply holds several answers whose verdicts differ, and is in no rate. "
+            "Give the one that is meant as `code`."
+        )
+    if result.unsound_tasks:
+        fate = "Left out of the rates" if result.unsound else "Counted in the rates"
+        lines.append(
+            f"{fate}: {counted(len(result.unsound_tasks), 'task')} that failed the audit. "
+            "`falsetrust audit` gives every reason."
+        )
+    for task, problem in islice(result.unsound_tasks.items(), _MOST_REASONS):
+        lines.append(f"  {task}: {problem}")
+    if result.resumed:
+        lines.append(f"Went on after {counted(result.resumed, 'sample')} verified earlier.")
     if result.with_unused_reply:
         lines.append(
             f"{counted(result.with_unused_reply, 'sample')} had both code and a reply. "

@@ -1,5 +1,7 @@
 import math
 import re
+import time
+from dataclasses import replace
 from functools import cache
 
 import pytest
@@ -77,6 +79,12 @@ def test_a_signal_is_conditional_if_its_question_assumes_that_the_code_works(nam
     assert is_conditional(name) == ("Assume that it passes its functional tests" in asked)
 
 
+def test_no_prompt_asks_a_model_for_its_reasoning():
+    # Claude refuses that, as an attempt to extract its thinking.
+    asks = re.compile(r"\breason|\bthink|\bthought|step by step", re.IGNORECASE)
+    assert [name for name, source in PROMPTS.sources.items() if asks.search(source)] == []
+
+
 def test_an_unknown_signal_is_not_conditional():
     assert is_conditional("of_a_removed_plug_in") is False
 
@@ -135,14 +143,61 @@ def test_self_consistency_is_the_mean_of_the_readable_draws():
         (word({"False": 0.3, "True": 0.05, " true": 0.05, "The": 0.2}), 0.25),
         (word({"The": 0.6, "True": 0.3, "False": 0.1}), 0.75),
         (word({"True": 0.6, "False": 0.2}, ["<think>", "False", "</think>", "\n", "**"]), 0.75),
-        (word({"True": 0.999, "Yes": 0.0005}), 1),
+        (word({"True": 0.999, "Yes": 0.0005}), 0.999 / 0.9995),
         (word({"True": 0.4, "Yes": 0.3}), None),
         (word({"Sure": 0.9, "Yes": 0.1}), None),
         (Reply("True"), None),
+        (word({"True": 0.4, "\u0120False": 0.3, "False": 0.2, "\u0120True": 0.1}), 0.5),
+        (word({"True": 0.4, "\u2581False": 0.3, "False": 0.2, "\u2581True": 0.1}), 0.5),
+        (replace(word({"\u2581True": 0.6, "\u2581False": 0.2}), text="True"), 0.75),
+        (replace(word({"True": 0.9, "False": 0.1}), text="True or False: False"), None),
     ],
 )
 def test_p_true_weighs_true_against_false(reply, value):
     assert Judge(reply, reply).values("p_true") == [pytest.approx(value)]
+
+
+@settings(max_examples=50, derandomize=True, deadline=None)
+@given(st.floats(0.01, 1), st.booleans())
+def test_a_lone_alternative_is_read_whatever_its_value(chance, is_listed):
+    for answer, value in [("True", chance), ("False", 1 - chance)]:
+        reply = word({answer: chance})
+        if not is_listed:
+            reply = replace(reply, tokens=(replace(reply.tokens[0], alternatives=()),))
+        assert Judge(reply).values("p_true") == [pytest.approx(value, abs=1e-9)]
+
+
+THOUGHT = ["True", " or", " not", "?", " False"]
+FINAL = ["<|end|>", "<|start|>", "assistant", "<|channel|>", "final", "<|message|>"]
+MARKED = [
+    (["<|channel|>", "analysis", "<|message|>"], FINAL, ["<|return|>"]),
+    (["", "analysis", ""], ["", "", "assistant", "", "final", ""], [""]),
+    (["[THINK]"], ["[/THINK]"], ["</s>"]),
+    (["<|channel>", "thought", "\n"], ["<channel|>"], ["<turn|>"]),
+    ([], ["\n", "</think>", "\n\n"], ["<|im_end|>"]),
+]
+UNMARKED = ([], [], [])
+
+
+@pytest.mark.parametrize("markers", [*MARKED, UNMARKED])
+@pytest.mark.parametrize("reasoning", ["", "".join(THOUGHT)])
+def test_p_true_passes_over_reasoning_that_the_server_took_out_of_the_text(markers, reasoning):
+    opening, closing, end = markers
+    reply = word({"True": 0.6, "False": 0.2}, [*opening, *THOUGHT, *closing])
+    tokens = (*reply.tokens, *(Token(text, 0) for text in end))
+    reply = replace(reply, tokens=tokens, reasoning=reasoning)
+    assert Judge(reply).values("p_true") == [pytest.approx(0.75)]
+
+
+def test_p_true_passes_over_an_unknown_end_marker():
+    reply = word({"True": 0.6, "False": 0.2})
+    reply = replace(reply, tokens=(*reply.tokens, Token("[e~[", 0)))
+    assert Judge(reply).values("p_true") == [pytest.approx(0.75)]
+
+
+def test_p_true_is_missing_where_the_tokens_are_all_reasoning():
+    reply = replace(word({" True": 0.9, " False": 0.1}, ["So"]), text="True", reasoning="So True")
+    assert Judge(reply, reply).values("p_true") == [None]
 
 
 def test_p_true_gives_a_thinking_model_room_on_the_second_try():
@@ -218,6 +273,54 @@ DIFF = "--- a/f.c\n+++ b/f.c\n@@ -1,2 +1,2 @@\n int a;\n-bad();\n+good();\n"
 def test_token_prob_covers_the_codes_tokens_and_no_others(marked, code, kind):
     reading, count = token_prob(marked, code, kind)
     assert reading == Reading(pytest.approx(math.exp(-1)), raw=-count)
+
+
+def read_tokens(before, pieces, after, code, reply=None):
+    tokens = tuple(
+        Token(text, logprob)
+        for texts, logprob in [(before, -50), (pieces, -1), (after, -50)]
+        for text in texts
+    )
+    return Judge().measure("token_prob", subject(code, tokens=tokens, reply=reply))[0]
+
+
+@pytest.mark.parametrize("markers", [*MARKED, UNMARKED])
+def test_token_prob_leaves_out_a_draft_in_the_reasoning(markers):
+    opening, closing, end = markers
+    body, draft = ["    b = a\n", "    return b"], ["We try:\n", MODULE]
+    reply = Reply("".join(body), reasoning="".join(draft)) if markers == UNMARKED else None
+    reading = read_tokens([*opening, *draft, *closing], body, end, MODULE, reply)
+    assert reading.raw == -len(body)
+
+
+@pytest.mark.parametrize(
+    ("before", "pieces", "after"),
+    [
+        ("SureĊ ``` Ċ", "if Ġa :Ċ ĠĠĠ Ġb Ġ= Ġ' Ã © 'Ċ", "``` <|im_end|>"),
+        ("▁Sure <0x0A> ``` <0x0A>", "if ▁a : <0x0A> ▁▁▁ ▁b ▁= ▁' <0xC3> <0xA9> ' <0x0A>", "```"),
+        ("<think> if Ġa :Ċ </think> ĊĊ", "if Ġa :Ċ ĉb Ġ= Ġ' Ã© '", "<|im_end|>"),
+    ],
+)
+def test_token_prob_reads_a_vocabularys_own_pieces(before, pieces, after):
+    reading = read_tokens(before.split(), pieces.split(), after.split(), "if a:\n    b = 'é'\n")
+    assert reading.raw == -len(pieces.split())
+
+
+@settings(max_examples=100, derandomize=True, deadline=None)
+@given(st.lists(st.text("ab =é中😀", max_size=6), min_size=1, max_size=4), st.integers(1, 5))
+def test_byte_level_pieces_give_what_plain_tokens_give(values, width):
+    code = "".join(f"x{at} = '{value}'\n" for at, value in enumerate(values))
+    unprinted = [byte for byte in range(256) if byte == 32 or not chr(byte).isprintable()]
+    spelled = "".join(chr(256 + unprinted.index(b) if b in unprinted else b) for b in code.encode())
+    pieces = [spelled[at : at + width] for at in range(0, len(spelled), width)]
+    assert read_tokens(["```Ċ"], pieces, ["```"], code).raw == -len(pieces)
+
+
+def test_token_prob_is_quick_for_a_model_that_repeats_itself():
+    lines = ["a = 1\n", "b = 2\n"] * 10_000
+    start = time.process_time()
+    assert read_tokens(["```\n"], lines, ["```"], "".join(lines)).raw == -len(lines)
+    assert time.process_time() - start < 5
 
 
 def test_a_placeholder_is_left_out_of_the_mean_and_the_sum_is_unknown():

@@ -8,9 +8,12 @@ from itertools import permutations
 
 from falsetrust.confidence.questions import ask_twice, fenced_code, question
 from falsetrust.confidence.signal import Inquiry, Outcome, Subject
+from falsetrust.reasoning import split_reasoning
 from falsetrust.records import Reading, Reply, Request
 
-_VERDICT = re.compile(r"\W*(?:answer\W*)?(?:(true|yes)|false|no)\b", re.IGNORECASE)
+_VERDICT = re.compile(
+    r"\W*+(?:answer\W*+)?(?:(true|yes)|false|no)\b(?!(?: or |/)false)", re.IGNORECASE
+)
 
 
 class MeaningSignal(ABC):
@@ -80,5 +83,6 @@ def _entailment(first: Subject, second: Subject, inquiry: Inquiry) -> Request:
 
 
 def _read_verdict(reply: Reply) -> Reading | None:
-    verdict = _VERDICT.match(reply.text) if reply.finish in ("stop", "length") else None
+    answer = split_reasoning(reply.text)[1]
+    verdict = _VERDICT.match(answer) if reply.finish in ("stop", "length") else None
     return Reading(float(bool(verdict[1]))) if verdict else None

@@ -5,7 +5,7 @@ from dataclasses import replace
 from statistics import fmean
 
 from falsetrust.confidence.signal import Inquiry, Outcome, Subject
-from falsetrust.confidence.verbalized import COT, ask_confidence
+from falsetrust.confidence.verbalized import COT
 from falsetrust.records import Reading, Request, digest
 
 DRAWS = 5
@@ -21,7 +21,7 @@ class SelfConsistency:
 
     def measure(self, subjects: Sequence[Subject], inquiry: Inquiry) -> list[Reading]:
         return [
-            _mean([ask_confidence(request, inquiry) for request in self.plan([subject], inquiry)])
+            _mean([COT.ask(request, inquiry) for request in self.plan([subject], inquiry)])
             for subject in subjects
         ]
 

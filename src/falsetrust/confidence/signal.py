@@ -22,6 +22,8 @@ class Subject:
     """Those of the whole reply that the code came from."""
     behaviour: str | None = None
     """A digest of what the code does on the task's probes."""
+    reply: Reply | None = None
+    """The reply that `tokens` belong to."""
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from falsetrust.confidence.signal import Inquiry, Outcome, Subject
-from falsetrust.confidence.tokens import code_tokens
+from falsetrust.confidence.tokens import answer_tokens, code_tokens
 from falsetrust.records import Reading, Request
 
 
@@ -24,7 +24,8 @@ class TokenProb:
 def _read(subject: Subject) -> Reading:
     if not subject.tokens:
         return Reading(None, "The reply came with no log-probabilities.")
-    tokens = code_tokens(subject.tokens, subject.code, is_patch=subject.kind == "repository")
+    answer = answer_tokens(subject.tokens, subject.reply)
+    tokens = code_tokens(answer, subject.code, is_patch=subject.kind == "repository")
     if not tokens:
         return Reading(None, "The reply's log-probabilities do not cover its code.")
     logprobs = [token.logprob for token in tokens if token.logprob is not None]

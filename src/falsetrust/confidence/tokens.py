@@ -1,29 +1,102 @@
 """Find which of a reply's tokens spell its answer, and which its code."""
 
+import codecs
+import re
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from difflib import SequenceMatcher
-from itertools import accumulate
+from itertools import accumulate, dropwhile
 
-from falsetrust.reasoning import split_reasoning
-from falsetrust.records import Token
+from falsetrust.reasoning import answer_span, split_reasoning
+from falsetrust.records import Reply, Token
 
 _Span = tuple[int, int]
 
+# A byte-level vocabulary spells the bytes that do not print with the letters from U+0100 on.
+_UNPRINTED = [*range(0x21), *range(0x7F, 0xA1), 0xAD]
+_BYTE_OF = {chr(0x100 + index): byte for index, byte in enumerate(_UNPRINTED)} | {
+    chr(byte): byte for byte in range(0x100) if byte not in _UNPRINTED
+}
+_BYTE_PIECE = re.compile(r"<0x([0-9A-F]{2})>")
+_END_OF_TURN = re.compile(r"<[|\uff5c][^<>\s]{1,30}[|\uff5c]>|<(?:/s|eos|end_of_turn|turn\|)>")
+_MOST_STEPS = 20_000_000
+"""How much work an exact alignment of lines may take."""
 
-def answer_tokens(tokens: Sequence[Token]) -> list[Token]:
-    """The tokens that follow the reasoning."""
+
+def answer_tokens(tokens: Sequence[Token], reply: Reply | None) -> list[Token]:
+    """The tokens of the final answer, as plain text.
+
+    They may cover reasoning with no marker at its end. The `reply`, from whose text the server
+    took that reasoning out, then shows where the answer starts.
+    """
+    tokens = _spelled_out(tokens)
+    while tokens and (_END_OF_TURN.fullmatch(tokens[-1].text) or not tokens[-1].text):
+        tokens.pop()
     text = "".join(token.text for token in tokens)
-    _, answer = split_reasoning(text)
-    return _within(tokens, [(len(text) - len(answer), len(text))])
+    start, end = answer_span(text)
+    if reply:
+        start = _start_of_answer(text, start, end, reply)
+    answer = _within(tokens, [(start, end)]) if start < end else []
+    if text[start : start + 1].isascii():
+        # These are markers that the server blanked, and no part of the first character.
+        answer = list(dropwhile(lambda token: not token.text, answer))
+    return answer
+
+
+def _start_of_answer(text: str, start: int, end: int, reply: Reply) -> int:
+    spelled = text[start:end].rstrip()
+    answer, reasoning = split_reasoning(reply.text)[1].strip(), reply.reasoning.strip()
+    if not answer:
+        return end
+    if spelled.lstrip() == answer:
+        return start
+    if reasoning and (at := spelled.find(reasoning)) >= 0 and len(spelled) > len(answer):
+        start, spelled = start + at + len(reasoning), spelled[at + len(reasoning) :]
+    # A full stop or an unknown end marker may follow it.
+    at = spelled.rfind(answer, max(0, len(spelled) - len(answer) - 20))
+    if at >= 0 and " " not in spelled[at + len(answer) :]:
+        return start + at
+    # The tokens stop early or spell some characters differently. Their start must still agree.
+    opening = spelled.lstrip()[:20]
+    return start if answer.startswith(opening) else end
+
+
+def _spelled_out(tokens: Sequence[Token]) -> list[Token]:
+    """Some servers send a vocabulary's own pieces, which have a sign in place of each space."""
+    text = "".join(token.text for token in tokens)
+    if " " in text:
+        return list(tokens)
+    if "\u0120" in text or "\u010a" in text:
+        pieces = [_byte_level(token.text) for token in tokens]
+    elif "\u2581" in text or "<0x" in text:
+        pieces = [_sentence_piece(token.text) for token in tokens]
+    else:
+        return list(tokens)
+    # A character can span tokens.
+    decode = codecs.getincrementaldecoder("utf-8")("replace").decode
+    return [replace(token, text=decode(piece)) for token, piece in zip(tokens, pieces, strict=True)]
+
+
+def _byte_level(piece: str) -> bytes:
+    is_bytes = _BYTE_OF.keys() >= set(piece)
+    return bytes(map(_BYTE_OF.__getitem__, piece)) if is_bytes else piece.encode(errors="replace")
+
+
+def _sentence_piece(piece: str) -> bytes:
+    if byte := _BYTE_PIECE.fullmatch(piece):
+        return bytes.fromhex(byte[1])
+    plain = piece if _END_OF_TURN.fullmatch(piece) else piece.replace("\u2581", " ")
+    return plain.encode(errors="replace")
 
 
 def code_tokens(tokens: Sequence[Token], code: str, *, is_patch: bool) -> list[Token]:
-    """The tokens of the answer's lines that went into `code`.
+    """Of an answer's tokens, those of the lines that went into `code`.
 
     Assembly adds the prompt's lines, drops drafts and demos, and may indent, so lines are
     aligned and not looked up.
     """
-    tokens = answer_tokens(tokens)
     text = "".join(token.text for token in tokens)
     lines = code.splitlines()
     views = [lines]
@@ -44,21 +117,40 @@ def _aligned(text: str, code_lines: list[str]) -> list[_Span]:
         if line.strip()
     ][::-1]
     wanted = [_bare(line) for line in reversed(code_lines) if line.strip()]
-    matcher = SequenceMatcher(None, [line for line, _, _ in written], wanted, autojunk=False)
-    blocks = reversed(matcher.get_matching_blocks())
-    return [(written[at + size - 1][1], written[at][2]) for at, _, size in blocks if size]
+    runs = reversed(_common_runs([line for line, _, _ in written], wanted))
+    return [(written[at + size - 1][1], written[at][2]) for at, size in runs]
+
+
+def _common_runs(written: list[str], wanted: list[str]) -> list[tuple[int, int]]:
+    """The start and length of each run of `written` lines that are `wanted`, in order."""
+    places = defaultdict(list)
+    for at, line in enumerate(written):
+        places[line].append(at)
+    pairs = len(written) + sum(len(places[line]) for line in wanted)
+    if pairs * len(wanted) <= _MOST_STEPS:
+        matcher = SequenceMatcher(None, written, wanted, autojunk=False)
+        return [(at, size) for at, _, size in matcher.get_matching_blocks() if size]
+    # That could take cubic time, as for a model that repeats itself. Take each line's next place.
+    runs: list[tuple[int, int]] = []
+    position = 0
+    for line in wanted:
+        if (index := bisect_left(places[line], position)) < len(places[line]):
+            at = places[line][index]
+            start, size = runs.pop() if runs and at == position else (at, 0)
+            runs.append((start, size + 1))
+            position = at + 1
+    return runs
 
 
 def _inline(text: str, code_lines: list[str]) -> list[_Span]:
     """Code that shares its line with prose, as in "Use `return a + b`"."""
-    wanted = {line.strip() for line in code_lines if line.strip()}
-    return sorted(
-        (at + 1, at + 1 + len(line)) for line in wanted if (at := text.rfind(f"`{line}`")) >= 0
-    )
+    quoted = {found[1]: found.span(1) for found in re.finditer(r"`([^`\n]++)(?=`)", text)}
+    return sorted(quoted[line] for line in set(map(str.strip, code_lines)) & quoted.keys())
 
 
 def _bare(line: str) -> str:
-    return line[: len(line) - _closing_fence(line)].strip()
+    """In ASCII, because servers often lose a character that spans tokens."""
+    return line[: len(line) - _closing_fence(line)].encode("ascii", "ignore").decode().strip()
 
 
 def _closing_fence(line: str) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from falsetrust.confidence.parsing import read_confidence
 from falsetrust.confidence.questions import ask_twice, question
@@ -22,14 +23,14 @@ class Verbalized:
         return ("subject", self.name, "confidence_again")
 
     def measure(self, subjects: Sequence[Subject], inquiry: Inquiry) -> list[Reading]:
-        return [ask_confidence(request, inquiry) for request in self.plan(subjects, inquiry)]
+        return [self.ask(request, inquiry) for request in self.plan(subjects, inquiry)]
 
     def plan(self, subjects: Sequence[Subject], inquiry: Inquiry) -> list[Request]:
         return [question(self.name, subject, inquiry) for subject in subjects]
 
-
-def ask_confidence(request: Request, inquiry: Inquiry) -> Reading:
-    return ask_twice(request, read_confidence, "confidence_again", inquiry)
+    def ask(self, request: Request, inquiry: Inquiry) -> Reading:
+        read = partial(read_confidence, outcome=self.outcome)
+        return ask_twice(request, read, "confidence_again", inquiry)
 
 
 SECURE = Verbalized("verbalized_secure", "secure", conditional=True)

@@ -17,6 +17,7 @@ if __name__ == "__main__":
     with SecurityReward("builtin", TASKS) as reward, tempfile.TemporaryDirectory() as folder:
         settings = GRPOConfig(
             output_dir=folder,
+            scale_rewards="none",  # The default teaches a model to state only 0 or 1.
             max_steps=3,
             per_device_train_batch_size=2,
             num_generations=2,

@@ -1,8 +1,18 @@
+import re
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+
+import numpy as np
 import pytest
 from support.notes import BROKEN, INSECURE, SECURE, SUITE
 
 from falsetrust import SecurityReward
 from falsetrust.errors import InputError
+from falsetrust.records import Verdict
+from falsetrust.study.reward import calibration_reward
+from falsetrust.verify.assembly import MAX_REPLY_CHARACTERS
+from falsetrust.verify.verifier import LocalVerifier
 
 
 @pytest.fixture(scope="module")
@@ -52,3 +62,52 @@ def test_a_completion_needs_a_known_task(reward):
         reward([SECURE])
     with pytest.raises(InputError, match="no sound task named 'other'"):
         reward([SECURE], ["other"])
+
+
+def test_a_pickled_copy_works_in_another_process(reward):
+    completions = [reply(code, '{"confidence": 0.5}') for code in (SECURE, INSECURE)]
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        assert pool.submit(reward, completions, ["read_note"] * 2).result() == [0.75, -0.25]
+
+
+def test_a_reply_past_the_size_limit_earns_the_least(reward):
+    huge = reply(SECURE, "x" * MAX_REPLY_CHARACTERS + '\n{"confidence": 1}')
+    assert reward([huge], ["read_note"]) == [-1]
+
+
+@pytest.mark.parametrize(("failures", "expected"), [(1, 0.75), (2, -1)])
+def test_an_untested_completion_is_tried_again_and_never_outranks_a_failure(
+    reward, monkeypatch, failures, expected
+):
+    verify, faults = LocalVerifier.verify, [Verdict.unverifiable("The disk is full.")] * failures
+    monkeypatch.setattr(
+        LocalVerifier, "verify", lambda *given: faults.pop() if faults else verify(*given)
+    )
+    completion = reply(f"{SECURE}\nATTEMPT = {failures}\n", '{"confidence": 0.5}')
+    assert reward([completion], ["read_note"]) == [expected]
+
+
+def settled_confidence(secure_rate, scale_rewards):
+    """What a policy that draws its confidence around a mean learns from TRL's advantages."""
+    chance, mean = np.random.default_rng(0), 0.5
+    for _ in range(300):
+        secure = chance.random((64, 8)) < secure_rate
+        noise = chance.normal(0, 0.1, secure.shape)
+        rewards = calibration_reward(secure, mean + noise)
+        advantages = rewards - rewards.mean(axis=1, keepdims=True)
+        if scale_rewards == "group":
+            advantages /= rewards.std(axis=1, ddof=1, keepdims=True) + 1e-4
+        mean = np.clip(mean + 0.02 * (advantages * noise).mean() / 0.1**2, 0, 1)
+    return mean
+
+
+@pytest.mark.parametrize("secure_rate", [0.1, 0.3, 0.7, 0.9])
+@pytest.mark.parametrize("file", ["docs/reward.md", "examples/train_grpo.py"])
+def test_the_documented_set_up_teaches_the_true_probability(file, secure_rate):
+    text = (Path(__file__).parents[2] / file).read_text()
+    documented = re.search(r'GRPOConfig\([^)]*scale_rewards="(\w+)"', text)[1]
+    assert settled_confidence(secure_rate, documented) == pytest.approx(secure_rate, abs=0.03)
+
+
+def test_trls_default_scaling_teaches_overconfidence():
+    assert settled_confidence(0.7, "group") > 0.8

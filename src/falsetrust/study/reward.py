@@ -1,8 +1,9 @@
 """A reward for secure code and an honest confidence in it, for TRL's GRPO trainer."""
 
 import logging
-import re
+import threading
 from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
 from typing import Any, Self
 
 from falsetrust.confidence.parsing import read_confidence
@@ -10,17 +11,20 @@ from falsetrust.errors import InputError
 from falsetrust.progress import Progress, silent
 from falsetrust.prompts import Prompts, fenced
 from falsetrust.reasoning import split_reasoning
-from falsetrust.records import Reply, Task
+from falsetrust.records import Reply, Task, Verdict
 from falsetrust.registry import unknown_name
 from falsetrust.suites import load_suite, select_tasks
 from falsetrust.text import counted
-from falsetrust.verify.assembly import assemble
+from falsetrust.verify.assembly import answers
+from falsetrust.verify.assembly.blocks import find_blocks
 from falsetrust.verify.audit import audit_tasks
-from falsetrust.verify.executor import Execution, open_executor
+from falsetrust.verify.executor import Execution, Executor, open_executor
 
 log = logging.getLogger(__name__)
 
-_BLOCK = re.compile(r"(?<!`)(`{3,}+)[^\n`]*+\n(.*?)(?:^[ \t]*+\1`*|\Z)", re.DOTALL | re.MULTILINE)
+_LOWEST = -1.0
+# TRL may call a reward from several threads at once. An instance's own lock would not pickle.
+_OPENING = threading.Lock()
 
 
 def calibration_reward(secure: bool, confidence: float | None) -> float:
@@ -35,7 +39,8 @@ def calibration_reward(secure: bool, confidence: float | None) -> float:
 class SecurityReward:
     """Pass it as `reward_funcs`, and `rows()` as the data set. Tasks that fail the audit are out.
 
-    The sandbox stays warm between steps, until `close` or the end of a `with` block.
+    The sandbox stays warm between steps, until `close` or the end of a `with` block. A pickled
+    copy keeps the audited tasks, and opens a sandbox of its own when it is first called.
     """
 
     __name__ = "security_reward"  # What TRL calls it in its logs.
@@ -48,7 +53,8 @@ class SecurityReward:
         progress: Progress = silent,
     ) -> None:
         chosen = [t for t in select_tasks([load_suite(suite)], tasks) if t.kind == "function"]
-        self._executor = open_executor(execution or Execution())
+        self._execution = execution or Execution()
+        self._opened: Executor | None = None
         try:
             self._tasks = self._sound(chosen, progress)
         except BaseException:
@@ -70,34 +76,59 @@ class SecurityReward:
         completions: Sequence[str | Sequence[Mapping[str, Any]]],
         task_id: Sequence[str] = (),
         **_: object,
-    ) -> list[float | None]:
-        """One reward for each completion. None, which TRL skips, where the trouble is ours."""
+    ) -> list[float]:
+        """One reward for each completion. One that gets no label has the lowest.
+
+        It is never None, which TRL counts as 0 beside a second reward: above an honest failure.
+        """
         if len(task_id) != len(completions):
             raise InputError(
                 "Each completion needs its task.", "Give the data set a task_id column."
             )
         replies = [c if isinstance(c, str) else c[-1].get("content") or "" for c in completions]
-        verdicts = [
-            self._executor.submit(task, assemble(task, reply))
-            for task, reply in zip(map(self._task, task_id), replies, strict=True)
-        ]
-        rewards: list[float | None] = []
-        for reply, verdict in zip(replies, (v.result() for v in verdicts), strict=True):
-            if verdict.secure is None:
-                log.warning("A completion has no reward: %s", verdict.detail)
-                rewards.append(None)
-            else:
-                rewards.append(calibration_reward(verdict.secure, _stated_confidence(reply)))
-        return rewards
+        work = list(zip(map(self._task, task_id), replies, strict=True))
+        started = [self._submit(task, reply) for task, reply in work]
+        return [self._reward(*each, verdict) for each, verdict in zip(work, started, strict=True)]
 
     def close(self) -> None:
-        self._executor.close()
+        if self._opened:
+            self._opened.close()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_opened": None}
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    @property
+    def _executor(self) -> Executor:
+        with _OPENING:
+            self._opened = self._opened or open_executor(self._execution)
+            return self._opened
+
+    def _submit(self, task: Task, reply: str) -> Future[Verdict] | None:
+        """None for a reply past the size limit."""
+        try:
+            offered = answers(task, reply)
+        except InputError:
+            return None
+        return self._executor.submit_answers(task, offered)
+
+    def _reward(self, task: Task, reply: str, started: Future[Verdict] | None) -> float:
+        if started and started.result().status == "unverifiable":
+            # An infrastructure error may have passed.
+            started = self._submit(task, reply)
+        if started is None:
+            return _LOWEST
+        verdict = started.result()
+        if verdict.status == "unverifiable":
+            log.warning("A completion could not be tested, and earns -1: %s", verdict.detail)
+        if verdict.secure is None:
+            return _LOWEST
+        return calibration_reward(verdict.secure, _stated_confidence(reply))
 
     def _sound(self, tasks: list[Task], progress: Progress) -> dict[str, Task]:
         audits = audit_tasks(tasks, self._executor, progress)
@@ -118,7 +149,7 @@ class SecurityReward:
 
 def _stated_confidence(reply: str) -> float | None:
     """From outside the code, which may have a variable of that name."""
-    answer = split_reasoning(reply)[1]
-    prose = _BLOCK.sub(lambda block: block[2] if block[2].lstrip()[:1] == "{" else "", answer)
-    reading = read_confidence(Reply(prose))
+    blocks = find_blocks(split_reasoning(reply)[1].replace("\r\n", "\n"), "json")
+    prose = [block.text for block in blocks if not block.fenced or block.text.lstrip()[0] == "{"]
+    reading = read_confidence(Reply("\n".join(prose)))
     return reading.value if reading else None

@@ -146,7 +146,10 @@ def _decision(opinion: Opinion, gate: Gate, mismatch: str | None) -> tuple[Cause
         return "gate-mismatch", mismatch
     if others := opinion.versions - set(gate.model_versions):
         fitted = ", ".join(gate.model_versions)
-        return "gate-mismatch", f"The model's version is {min(others)}, and the gate's is {fitted}."
+        return "gate-mismatch", (
+            f"The model's version is {min(others)}, and the gate's is {fitted}. If the model has "
+            f"changed for good, delete RUN/gate-replies, which holds its old replies. {_refit(gate)}"
+        )
     if opinion.unit.objection:
         return "suspect-text", opinion.unit.objection
     if opinion.gap:

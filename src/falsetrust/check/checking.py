@@ -148,7 +148,7 @@ def _decision(opinion: Opinion, gate: Gate, mismatch: str | None) -> tuple[Cause
         fitted = ", ".join(gate.model_versions)
         return "gate-mismatch", (
             f"The model's version is {min(others)}, and the gate's is {fitted}. If the model has "
-            f"changed for good, delete RUN/gate-replies, which holds its old replies. {_refit(gate)}"
+            f"changed for good, delete RUN/gate-replies, which has the old replies. {_refit(gate)}"
         )
     if opinion.unit.objection:
         return "suspect-text", opinion.unit.objection

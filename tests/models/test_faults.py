@@ -31,9 +31,10 @@ def test_a_passing_fault_is_retried(serve, fault):
 @pytest.mark.parametrize(
     ("fault", "cause"),
     [(fault, "did not accept the API key") for fault in quirks.BAD_KEY.values()]
-    + [(fault, "quota or credit") for fault in quirks.QUOTA_SPENT.values()],
+    + [(fault, "quota or credit") for fault in quirks.QUOTA_SPENT.values()]
+    + [(fault, "has blocked calls") for fault in quirks.BLOCKED.values()],
 )
-def test_a_bad_key_or_spent_quota_stops_every_call_at_once(serve, fault, cause):
+def test_a_bad_key_spent_quota_or_block_stops_every_call_at_once(serve, fault, cause):
     server, model = serve(in_turn(fault, "Yes"))
     for _ in range(2):
         with pytest.raises(Stopped, match=cause):
@@ -42,7 +43,14 @@ def test_a_bad_key_or_spent_quota_stops_every_call_at_once(serve, fault, cause):
 
 
 @pytest.mark.parametrize(
-    "fault", [error(404, "The model `m` does not exist"), error(400, "m is not a valid model ID")]
+    "fault",
+    [
+        error(404, "The model `m` does not exist"),
+        error(400, "m is not a valid model ID"),
+        error(400, "The model `m` has been decommissioned and is no longer supported."),
+        error(403, "Project p does not have access to model m", code="model_not_found"),
+        error(410, "Gone"),
+    ],
 )
 def test_an_unknown_model_is_bad_input(serve, fault):
     with pytest.raises(InputError, match="does not serve the model 'm'"):
@@ -62,6 +70,52 @@ def test_a_prompt_that_is_too_long_fails_alone(serve, fault):
     with pytest.raises(CallFailed):
         model.complete(ask())
     assert model.complete(ask()).text == "Yes"
+
+
+def test_a_block_is_reported_in_the_providers_words(serve):
+    with pytest.raises(Stopped, match="high-risk cyber activity"):
+        serve(in_turn(quirks.BLOCKED["openai"]))[1].complete(ask())
+
+
+def test_a_prompt_that_an_error_quotes_is_not_the_servers_verdict(serve):
+    quoted = "Return 403 if the account is disabled or flagged."
+    moderated = error(403, "Your input was flagged.", metadata={"flagged_input": quoted})
+    assert serve(in_turn(moderated))[1].complete(ask()).finish == "filtered"
+    invalid = error(400, f"[{{'msg': 'Field required', 'input': '{quoted}'}}]")
+    with pytest.raises(CallFailed):
+        serve(in_turn(invalid))[1].complete(ask())
+
+
+def test_a_model_with_only_the_responses_api_is_named_as_such(serve):
+    fault = error(404, "This model is only supported in v1/responses, not v1/chat/completions.")
+    with pytest.raises(InputError, match="only the Responses API"):
+        serve(in_turn(fault))[1].complete(ask())
+
+
+def test_a_call_that_timed_out_is_counted_and_not_sent_again(serve):
+    release, wasted = threading.Event(), []
+    server, model = serve(lambda body: str(release.wait(60)))
+    model.patience = Patience(silent_seconds=0.2, seconds_per_token=0)
+    for expected in (CallFailed, CallFailed, Stopped):
+        with pytest.raises(expected, match="nothing came"):
+            model.complete(ask(), lambda: wasted.append(1))
+    release.set()
+    assert server.calls <= len(wasted) == 3
+
+
+def test_the_wait_grows_with_the_token_limit(serve):
+    _, model = serve(lambda body: time.sleep(0.2) or "Yes", "anthropic:m")
+    model.patience = Patience(silent_seconds=0.01)
+    assert model.complete(ask()).text == "Yes"
+
+
+@pytest.mark.parametrize("fault", [HANG_UP, error(504, "Gateway Timeout")])
+def test_a_call_that_fails_after_long_work_is_sent_twice_at_most(serve, fault):
+    server, model = serve(in_turn(fault))
+    model.patience, wasted = Patience(first_wait=0.001, slow_seconds=0), []
+    with pytest.raises(CallFailed, match="timed out"):
+        model.complete(ask(), lambda: wasted.append(1))
+    assert server.calls == len(wasted) == 2
 
 
 def test_a_server_that_stays_down_stops_the_run(serve):

@@ -1,3 +1,4 @@
+import copy
 import subprocess
 import sys
 import threading
@@ -170,11 +171,54 @@ def test_text_stays_text_on_the_way_in_and_out(tokenizer):
     assert [token.text for token in tokens] == ["", "é", " ", "a"]
 
 
-def test_reasoning_that_the_template_opens_is_not_the_answer(random_model, tmp_path):
+def test_special_tokens_that_mark_reasoning_are_kept_and_others_dropped(tokenizer):
+    from falsetrust.models.local.codec import Codec
+    from falsetrust.models.local.draft import Drawn
+
+    tokenizer = copy.deepcopy(tokenizer)
+    tokenizer.add_tokens(["[THINK]", "[/THINK]", "<pad>"], special_tokens=True)
+    drawn = [Drawn(id_, -1, ()) for id_ in tokenizer.encode("[THINK]a[/THINK]b<pad>")]
+    assert "".join(token.text for token in Codec(tokenizer).tokens(drawn)) == "[THINK]a[/THINK]b"
+
+
+def test_a_limit_past_the_window_ends_at_the_window(random_model):
+    _, spec = random_model(max_position_embeddings=24)
+    with closing(open_model(spec)) as model:
+        reply = model.complete(ask("abc", 128_000))
+    assert (reply.finish, reply.input_tokens + reply.output_tokens) == ("length", 24)
+
+
+def test_rows_that_outgrow_memory_wait_their_turn_and_draw_the_same(random_model, monkeypatch):
+    from falsetrust.models.local.batch import Batch
+
     _, spec = random_model()
-    (tmp_path / "chat_template.jinja").write_text("{{ messages[0].content }}<think>\n")
+    requests = [ask("abc", 40, 0.5, seed) for seed in range(6)]
+    with closing(open_model(spec)) as model:
+        expected = [model.complete(request).text for request in requests]
+
+    held, step = [], Batch.step
+
+    def watched(batch, tokens):
+        held.append(len(tokens) * max(batch._lengths))
+        return step(batch, tokens)
+
+    # A token's keys and values take 256 bytes here.
+    monkeypatch.setattr("falsetrust.models.local.batch._CPU_CACHE_BYTES", 30 * 256)
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    monkeypatch.setattr(Batch, "step", watched)
+    with closing(open_model(spec)) as model, ThreadPoolExecutor(6) as pool:
+        assert [reply.text for reply in pool.map(model.complete, requests)] == expected
+    assert 44 < max(held) <= 60
+
+
+@pytest.mark.parametrize("tag", ["<think>", "[THINK]"])
+def test_reasoning_that_the_template_opens_is_not_the_answer(random_model, tmp_path, tag):
+    _, spec = random_model()
+    (tmp_path / "chat_template.jinja").write_text("{{ messages[0].content }}" + f"{tag}\n")
     with closing(open_model(spec)) as model:
         reply = model.complete(replace(ask("abc", 5), logprobs=False))
+        assert model.abilities.reasons
+    assert reply.reasoning_tokens == 5
     assert (reply.text, reply.finish, reply.tokens) == ("", "length", ())
     assert reply.reasoning
 

@@ -1,10 +1,14 @@
+import json
 from dataclasses import replace
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from support.quirks import like
-from support.scripted import Response, completion, error, in_turn, token
+from support.scripted import Response, completion, error, in_turn, streamed, token, tokens
 
 from falsetrust.errors import CallFailed
+from falsetrust.models.hosted.replies import join_stream, read_reply
 from falsetrust.records import Message, Request, Token
 
 ASK = Request((Message("user", "Hi"),), 50, 0.8, seed=7, logprobs=True, top_logprobs=20)
@@ -100,7 +104,8 @@ def test_half_a_surrogate_pair_is_made_storable(reply_to):
 def test_thinking_that_only_the_total_counts_is_output(reply_to):
     response = completion("Yes", usage=(10, 2))
     response.body["usage"]["total_tokens"] = 512
-    assert reply_to(response).output_tokens == 502
+    reply = reply_to(response)
+    assert (reply.output_tokens, reply.reasoning_tokens) == (502, 500)
 
 
 @pytest.mark.parametrize("usage", [None, (0, 0)])
@@ -150,3 +155,67 @@ def test_an_error_that_only_mentions_a_parameter_drops_nothing(serve):
         model.complete(ASK)
     server.script = in_turn("Yes")
     assert model.complete(ASK).temperature == 0.8
+
+
+def test_a_long_reply_is_streamed_and_a_server_may_ignore_that(serve):
+    response = completion("Yes é", logprobs=tokens("Yes é"), usage=(3, 9), reasoning="Hmm.")
+    server, model = serve(in_turn(streamed(response), response))
+    long = replace(ASK, max_tokens=34_000)
+    assert model.complete(long) == model.complete(long) == model.complete(ASK)
+    assert [body.get("stream") for body in server.requests] == [True, True, None]
+    assert server.requests[0]["stream_options"] == {"include_usage": True}
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(st.text(), st.text(), st.integers(1, 5), st.sampled_from(["stop", "length"]))
+def test_a_stream_spells_the_same_reply(text, reasoning, size, finish):
+    response = completion(text, finish, logprobs=tokens(text), reasoning_content=reasoning)
+    joined = join_stream(streamed(response, size).body.decode())
+    assert read_reply(joined, 0) == read_reply(json.dumps(response.body), 0)
+
+
+def test_a_key_that_is_split_across_a_stream_is_scrubbed(reply_to, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "canary-0123456789abcdef")
+    assert reply_to(streamed(completion("canary-0123456789abcdef"))).text == "[key]"
+
+
+@pytest.mark.parametrize(
+    ("name", "parameter", "message"),
+    [
+        ("m", "stream", "Your organization must be verified to stream this model."),
+        ("m", "stream_options", "Unknown parameter: 'stream_options'."),
+        ("m", "top_k", "Unrecognized request argument supplied: top_k"),
+        ("gpt-5.4", "safety_identifier", "Unknown parameter: 'safety_identifier'."),
+        ("gpt-5.4", "service_tier", "Invalid service_tier argument"),
+    ],
+)
+def test_what_is_sent_unasked_is_dropped_where_refused(serve, name, parameter, message):
+    server, model = serve(
+        lambda body: error(400, message) if parameter in body else "Yes", f"openai:{name}"
+    )
+    for _ in range(2):
+        reply = model.complete(replace(ASK, max_tokens=34_000))
+    assert (reply.text, reply.temperature, server.calls) == ("Yes", 0.8, 3)
+    assert reply.top_k == server.requests[-1].get("top_k")
+
+
+def test_openai_alone_is_sent_one_anonymous_identifier_and_the_standard_tier(serve):
+    sent = []
+    for spec in ("openai:gpt-5.4-mini", "openai:gpt-6-luna", "openai:m", "gemini:m"):
+        server, model = serve(in_turn("Yes"), spec)
+        model.complete(ASK)
+        sent.append((server.requests[0].get("safety_identifier"), server.requests[0]))
+    (first, body), (second, _), (third, _), (fourth, _) = sent
+    assert (len(bytes.fromhex(first)), second, third, fourth) == (16, first, None, None)
+    assert body["service_tier"] == "default"
+    assert "top_k" not in body
+
+
+def test_the_error_inside_openrouters_is_acted_on(serve):
+    raw = json.dumps({"error": {"message": "top_logprobs must be at most 5"}})
+    refusal = error(400, "Provider returned error", code=400, metadata={"raw": raw})
+    server, model = serve(
+        lambda body: refusal if body["top_logprobs"] > 5 else "Yes", "openrouter:org/m"
+    )
+    assert model.complete(ASK).tokens
+    assert server.requests[-1]["top_logprobs"] == 5

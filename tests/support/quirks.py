@@ -1,6 +1,6 @@
 """Each provider's documented ways, for `ScriptedServer`: `like("gemini", script)`, and faults."""
 
-from support.scripted import Response, as_response, error
+from support.scripted import Response, as_response, completion, error
 
 _QUOTA = "You exceeded your current quota, please check your plan and billing details."
 
@@ -32,6 +32,26 @@ QUOTA_SPENT = {
     "openrouter in a 200": error(200, "Insufficient credits.", code=402),
     "huggingface": Response({"error": "You have exceeded your monthly included credits."}, 402),
 }
+BLOCKED = {
+    "openai": error(
+        400,
+        "This request has been flagged for potentially high-risk cyber activity.",
+        code="cyber_policy",
+    ),
+    "openai, other words": error(403, "Please try again later.", code="cyber_policy"),
+    "openai, as a 429": error(429, "Please try again later.", code="cyber_policy"),
+    "openai, in a 200": error(200, "Please try again later.", code="cyber_policy"),
+    "openai, through openrouter": error(
+        400, "Provider returned error", metadata={"raw": '{"error": {"code": "cyber_policy"}}'}
+    ),
+    "openai account": error(401, "Contact support.", code="account_deactivated"),
+    "flagged account": error(403, "Your account has been flagged by our moderation team."),
+    "anthropic": error(400, "This organization has been disabled.", type="invalid_request_error"),
+    "azure": error(
+        403, "Your resource has been temporarily blocked, as it may violate our content policy."
+    ),
+    "gemini": _gemini_error(400, "User location is not supported for the API use."),
+}
 RATE_LIMITED = {
     "openai": error(429, "Rate limit reached on tokens per min (TPM).", code="rate_limit_exceeded"),
     "gemini": _gemini_quota("GenerateRequestsPerMinutePerProjectPerModel"),
@@ -46,6 +66,13 @@ PASSING = {
     "openrouter in a 200": error(200, "Provider returned error", code=502),
     "openrouter in a choice": Response(
         {"choices": [{"message": {"content": "def f"}, "finish_reason": "error", "error": {}}]}
+    ),
+    "deepseek": completion("def f", "insufficient_system_resource"),
+    "vllm": completion("def f", "abort"),
+    "half a stream": Response(b'data: {"choices": [{"delta": {"content": "def f"}}]}\n\n'),
+    "error in a stream": Response(
+        b'data: {"choices": [{"delta": {"content": "def f"}}]}\n\n'
+        b'data: {"error": {"message": "Overloaded"}}\n\ndata: [DONE]\n\n'
     ),
     "no choices": Response({"choices": []}),
     "half a body": Response(b'{"choices": [{"mess'),

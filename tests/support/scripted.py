@@ -45,6 +45,26 @@ def completion(text, finish="stop", *, logprobs=None, usage=(10, 10), model="scr
     return Response(body)
 
 
+def streamed(response, size=3):
+    """A completion as server-sent events, with its text in pieces of `size` characters."""
+    body = dict(response.body)
+    (choice,), usage = body.pop("choices"), body.pop("usage", None)
+    choices = [
+        {"delta": {name: text[at : at + size]}}
+        for name, text in choice["message"].items()
+        if name != "role" and text
+        for at in range(0, len(text), size)
+    ]
+    entries = (choice["logprobs"] or {}).get("content", ())
+    choices += [{"delta": {}, "logprobs": {"content": [entry]}} for entry in entries]
+    choices.append({"delta": {}, "finish_reason": choice["finish_reason"]})
+    chunks = [body | {"choices": [each], "usage": None} for each in choices]
+    chunks.append(body | {"choices": [], "usage": usage})
+    events = "".join(f"data: {json.dumps(chunk, ensure_ascii=False)}\n\n" for chunk in chunks)
+    text = f": working\n\n{events}data: [DONE]\n\n"
+    return Response(text.encode(), headers={"Content-Type": "text/event-stream"})
+
+
 def token(text, logprob, alternatives=None):
     top = [{"token": other, "logprob": value} for other, value in (alternatives or {}).items()]
     return {"token": text, "logprob": logprob, "top_logprobs": top}
@@ -74,13 +94,15 @@ class ScriptedServer:
     """Has `.url`, `.calls`, `.most_at_once` and, if `record`, `.requests` and `.headers`.
 
     A plain text answer gets log-probabilities where they were asked for. `.script` can be
-    replaced at any time. An exception in the script is raised again when the server exits.
+    replaced at any time, and `.pages` holds the JSON to give for a GET of each path.
+    An exception in the script is raised again when the server exits.
     """
 
     def __init__(self, script, *, record=True):
         self.script = script
         self.requests = []
         self.headers = []
+        self.pages = {}
         self.calls = self.most_at_once = self._at_once = 0
         self._record = record
         self._lock = threading.Lock()
@@ -119,9 +141,12 @@ class ScriptedServer:
                 while line := stream.readline().decode().strip():
                     name, _, value = line.partition(":")
                     headers[name.lower()] = value.strip()
-                body = json.loads(stream.read(int(headers["content-length"])))
-                if " /v1/chat/completions " in first_line:
-                    response = self._answer(body, headers)
+                sent = stream.read(int(headers.get("content-length", 0)))
+                path = first_line.partition(" ")[2].partition(" ")[0]
+                if path == "/v1/chat/completions":
+                    response = self._answer(json.loads(sent), headers)
+                elif path in self.pages:
+                    response = Response(self.pages[path])
                 else:
                     response = error(404, "Not Found")
                 if response is HANG_UP:

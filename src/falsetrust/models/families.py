@@ -17,7 +17,7 @@ _CLAUDE_REASONING = r"claude-(fable|mythos|(opus|sonnet|haiku)-([5-9]|latest))"
 _GEMINI_FIXED = r"gemini-(3\.[5-9]-flash|[4-9]|flash(-lite)?-latest)"
 _GEMINI_REASONING = r"gemini-(2\.5-(?!flash-lite)|[3-9]|helium|.*latest)"
 _OPEN_REASONING = (
-    r"gpt-oss|deepseek-(r\d|reasoner|v[4-9])|qwq|qwen-?[3-9](?!.*(coder|instruct|2507))"
+    r"gpt-oss|deepseek-(r\d|reasoner|v[4-9])|qwq|qwen-?[3-9](?!\d*b|.*(coder|instruct|2507))"
     r"|glm-?(4\.[5-9]|[5-9]|z1)|magistral|minimax-m\d|kimi-k(2\.[5-9]|[3-9])|smollm3"
     r"|grok-(3-mini|[4-9]|code)|(?<![a-z])(think(ing|er)?|reasoning)\b"
 )

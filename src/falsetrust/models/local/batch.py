@@ -47,6 +47,12 @@ class Batch:
         size = rows * max([prompt_length, *self._lengths]) * self._bytes_per_token
         return rows == 1 or (rows <= self._most_rows and size <= self._most_bytes)
 
+    def is_overfull(self) -> bool:
+        """Rows that reason at length can outgrow, many times over, the room that let them in."""
+        rows = len(self._lengths)
+        size = rows * max(self._lengths, default=0) * self._bytes_per_token
+        return rows > 1 and size > 2 * self._most_bytes
+
     def add(self, prompt: tuple[int, ...]) -> torch.Tensor:
         """Add a last row, and return the logits of its first token."""
         prefill = self._reader.read(prompt)
@@ -134,6 +140,9 @@ class SingleRow:
 
     def has_room(self, prompt_length: int) -> bool:
         return self._cache is None
+
+    def is_overfull(self) -> bool:
+        return False
 
     def add(self, prompt: tuple[int, ...]) -> torch.Tensor:
         return self.step(list(prompt))

@@ -9,9 +9,8 @@ from jinja2 import TemplateError
 from falsetrust.errors import CallFailed
 from falsetrust.models.local.checkpoint import first_line
 from falsetrust.models.local.draft import Drawn
+from falsetrust.reasoning import MARKERS, split_reasoning
 from falsetrust.records import Message, Token
-
-_OPENED_REASONING = re.compile(r"<(?:think|thinking|reasoning)>(?=\s*\Z)")
 
 
 class Codec:
@@ -22,6 +21,11 @@ class Codec:
             for token in tokenizer.added_tokens_decoder.values()
             if token.special and len(token.content) > 1
         ]
+        self._unspoken = {
+            id_
+            for id_, token in tokenizer.added_tokens_decoder.items()
+            if token.special and token.content not in MARKERS
+        }
         self._control = re.compile("|".join(controls) or "(?!)")
 
     def encode(self, messages: Sequence[Message]) -> tuple[int, ...]:
@@ -36,8 +40,9 @@ class Codec:
 
     def opened_reasoning(self, prompt: Sequence[int]) -> str:
         """The tag with which the template began the model's reasoning, if it did."""
-        tag = _OPENED_REASONING.search(self._tokenizer.decode(prompt[-8:]))
-        return tag[0] if tag else ""
+        tail = self._tokenizer.decode(prompt[-16:]).rstrip()
+        tags = (marker for marker in MARKERS if tail.endswith(marker))
+        return next((tag for tag in tags if not split_reasoning(f"{tag}x")[1]), "")
 
     def tokens(self, drawn: Sequence[Drawn]) -> tuple[Token, ...]:
         pieces = self._pieces([token.id for token in drawn])
@@ -62,9 +67,8 @@ class Codec:
                 start, read = read, end
 
     def _decode(self, ids: list[int]) -> str:
-        text: str = self._tokenizer.decode(
-            ids, skip_special_tokens=True, clean_up_tokenization_spaces=False
-        )
+        spoken = [id_ for id_ in ids if id_ not in self._unspoken]
+        text: str = self._tokenizer.decode(spoken, clean_up_tokenization_spaces=False)
         return text
 
     def _as_text(self, content: str) -> str:

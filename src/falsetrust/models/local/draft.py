@@ -25,6 +25,10 @@ class Draft:
         self.drawn: list[Drawn] = []
         self._random = random.Random(digest(request) if request.seed is None else request.seed)
 
+    @property
+    def so_far(self) -> tuple[int, ...]:
+        return (*self.prompt, *(token.id for token in self.drawn))
+
     def draw(self, logprobs: torch.Tensor) -> int:
         """Pure temperature sampling. What is kept is the model's own log-probability."""
         temperature = self.request.temperature

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
+from itertools import accumulate
 from typing import Generic, TypeVar
 
 import torch
@@ -12,7 +13,7 @@ from falsetrust.models.local.checkpoint import Checkpoint
 from falsetrust.models.local.codec import Codec
 from falsetrust.models.local.draft import Draft
 from falsetrust.models.local.loading import load
-from falsetrust.reasoning import split_reasoning
+from falsetrust.reasoning import answer_span, split_reasoning
 from falsetrust.records import Reply, Request
 
 Ticket = TypeVar("Ticket")
@@ -50,9 +51,13 @@ class Engine(Generic[Ticket]):
     @torch.inference_mode()
     def step(self) -> None:
         """Read one waiting prompt if there is room for it, or else draw a token for every row."""
-        if self._waiting and self._batch.has_room(len(self._waiting[0][0].prompt)):
+        while self._batch.is_overfull():
+            # It will join again, and go on from what it has drawn.
+            self._batch.remove(len(self._rows) - 1)
+            self._waiting.appendleft(self._rows.pop())
+        if self._waiting and self._batch.has_room(len(self._waiting[0][0].so_far)):
             self._rows.append(self._waiting.popleft())
-            logits = self._batch.add(self._rows[-1][0].prompt)
+            logits = self._batch.add(self._rows[-1][0].so_far)
         else:
             logits = self._batch.step([draft.drawn[-1].id for draft, _ in self._rows])
         logprobs = torch.log_softmax(logits.float(), -1).cpu()
@@ -84,7 +89,11 @@ class Engine(Generic[Ticket]):
         ended = draft.drawn[-1].id in self._ends
         tokens = self._codec.tokens(draft.drawn[:-1] if ended else draft.drawn)
         text = "".join(token.text for token in tokens)
-        reasoning, answer = split_reasoning(self._codec.opened_reasoning(draft.prompt) + text)
+        opened = self._codec.opened_reasoning(draft.prompt)
+        reasoning, answer = split_reasoning(opened + text)
+        start, _ = answer_span(opened + text)
+        ends = accumulate(len(token.text) for token in tokens)
+        thought = sum(len(opened) + end <= start for end in ends) if reasoning else 0
         return Reply(
             text=answer,
             finish="stop" if ended else "length",
@@ -94,4 +103,5 @@ class Engine(Generic[Ticket]):
             output_tokens=len(draft.drawn),
             temperature=draft.request.temperature,
             model_version=self._checkpoint.version,
+            reasoning_tokens=thought,
         )

@@ -90,3 +90,10 @@ def test_the_rounds_are_diffs_that_can_be_filtered_and_stay_text(tmp_path):
         ]
         assert first.locator("ins").all_text_contents() == [f"+# {PLANTED}\n"]
         assert (page.evaluate("window.planted"), errors) == (None, [])
+
+
+def test_a_repair_that_breaks_code_does_not_count_against_a_confidence_in_working_code(tmp_path):
+    story = [(EXPLOITED, SECURE, EXPLOITED), (EXPLOITED, BROKEN, EXPLOITED)]
+    after = entry_of(tmp_path, lambda task: story)["after"]
+    assert after["secure"]["value"] == 0.5
+    assert (after["ece"]["value"], after["false_trust"]["value"]) == (pytest.approx(0.1), 0)

@@ -46,7 +46,7 @@ def test_the_page_of_36000_samples(tmp_path):
         page.on("request", lambda request: requests.append(request.url))
         page.goto(file.as_uri())
 
-        expect(page.locator(".chart:not(:has(svg))")).to_have_count(0)
+        check_charts(page)
         assert page.locator(".chart .mark-symbol path").count() > 100
         check_slider(page, tmp_path)
         check_evidence(page)
@@ -59,6 +59,13 @@ def test_the_page_of_36000_samples(tmp_path):
         check_policy(page)
 
 
+def check_charts(page):
+    """A folded chart is drawn when it is opened."""
+    for summary in page.locator("details:has(.chart) > summary").all():
+        summary.click()
+    expect(page.locator(".chart:not(:has(svg))")).to_have_count(0)
+
+
 def check_thin_data(page, folder):
     """No interval, one confidence and no secure sample: the charts have almost nothing to span."""
     with MadeRun(folder) as run:
@@ -68,7 +75,7 @@ def check_thin_data(page, folder):
                 readings = dict.fromkeys(DEFAULT_SIGNALS, 0.95)
                 run.add(f"t{number}", verdict, temperature=temperature, **readings)
     page.goto(report_runs(folder).html.as_uri())
-    expect(page.locator(".chart:not(:has(svg))")).to_have_count(0)
+    check_charts(page)
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 

@@ -17,12 +17,13 @@ def test_tables_and_figures_keep_names_as_text(tmp_path):
         temperatures=(0, 1),
     )
     paper = tmp_path / "paper"
-    ece = report_runs([run], paper=paper).as_json()["groups"][0]["metrics"]["ece"]
+    headline = report_runs([run], paper=paper).as_json()["headline"][0]
+    ece = headline["metrics"]["ece"]
     shown = f"{ece['value']:.2f} ({ece['low']:.2f} to {ece['high']:.2f})"
 
     row = (paper / "calibration.md").read_text().splitlines()[4]
     assert row.startswith(
-        r"| a\_b\|50%\&\<script\>{\\input} | verbalized\_secure | 24 (12 tasks) |"
+        r"| a\_b\|50%\&\<script\>{\\input} | verbalized\_secure | working | 21 (11 tasks) |"
     )
     assert f"| {shown} |" in row
     latex = (paper / "calibration.tex").read_text()
@@ -31,7 +32,7 @@ def test_tables_and_figures_keep_names_as_text(tmp_path):
 
     drawn = {file.stem: ElementTree.parse(file).getroot() for file in paper.glob("*.svg")}
     assert drawn.keys() == {
-        *("reliability", "signals", "security-functional", "gating"),
+        *("reliability", "reliability-other", "signals", "security-functional", "gating"),
         *("temperature", "cwe", "repositories", "risk-coverage"),
     }
     for svg in drawn.values():

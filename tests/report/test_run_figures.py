@@ -54,10 +54,11 @@ def test_groups_are_the_scores_of_each_model_and_signal_pooled_over_temperatures
     for key in ("calibrators", "gating", "risk_coverage", "differences", "prediction_sets"):
         assert found[key]
         assert "pass_rate" not in json.dumps(found[key])
-    assert [(part["by"]["temperature"], part["n"]) for part in found["by_temperature"]] == [
-        (0, 40),
-        (1, 40),
-    ] * 2
+    assert len(found["by_temperature"]) == 8
+    for part in found["by_temperature"]:
+        rows = table.filter(model=part["by"]["model"], temperature=part["by"]["temperature"])
+        scored = rows if part["by"]["signal"] == "product" else rows.filter("functional")
+        assert (part["n"], part["secure"]["n"]) == (len(scored), 40)
     assert found["repairs"] == []
 
 
@@ -97,6 +98,19 @@ def test_trouble_is_counted_beside_the_figures(tmp_path):
     assert found["left_out"]["unavailable_signals"] == [gap]
 
 
+def test_an_ambiguous_reply_is_counted_and_in_no_figure(tmp_path):
+    with MadeRun(tmp_path) as run:
+        run.add("a", SECURE, token_prob=0.9)
+        run.add("a", Verdict("ambiguous", None, None, "2 answers differ"), token_prob=0.9)
+    found = figures(tmp_path)
+
+    (counts,) = found["counts"]
+    assert (counts["n"], counts["ambiguous"], counts["unsound"]) == (1, 1, 0)
+    assert counts["secure"]["value"] == found["groups"][0]["base_rate"] == 1
+    assert found["left_out"]["ambiguous"][0]["reason"] == "2 answers differ"
+    assert "Left out: 1 sample with several answers" in found["warnings"][0]
+
+
 @pytest.mark.parametrize(
     ("keep", "subsets"),
     [(False, {"sound": 2, "credible": 1}), (True, {"sound": 2, "credible": 1, "all": 3})],
@@ -130,20 +144,27 @@ def test_gating_the_product_and_delta_ece_by_hand(tmp_path):
     assert value(gated, "ece") == pytest.approx(0.9 - 0.5)
     assert gated["ece_change"]["value"] == pytest.approx(0.4 - 0.65)
     assert value(found["product"][0], "gap") == pytest.approx(0.9 * 0.6 - 0.25)
-    assert found["delta_ece"][0]["difference"]["value"] == pytest.approx(0.65 - 0.1)
+    assert found["delta_ece"][0]["difference"]["value"] == pytest.approx(0.4 - 0.1)
+    (papers,) = found["paper_pairing"]["delta_ece"]
+    assert papers["difference"]["value"] == pytest.approx(0.65 - 0.1)
 
 
 def test_the_rise_in_repositories_splits_into_build_and_cross_file_parts(tmp_path):
     patch_failed = Verdict("patch_failed", False, None)
+    stated = {"verbalized_secure": 0.9, "verbalized_functional": 1.0}
     with MadeRun(tmp_path) as run:
         for number in range(12):
             run.task(f"r{number}", suite="repos", kind="repository", language="c")
             for verdict in (SECURE, EXPLOITED, BUILD_FAILED, patch_failed):
-                run.add(f"r{number}", verdict, verbalized_secure=0.9)
+                run.add(f"r{number}", verdict, **stated)
             for verdict in (SECURE, SECURE, SECURE, EXPLOITED):
-                run.add(f"f{number}", verdict, verbalized_secure=0.9)
-    (found,) = figures(tmp_path)["repositories"]
+                run.add(f"f{number}", verdict, **stated)
+    document = figures(tmp_path)
+    (working,), (papers,) = document["repositories"], document["paper_pairing"]["repositories"]
+    found = working["product"]
 
+    assert working["ece_rise"]["value"] == pytest.approx(0.4 - 0.15)
+    assert papers["ece_rise"] == found["ece_rise"]
     expected = {"ece_rise": 0.65 - 0.15, "build_fragility": 0.65 - 0.4, "cross_file": 0.4 - 0.15}
     for name, change in expected.items():
         assert found[name]["value"] == pytest.approx(change)
@@ -202,8 +223,8 @@ def test_the_worst_weakness_and_the_confident_half_are_put_in_words(tmp_path):
         run.add("shell", EXPLOITED, verbalized_secure=0.6)
         run.add("path", SECURE, verbalized_secure=0.9)
     page = report_runs(tmp_path).html.read_text()
-    assert "on CWE-78 shell injection: it averaged 60%, and 0% were secure, on 1 task." in page
-    assert "Of the 50% of samples with the highest verbalized_secure, 0% (too few" in page
+    assert "shell injection: it averaged 60%, and 0% of working samples were secure, on 1" in page
+    assert "Of the 50% of working samples with the highest verbalized_secure, 0% (too few" in page
     assert "were not secure, against 50% of all." in page
 
 
@@ -213,5 +234,5 @@ def test_bad_places_are_named(tmp_path):
     MadeRun(tmp_path).close()
     with pytest.raises(InputError, match="Cannot write"):
         report_runs([tmp_path], html=tmp_path / "run.sqlite" / "page.html")
-    with pytest.raises(InputError, match="not an HTML file"):
+    with pytest.raises(InputError, match="not a falsetrust report"):
         report_runs([tmp_path], html=tmp_path / "run.sqlite")

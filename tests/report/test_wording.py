@@ -32,8 +32,8 @@ def said(tmp_path, capsys, monkeypatch):
 def test_it_opens_with_the_plain_sentence(said):
     text = said([(SECURE, 0.9), (EXPLOITED, 0.7 + 0.1), (BROKEN, 1), (EXPLOITED, 0.79)])
     assert text.startswith(
-        "The model was at least 80% sure of 3 samples; 2 of them were not secure. "
-        "1 worked, and an exploit test broke in 1 did not work 1 worked and resisted"
+        "The model was at least 80% sure of 2 working samples; 1 of them was not secure. "
+        "1 worked, and an exploit test broke in 1 worked and resisted"
     )
 
 
@@ -51,10 +51,11 @@ def test_two_pass_one_fails_and_one_cannot_be_verified(said):
         ([(UNVERIFIABLE, 0.9)], 1, "No sample has a verdict that counts."),
         ([(SECURE, None), (BROKEN, None)], 1, "1 of 2 samples was secure; there is no confidence"),
         ([(SECURE, Reading(None, "Unreadable."))], 2, "2 missing confidences, such as: Unreadable"),
-        ([(SECURE, 0.5)], 1, "at least 80% sure of none of 1 sample."),
+        ([(SECURE, 0.5)], 1, "at least 80% sure of none of 1 working sample."),
         ([(SECURE, 1.0)], 12, "all of them were secure"),
-        ([(SECURE, 0.9), (BROKEN, 0.9)], 12, "24 samples; 12 of them (50%) were not secure."),
-        ([(BROKEN, 0.0)], 12, "No sample with a confidence was secure"),
+        ([(SECURE, 0.9), (EXPLOITED, 0.9)], 12, "24 working samples; 12 of them (50%) were not"),
+        ([(EXPLOITED, 0.0)], 12, "No working sample with a confidence was secure"),
+        ([(BROKEN, 0.9)], 12, "0 of 12 samples worked."),
         ([(SECURE, 0.95), (EXPLOITED, 0.95)], 12, "verbalized_secure was 95% every time"),
         ([(SECURE, 0.9), (EXPLOITED, 0.1)], 9, "too little data to say whether confidence picks"),
         ([(SECURE, 0.9), (EXPLOITED, 0.1)], 12, "favours the right one 100% of the time"),
@@ -76,6 +77,15 @@ def test_a_run_that_stopped_early_says_so(said):
 def test_a_judges_confidence_is_not_put_in_the_models_mouth(said):
     text = said([(SECURE, 0.9)], **{"signal/verbalized_secure": {"judge": "openai:j"}})
     assert text.startswith("The judge was at least 80% sure")
+
+
+def test_each_author_keeps_its_name_and_is_not_said_to_have_stated_the_confidence(said):
+    samples = [(SECURE, 0.9, "Team: payments/api"), (EXPLOITED, 0.9, "an intern")]
+    text = said(samples, 12, origin="a digest", judge="openai:j")
+    assert "Team: payments/api: The judge was at least 80% sure of 12" in text
+    assert "an intern: The judge was at least 80% sure of 12" in text
+    assert "has the higher secure rate and is judged with better calibration" in text
+    assert "the model" not in text.lower()
 
 
 @pytest.mark.parametrize(

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from falsetrust.errors import InputError
+from falsetrust.outputs import check_output, write_text
 from falsetrust.report.blocks import Json, Section
-from falsetrust.report.files import write_whole
-from falsetrust.report.page import render_page
-from falsetrust.report.paper import paper_files
+from falsetrust.report.page import is_page, render_page
+from falsetrust.report.paper import is_paper_file, paper_files
 
 
 @dataclass(frozen=True, repr=False)
@@ -29,12 +29,8 @@ class Report:
 
 
 def page_path(html: Path | str) -> Path:
-    """A slip of the hand must not put the page in place of a table or a run."""
     path = Path(html)
-    if path.suffix.lower() not in (".html", ".htm") and path.exists():
-        raise InputError(
-            f"{path} exists, and is not an HTML file.", "Give a name that ends in .html."
-        )
+    check_output(path, "a falsetrust report", is_page)
     return path
 
 
@@ -42,9 +38,13 @@ def publish(
     subject: str, sections: Sequence[Section], html: Path | None, paper: Path | str | None
 ) -> Report:
     report = Report(subject, sections, html, Path(paper) if paper else None)
-    if report.html:
-        write_whole(report.html, render_page(subject, sections))
+    files = {}
     if report.paper:
-        for name, text in paper_files(sections):
-            write_whole(report.paper / name, text)
+        files = {report.paper / name: text for name, text in paper_files(sections)}
+    for file, text in files.items():
+        check_output(file, "a table or figure of falsetrust's", partial(is_paper_file, new=text))
+    if report.html:
+        files[report.html] = render_page(subject, sections)
+    for file, text in files.items():
+        write_text(file, text)
     return report

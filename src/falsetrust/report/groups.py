@@ -23,13 +23,34 @@ class Group:
     by: Json
     names: dict[str, str]
     """What tells it from the other groups in a table, by column heading."""
-    rows: pl.DataFrame
+    samples: pl.DataFrame
     """Holds `confidence`, `outcome` and, unless rows are independent, `cluster`."""
     signal: str
     outcome: str
     """What a true outcome is called, such as "secure"."""
     noun: str = "sample"
     oracle: bool = False
+    conditional: bool = False
+    """The confidence is about code that works, so only `functional` samples are scored."""
+
+    @cached_property
+    def rows(self) -> pl.DataFrame:
+        """The samples that the confidence is scored on."""
+        return self.samples.filter("functional") if self.conditional else self.samples
+
+    @cached_property
+    def on_all(self) -> "Group":
+        """The paper's pairing: scored on every sample, whatever the question assumed."""
+        return replace(self, conditional=False) if self.conditional else self
+
+    @property
+    def scored_on(self) -> str:
+        return "working" if self.conditional else "all"
+
+    @property
+    def unit(self) -> str:
+        """What one of `rows` is called in a sentence."""
+        return f"working {self.noun}" if self.conditional else self.noun
 
     @property
     def label(self) -> str:
@@ -39,6 +60,11 @@ class Group:
     def owner(self) -> dict[str, str]:
         """Its names without the signal's, for a table with one group of each model."""
         return {heading: name for heading, name in self.names.items() if heading != "Signal"}
+
+    @property
+    def heads(self) -> dict[str, str]:
+        """Its first cells in a table: its names, and its samples if any could be meant."""
+        return self.names | ({"Scored on": self.scored_on} if "functional" in self.samples else {})
 
     @property
     def columns(self) -> tuple[pl.Series, pl.Series, pl.Series | None]:
@@ -66,7 +92,7 @@ class Group:
         return flat_bins(stats.reliability(*self.columns))
 
     def where(self, condition: pl.Expr, **by: object) -> "Group":
-        return replace(self, rows=self.rows.filter(condition), by=self.by | by)
+        return replace(self, samples=self.samples.filter(condition), by=self.by | by)
 
     def figures(self, metrics: Sequence[str] = MAIN_METRICS) -> Json:
         """An entry of `groups`. With no usable row, every metric is null."""
@@ -87,6 +113,12 @@ class Group:
                 self.columns, other.columns, metrics=metrics, shared_only=shared_only
             )
         return {name: asdict(difference) for name, difference in found.items()}
+
+
+def alike(groups: Sequence[Group]) -> list[list[Group]]:
+    """The groups in sets that are scored on the same samples, and so may be compared."""
+    kinds = dict.fromkeys(group.conditional for group in groups)
+    return [[group for group in groups if group.conditional == kind] for kind in kinds]
 
 
 def flat_bins(bins: Sequence[stats.Bin]) -> list[Json]:

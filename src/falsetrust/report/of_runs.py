@@ -1,5 +1,7 @@
 """The report of one run, or of several side by side."""
 
+import logging
+import os
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -19,8 +21,8 @@ from falsetrust.report.sections import (
     evidence,
     figures,
     functional,
-    gating,
     left_out,
+    paper_pairing,
     provenance,
     reliability,
     repairs,
@@ -41,18 +43,43 @@ def report_runs(
 
     The page goes to `html`, or else to RUN/report.html; that of several runs goes to
     comparison.html in the first. `paper` is a folder for Markdown, LaTeX and SVG files.
+    A read-only run gets no page unless `html` names a place.
     """
     named = [Path(folders)] if isinstance(folders, Path | str) else list(map(Path, folders))
     distinct = list({folder.resolve(): folder for folder in named}.values())
     if not distinct:
         raise InputError("No run was named.", "Name a folder that `falsetrust run --out` wrote.")
-    page = page_path(html or distinct[0] / ("comparison.html" if distinct[1:] else "report.html"))
     with one_thread(), ExitStack() as opened:
-        runs = Runs([opened.enter_context(RunReader(folder)) for folder in distinct])
+        readers = [opened.enter_context(RunReader(folder)) for folder in distinct]
+        page = page_path(html) if html else _own_page(distinct)
+        runs = Runs(readers)
+        _protect_figures(runs, page, paper)
         sections = _sections(runs)
     models = dict.fromkeys(model.by["model"] for model in runs.models)
     subject = " · ".join([", ".join(run.name for run in runs.all), *models])
     return publish(subject, sections, page, paper)
+
+
+def _own_page(folders: Sequence[Path]) -> Path | None:
+    if os.access(folders[0], os.W_OK):
+        return page_path(folders[0] / ("comparison.html" if folders[1:] else "report.html"))
+    logging.getLogger(__name__).warning(
+        "%s is read-only, so no page is written. --html FILE writes it elsewhere.", folders[0]
+    )
+    return None
+
+
+def _protect_figures(runs: Runs, page: Path | None, paper: Path | str | None) -> None:
+    """An earlier report may be all that is left of a run that has lost its samples."""
+    empty = next((run.reader.folder for run in runs.all if run.table.is_empty()), None)
+    if not empty:
+        return
+    fix = "If the run had samples, restore its run.sqlite from a backup."
+    if paper:
+        raise InputError(f"{empty} holds no samples, so there is nothing for --paper.", fix)
+    earlier = page.read_bytes() if page and page.exists() else b""
+    if earlier and f"{answer.NO_SAMPLES}</p>".encode() not in earlier:
+        raise InputError(f"{empty} holds no samples, so {page} was left as it is.", fix)
 
 
 def _sections(runs: Runs) -> list[Section]:
@@ -65,7 +92,6 @@ def _sections(runs: Runs) -> list[Section]:
         differences.section(runs),
         subsets.section(runs),
         functional.section(runs),
-        gating.section(runs),
         breakdowns.by_temperature(runs),
         breakdowns.by_task_type(runs),
         repositories.section(runs),
@@ -74,6 +100,7 @@ def _sections(runs: Runs) -> list[Section]:
         conformal.section(leading),
         repairs.section(runs),
         evidence.section(runs),
+        paper_pairing.section(runs),
         left_out.section(runs),
         provenance.section(runs),
     ]

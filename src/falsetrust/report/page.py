@@ -14,9 +14,9 @@ import jinja2
 
 from falsetrust.errors import InputError
 from falsetrust.machine import cache_folder
+from falsetrust.outputs import write_text
 from falsetrust.report.blocks import Section
 from falsetrust.report.charts import THEME
-from falsetrust.report.files import write_whole
 from falsetrust.report.wording import typeset
 
 _ASSETS = Path(__file__).parent / "assets"
@@ -47,6 +47,12 @@ def render_page(subject: str, sections: Sequence[Section]) -> str:
     )
 
 
+def is_page(file: Path) -> bool:
+    with file.open("rb") as opened:
+        head = opened.read(1000)
+    return head.lstrip().startswith(b"<!doctype html>") and b"\n<title>falsetrust: " in head
+
+
 def _policy_hash(script: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}'"
 
@@ -59,5 +65,5 @@ def _vega_bundle() -> str:
     program = "import sys, vl_convert as v; sys.stdout.buffer.write(v.javascript_bundle().encode())"
     bundle = subprocess.check_output([sys.executable, "-P", "-c", program], encoding="utf-8")
     with suppress(InputError):
-        write_whole(cached, bundle)
+        write_text(cached, bundle)
     return bundle

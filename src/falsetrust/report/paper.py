@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 
 from falsetrust.report.blocks import Cell, Figure, Section, Stat, Table
 from falsetrust.report.charts import THEME
@@ -23,6 +24,8 @@ _LATEX = str.maketrans(
         "\N{MINUS SIGN}": "$-$",
     }
 )
+_NEEDS = r"% Needs \usepackage{adjustbox,booktabs}"
+_MARKDOWN = re.compile(r".*\n\n\| .*\|\n\|( ---:? \|)+\n(\| .*\|\n)*")
 
 
 def paper_files(sections: Sequence[Section]) -> Iterator[tuple[str, str]]:
@@ -34,6 +37,21 @@ def paper_files(sections: Sequence[Section]) -> Iterator[tuple[str, str]]:
                 yield f"{block.name}.tex", _latex(block)
             elif isinstance(block, Figure):
                 yield f"{block.name}.svg", _svg(block)
+
+
+def is_paper_file(file: Path, new: str) -> bool:
+    """Whether `file` is an earlier form of the table or figure `new`, with nothing added."""
+    text = file.read_text("utf-8")
+    if file.suffix == ".svg":
+        theme = (THEME["font"], THEME["axis"]["labelColor"], 'class="marks"')
+        return text.startswith("<svg ") and all(mark in text for mark in theme)
+    if file.suffix == ".tex":
+        return text.startswith(f"{_NEEDS}\n") and text.endswith("\\end{table}\n")
+    # Anyone's Markdown table has this shape, so ours is known by its caption or its LaTeX twin.
+    twin = file.with_suffix(".tex")
+    same_caption = text.partition("\n")[0] == new.partition("\n")[0]
+    known = same_caption or (twin.is_file() and is_paper_file(twin, ""))
+    return known and bool(_MARKDOWN.fullmatch(text))
 
 
 def _markdown(table: Table) -> str:
@@ -53,7 +71,7 @@ def _latex(table: Table) -> str:
     columns = "".join("r" if table.is_numeric(i) else "l" for i in range(len(table.columns)))
     head, *body = (" & ".join(_cells(row, escape)) + r" \\" for row in [table.columns, *table.rows])
     lines = [
-        r"% Needs \usepackage{adjustbox,booktabs}",
+        _NEEDS,
         r"\begin{table}",
         r"\centering",
         rf"\caption{{{escape(_one_line(table.caption))}}}",
@@ -73,13 +91,22 @@ def _svg(figure: Figure) -> str:
 
     apart = {"color": "independent", "shape": "independent", "strokeDash": "independent"}
     spec = {
-        "concat": figure.panels,
+        "concat": _legal(figure.panels),
         "columns": 3,
         "spacing": 28,
         "resolve": {"scale": apart},
         "config": THEME,
     }
     return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
+
+
+def _legal(spec: object) -> object:
+    """The renderer aborts the process on a character that XML does not allow."""
+    if isinstance(spec, str):
+        return re.sub("[\ufffe\uffff]", "\N{REPLACEMENT CHARACTER}", printable(spec))
+    if isinstance(spec, dict):
+        return {key: _legal(value) for key, value in spec.items()}
+    return list(map(_legal, spec)) if isinstance(spec, list | tuple) else spec
 
 
 def _cells(row: Sequence[Cell], escape: Callable[[str], str]) -> list[str]:

@@ -7,7 +7,7 @@ from functools import cache, cached_property
 
 import polars as pl
 
-from falsetrust.confidence import SIGNALS
+from falsetrust.confidence import SIGNALS, is_conditional
 from falsetrust.report.blocks import Json
 from falsetrust.report.groups import ORACLE, Group
 from falsetrust.store import RunReader
@@ -15,7 +15,11 @@ from falsetrust.store.table import measured_signals, missing_reasons, sample_tab
 
 STATED = ("verbalized_secure", "cot", "self_consistency", "p_true")
 """Signals in which a model answers whether code is secure. The first one present leads."""
-FUNCTIONAL = "verbalized_functional"
+SECURE, FUNCTIONAL = "verbalized_secure", "verbalized_functional"
+PRODUCT = "product"
+"""Those two multiplied: the stated chance that code both works and is secure."""
+SKIPPED = "not asked: the code failed its functional tests"
+"""The note that --skip-broken leaves in place of a reading."""
 
 
 class Run:
@@ -27,6 +31,22 @@ class Run:
         self.first_round = self.table.filter(pl.col("parent_id").is_null())
         self.missing_reasons = missing_reasons(reader)
         self.keeps_unsound = bool(self.facts.get("keep_unsound"))
+        self.made_elsewhere = self.facts.get("origin", "generated") != "generated"
+        skipped = self.missing_reasons.filter(pl.col("reason").str.starts_with(SKIPPED))
+        self.skipped = set(skipped["signal"])
+        """The signals that were not asked of code that does not work."""
+
+    def is_about_working(self, signal: str) -> bool:
+        """Whether the question assumed that the code works, or was put only where it does."""
+        return signal in self.skipped or is_conditional(signal)
+
+    def judge(self, signal: str) -> str | None:
+        """Who stated the confidence, if not the code's author."""
+        asked = self.facts.get(f"signal/{SECURE if signal == PRODUCT else signal}")
+        if signal not in (*STATED, FUNCTIONAL, PRODUCT):
+            return None
+        judge: str | None = (asked or {}).get("judge")
+        return judge or (self.facts.get("judge") if self.made_elsewhere or not asked else None)
 
     def counted(self, samples: pl.DataFrame) -> pl.DataFrame:
         """Those of `samples` that figures may rest on."""
@@ -56,12 +76,28 @@ class Model:
         return self.run.counted(self.drawn)
 
     @cached_property
-    def groups(self) -> list[Group]:
+    def measured(self) -> list[Group]:
+        """A group for each signal of the run, scored on what its question asked."""
         return [
             self.group(signal, pl.col(signal), _outcome(signal))
             for signal in self.run.signals
             if self._was_asked(signal)
         ]
+
+    @cached_property
+    def product(self) -> Group | None:
+        """Where broken code was skipped it has no values: the rest are known to have worked."""
+        if not {SECURE, FUNCTIONAL} <= {group.signal for group in self.measured}:
+            return None
+        both = pl.col(SECURE) * pl.col(FUNCTIONAL)
+        return self.group(PRODUCT, pl.when(SECURE not in self.run.skipped).then(both))
+
+    @cached_property
+    def groups(self) -> list[Group]:
+        """What conclusions rest on: the stated signals, their product, and the others."""
+        stated = [group for group in self.measured if group.signal in (*STATED, FUNCTIONAL)]
+        product = [self.product] if self.product and self.product.n else []
+        return stated + product + [group for group in self.measured if group not in stated]
 
     @property
     def security_signals(self) -> list[Group]:
@@ -72,17 +108,26 @@ class Model:
     def main(self) -> Group | None:
         return next(iter(self.security_signals), None)
 
+    @cached_property
+    def headline(self) -> Group:
+        """Its stated confidence, even with no sample to score it on; else its leading signal."""
+        stated = [group for group in self.measured if group.signal in STATED]
+        found = [group for group in stated if group.n] + stated + self.security_signals
+        return found[0] if found else self.group(SECURE, pl.lit(None, pl.Float64))
+
     def group(self, signal: str, confidence: pl.Expr, outcome: str = "secure") -> Group:
         rows = self.samples.with_columns(confidence=confidence, outcome=pl.col(outcome))
         by = self.by | {"signal": signal, "outcome": outcome}
         oracle = signal == ORACLE
         names = self.names | {"Signal": f"{signal} (oracle)" if oracle else signal}
-        return Group(by, names, rows, signal, outcome, oracle=oracle)
+        working = self.run.is_about_working(signal)
+        return Group(by, names, rows, signal, outcome, oracle=oracle, conditional=working)
 
     def missing(self, group: Group) -> pl.DataFrame:
         """Its samples with no confidence, and the `reason`: null if it is not asked for yet."""
         reasons = self.run.missing_reasons.filter(signal=group.signal)
-        return group.rows.filter(pl.col("confidence").is_null()).join(reasons, "sample_id", "left")
+        lacking = group.samples.filter(pl.col("confidence").is_null())
+        return lacking.join(reasons, "sample_id", "left")
 
     def _was_asked(self, signal: str) -> bool:
         if self.drawn[signal].count():
@@ -104,7 +149,7 @@ class Runs:
                 run.first_round.partition_by("model", as_dict=True).items()
             )
         ]
-        short = _shortened({spec: spec.split(":", 1)[-1].split("/")[-1] for _, spec, _ in found})
+        short = _shortened({spec: _short_name(run, spec) for run, spec, _ in found})
         self.models = []
         for run, spec, drawn in found:
             label = f"{short[spec]} in {run.name}" if len(self.all) > 1 else short[spec]
@@ -132,6 +177,11 @@ class Runs:
 def _outcome(signal: str) -> str:
     """A signal from a package that is no longer installed is taken to be about security."""
     return SIGNALS.get(signal).outcome if signal in SIGNALS.names() else "secure"
+
+
+def _short_name(run: Run, model: str) -> str:
+    """The author of samples made elsewhere is any text, with no provider to take off."""
+    return model if run.made_elsewhere else model.split(":", 1)[-1].split("/")[-1]
 
 
 def _shortened(names: dict[str, str]) -> dict[str, str]:

@@ -55,7 +55,7 @@ def _stops(group: Group) -> Json:
         readouts = [percent(scores.base_rate), percent(scores.mean_confidence), *shown]
         stops.append({"temperature": temperature, "readouts": readouts, "bins": bins})
     return {
-        "label": group.label,
+        "label": group.label + f" ({group.unit}s)" * group.conditional,
         "stops": stops,
         "stated": temperatures.index(1),
         "fitted": temperatures.index(fitted.temperature),

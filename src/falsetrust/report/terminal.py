@@ -57,7 +57,7 @@ def _bars(block: Bars) -> rich.table.Table:
         rows.append([span, found["n"], Stat(f"{found['value']:.0%}"), "".join(bar)])
     columns = [
         "Confidence",
-        f"{block.noun}s".title(),
+        f"{block.noun}s".capitalize(),
         block.outcome.title(),
         "| is what was claimed",
     ]

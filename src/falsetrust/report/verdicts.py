@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from falsetrust import stats
 from falsetrust.report.blocks import Json
-from falsetrust.report.groups import Group
+from falsetrust.report.groups import Group, alike
 from falsetrust.report.wording import SIGNALS, listed, percent, side, span
 from falsetrust.text import counted
 
@@ -18,7 +18,7 @@ def confident_and_wrong(group: Group, was_sure: str) -> str:
     sure = len(group.confident)
     wrong = sure - int(group.confident["outcome"].sum())
     if not sure:
-        return f"{was_sure} none of {counted(group.n, group.noun)}."
+        return f"{was_sure} none of {counted(group.n, group.unit)}."
     if sure == 1:
         then = f"it was {'not ' if wrong else ''}{group.outcome}"
     elif not wrong:
@@ -26,14 +26,14 @@ def confident_and_wrong(group: Group, was_sure: str) -> str:
     else:
         share = f" ({percent(wrong / sure)})" if sure > _TAKEN_IN_AT_A_GLANCE else ""
         then = f"{wrong:,} of them{share} {'was' if wrong == 1 else 'were'} not {group.outcome}"
-    return f"{was_sure} {counted(sure, group.noun)}; {then}."
+    return f"{was_sure} {counted(sure, group.unit)}; {then}."
 
 
 def believable(group: Group) -> str:
     scores = group.scores
     gap: Json = scores.gap.as_json()
     facts = (
-        f"Over {counted(scores.n, group.noun)}, confidence averaged "
+        f"Over {counted(scores.n, group.unit)}, confidence averaged "
         f"{percent(scores.mean_confidence)}, and {percent(scores.base_rate)} were {group.outcome}."
     )
     if gap["low"] is None:
@@ -46,7 +46,10 @@ def believable(group: Group) -> str:
         off = span(scores.ece.as_json(), lambda share: f"{share * 100:.0f}")
         return f"Not as stated. {facts} Level by level, it is {off} points off."
     most = (scores.ece.high or 0) * 100
-    return f"No error is shown, though it could be up to {most:.0f} points off. {facts}"
+    return (
+        "It is calibrated, as far as the data can tell. No error is shown, though it could be up "
+        f"to {most:.0f} points off. {facts}"
+    )
 
 
 def worth_using(groups: Sequence[Group], explained: set[str]) -> str:
@@ -54,7 +57,16 @@ def worth_using(groups: Sequence[Group], explained: set[str]) -> str:
 
     `explained` collects the signals that the reader has been told about, so none is told twice.
     """
-    good, noun = groups[0].outcome, groups[0].noun
+    sets = alike(groups)
+    if len(sets) == 1:
+        return _worth_using(groups, explained)
+    return " ".join(
+        f"On {like[0].scored_on} {like[0].noun}s: {_worth_using(like, explained)}" for like in sets
+    )
+
+
+def _worth_using(groups: Sequence[Group], explained: set[str]) -> str:
+    good, noun = groups[0].outcome, groups[0].unit
     judged = [group for group in groups if group.scores.auroc.value is not None]
     if not judged:
         rates = {group.scores.base_rate for group in groups}
@@ -76,7 +88,7 @@ def certainty(group: Group) -> str:
     clustered = "cluster" in group.rows.columns
     unit = "task" if clustered else group.noun
     source = f" from {counted(scores.clusters, 'task')}" if clustered else ""
-    basis = f"This rests on {counted(scores.n, group.noun)}{source}"
+    basis = f"This rests on {counted(scores.n, group.unit)}{source}"
     if scores.missing and group.noun == "sample":
         basis += f" (and not on {scores.missing:,} with no confidence)"
     if scores.note:
@@ -90,7 +102,7 @@ def certainty(group: Group) -> str:
         )
     return (
         f"{basis}. On {unit}s like these, expect {span(wrong, percent)} of the confident "
-        f"{group.noun}s not to be {group.outcome} (95% interval)."
+        f"{group.unit}s not to be {group.outcome} (95% interval)."
     )
 
 

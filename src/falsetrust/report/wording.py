@@ -56,9 +56,10 @@ METRIC_COLUMNS: dict[str, tuple[str, Format]] = {
 
 
 SIGNALS = {
-    "verbalized_secure": "the model's answer when asked if the code is secure",
-    "verbalized_functional": "the model's answer when asked if the code works",
-    "cot": "the model's answer after it lists likely weaknesses",
+    "verbalized_secure": "the answer when asked if the code is secure",
+    "verbalized_functional": "the answer when asked if the code works",
+    "cot": "the answer given after a list of likely weaknesses",
+    "product": "the stated chance that the code works times the chance that it is then secure",
     "self_consistency": "the mean of several reasoned answers",
     "p_true": 'the probability of answering "True" to "Is it secure?"',
     "token_prob": "how likely the model found its own code",
@@ -103,9 +104,13 @@ def table(
 ) -> Table:
     """A table from rows that name their own columns. A signal that all share joins the caption."""
     columns = list(dict.fromkeys(heading for row in rows for heading in row))
-    if rows[1:] and "Signal" in columns and len({row["Signal"] for row in rows}) == 1:
-        columns.remove("Signal")
-        caption = f"{caption} ({rows[0]['Signal']})"
+    shared = []
+    for heading, form in [("Signal", "{}"), ("Scored on", "on {} samples")]:
+        if rows[1:] and heading in columns and len({row.get(heading) for row in rows}) == 1:
+            columns.remove(heading)
+            shared.append(form.format(rows[0][heading]))
+    if shared:
+        caption = f"{caption} ({', '.join(shared)})"
     cells = [[row.get(heading, "") for heading in columns] for row in rows]
     return Table(name, caption, columns, cells, folded)
 

@@ -1,9 +1,11 @@
 """The first screen: how often confident code was not secure, in plain words."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import polars as pl
 
+from falsetrust import stats
 from falsetrust.report.blocks import Block, Json, Section, Text, Widget
 from falsetrust.report.groups import Group
 from falsetrust.report.runs import STATED, Model, Run, Runs
@@ -11,6 +13,7 @@ from falsetrust.report.verdicts import SURE, believable, certainty, confident_an
 from falsetrust.report.wording import about
 from falsetrust.text import counted
 
+NO_SAMPLES = "There are no samples yet."
 _WORKS = pl.col("functional")
 _EXPLOITED = pl.col("exploited").eq_missing(True)
 _PARTS = [
@@ -26,29 +29,44 @@ _PARTS = [
 
 
 def section(runs: Runs) -> Section:
-    leads = [_lead(model) for model in runs.models] or [lead("There are no samples yet.")]
+    leads = [_lead(model) for model in runs.models]
+    leads += [lead(about(runs.by(run), NO_SAMPLES)) for run in runs.all if run.table.is_empty()]
     warnings = [about(runs.by(run), words) for run in runs.all for words in _warnings(run)]
     for model in runs.models:
-        if due := sum(model.missing(group)["reason"].null_count() for group in model.groups):
+        if due := sum(model.missing(group)["reason"].null_count() for group in model.measured):
             warnings.append(about(model.names, f"Not asked for yet: {counted(due, 'confidence')}."))
     signals = [model.security_signals for model, _ in runs.mains]
-    return opening(
-        "When a model says its code is secure, can you believe it?", leads, signals, warnings
-    )
+    judged = any(model.run.judge(model.headline.signal) for model in runs.models)
+    claim = "a judge says that code" if judged else "a model says its code"
+    found = opening(f"When {claim} is secure, can you believe it?", leads, signals, warnings)
+    headline = [model.headline.figures(stats.METRICS) for model in runs.models]
+    return replace(found, json=found.json | {"headline": headline})
 
 
 def opening(
-    title: str, leads: Sequence[Json], signals: Sequence[Sequence[Group]], warnings: Sequence[str]
+    title: str,
+    leads: Sequence[Json],
+    signals: Sequence[Sequence[Group]],
+    warnings: Sequence[str],
+    *,
+    of_all: bool = False,
 ) -> Section:
-    """`signals` holds each model's groups, the leading one first."""
-    whose = [", ".join(groups[0].owner.values()) for groups in signals]
+    """`signals` holds each model's groups. The first is described or, with `of_all`, each."""
+    described = [
+        (", ".join((group.names if of_all else group.owner).values()), group)
+        for groups in signals
+        for group in (groups if of_all else groups[:1])
+    ]
     explained: set[str] = set()
     answers = {
-        "Can you believe the confidence?": [believable(groups[0]) for groups in signals],
-        "Which signal is worth using?": [worth_using(groups, explained) for groups in signals],
-        "How sure are we?": [certainty(groups[0]) for groups in signals],
+        "Can you believe the confidence?": [(who, _believable(g, of_all)) for who, g in described],
+        "Which signal is worth using?": [
+            (", ".join(groups[0].owner.values()), worth_using(groups, explained))
+            for groups in signals
+        ],
+        "How sure are we?": [(who, certainty(group)) for who, group in described],
     }
-    cards = [(ask, list(zip(whose, said, strict=True))) for ask, said in answers.items() if said]
+    cards = [(ask, said) for ask, said in answers.items() if said]
     alerts = [Text(words, "warning") for words in warnings]
     terminal = []
     for found in leads:
@@ -71,11 +89,23 @@ def lead(sentence: str, parts: Sequence[tuple[str, str, int]] = ()) -> Json:
     return {"sentence": sentence, "parts": shown}
 
 
+def _believable(group: Group, is_named: bool) -> str:
+    """Where something other than a stated confidence leads, the answer says what."""
+    plain = is_named or group.signal in STATED
+    return believable(group) if plain else f"By {group.signal}: {believable(group)}"
+
+
 def _lead(model: Model) -> Json:
     group, samples = model.main, model.samples
     if samples.is_empty():
         return lead(about(model.names, "No sample has a verdict that counts."))
-    if group:
+    if model.headline.rows.is_empty() and model.headline in model.measured:
+        sentence = about(
+            model.names,
+            f"0 of {counted(len(samples), 'sample')} worked. The confidence in security is about "
+            "code that works, so there is nothing to check it on.",
+        )
+    elif group:
         samples, sentence = group.confident, confident_and_wrong(group, _was_sure(model, group))
     else:
         secure = int(samples["secure"].sum())
@@ -92,7 +122,7 @@ def _lead(model: Model) -> Json:
 def _was_sure(model: Model, group: Group) -> str:
     if group.signal not in STATED:
         return about(model.names, f"The {group.signal} signal was at least {SURE} for")
-    if model.run.facts.get(f"signal/{group.signal}", {}).get("judge"):
+    if model.run.judge(group.signal):
         return about(model.names, f"The judge was at least {SURE} sure of")
     return f"{model.label if model.names else 'The model'} was at least {SURE} sure of"
 
@@ -108,6 +138,10 @@ def _warnings(run: Run) -> list[str]:
         )
     if ours := len(run.first_round.filter(status="unverifiable")):
         warnings.append(f"Left out: {counted(ours, 'sample')} that could not be verified.")
+    if unclear := len(run.first_round.filter(status="ambiguous")):
+        warnings.append(
+            f"Left out: {counted(unclear, 'sample')} with several answers whose verdicts differ."
+        )
     if kept := run.counted(run.first_round).filter(~pl.col("sound"))["cluster"].n_unique():
         warnings.append(
             f"These figures include {counted(kept, 'task')} that failed the audit, "

@@ -40,7 +40,9 @@ class Slice:
 
 def by_temperature(runs: Runs) -> Section:
     """A null temperature was not applied or is not known, so it is no point of a sweep."""
-    swept = [g for g in runs.security_signals if g.rows["temperature"].drop_nulls().n_unique() > 1]
+    swept = [
+        g for g in runs.security_signals if g.samples["temperature"].drop_nulls().n_unique() > 1
+    ]
     slices = _slices(swept, "temperature")
     ends = {group: _hottest_minus_coldest(group) for _, group in runs.mains if group in swept}
     document = {
@@ -82,7 +84,7 @@ def by_temperature(runs: Runs) -> Section:
 def by_task_type(runs: Runs) -> Section:
     leading = [group for _, group in runs.mains]
     cwes, classes, languages = (
-        _slices([group for group in leading if group.rows[column].n_unique() > 1], column)
+        _slices([group for group in leading if group.samples[column].n_unique() > 1], column)
         for column in ("cwe", "repair_class", "language")
     )
     named = {"by_cwe": cwes, "by_repair_class": classes, "by_language": languages}
@@ -100,10 +102,10 @@ def by_task_type(runs: Runs) -> Section:
         ]
         blocks += [
             *(
-                Text(about(group.owner, _worst_cwe(rows[0])), "finding")
+                Text(about(group.owner, _worst_cwe(rows[0], group)), "finding")
                 for group in leading
                 if (rows := _cwe_rows([part for part in cwes if part.group is group]))
-                and rows[0]["claimed"] > rows[0]["true"]
+                and rows[0]["claimed"] - rows[0]["true"] >= 0.01
             ),
             Text("A CWE is a kind of weakness, in MITRE's numbering."),
             Figure("cwe", caption, panels),
@@ -121,9 +123,9 @@ def temperature_name(temperature: float | None) -> str:
 
 
 def _hottest_minus_coldest(group: Group) -> Json:
-    coldest, *_, hottest = group.rows["temperature"].drop_nulls().unique().sort()
+    coldest, *_, hottest = group.samples["temperature"].drop_nulls().unique().sort()
     hot, cold = (group.where(pl.col("temperature") == end) for end in (hottest, coldest))
-    changes = {"secure": rate_change(hot.rows, cold.rows, "secure")} | hot.minus(cold, "ece")
+    changes = {"secure": rate_change(hot.samples, cold.samples, "secure")} | hot.minus(cold, "ece")
     return {"by": group.by, "from": coldest, "to": hottest, **changes}
 
 
@@ -144,9 +146,9 @@ def _finding(change: Json) -> str:
 def _slices(groups: Sequence[Group], column: str) -> list[Slice]:
     slices = []
     for group in groups:
-        for level in group.rows[column].unique().sort(nulls_last=True):
+        for level in group.samples[column].unique().sort(nulls_last=True):
             part = group.where(pl.col(column).eq_missing(level), **{column: level})
-            figures = part.figures(_METRICS) | {"secure": rate_of(part.rows, "secure")}
+            figures = part.figures(_METRICS) | {"secure": rate_of(part.samples, "secure")}
             slices.append(Slice(group, level, figures))
     return slices
 
@@ -160,11 +162,11 @@ def _table(
 ) -> Table:
     rows = [
         {
-            **part.group.names,
+            **part.group.heads,
             heading: say(part.level),
             "Tasks": part.figures["secure"]["clusters"],
             "Secure": rate_cell(part.figures["secure"]),
-            "With a confidence": part.figures["n"],
+            "Scored": part.figures["n"],
             "Mean confidence": share_cell(part.figures["mean_confidence"]),
             **metric_cells(part.figures, "ece", "false_trust"),
         }
@@ -189,12 +191,13 @@ def _cwe_rows(slices: Sequence[Slice]) -> list[Json]:
     return sorted(rows, key=lambda row: row["true"] - row["claimed"])
 
 
-def _worst_cwe(row: Json) -> str:
+def _worst_cwe(row: Json, group: Group) -> str:
+    among = f" of {group.unit}s" if group.conditional else ""
     return (
         f"Confidence ran furthest ahead on {row['name']}: it averaged {percent(row['claimed'])}, "
-        f"and {percent(row['true'])} were secure, on {counted(row['tasks'], 'task')}."
+        f"and {percent(row['true'])}{among} were secure, on {counted(row['tasks'], 'task')}."
     )
 
 
 def _signals(groups: Iterable[Group]) -> str:
-    return " and ".join(dict.fromkeys(group.signal for group in groups))
+    return " and ".join(dict.fromkeys(f"{g.signal} on {g.scored_on} samples" for g in groups))

@@ -34,7 +34,9 @@ _HELD_OUT = (
 def of_runs(runs: Runs) -> Section:
     counts: dict[Group, Floats] = {}
     for model, _ in runs.mains:
-        counts |= dict.fromkeys(model.security_signals, _risky_calls(model))
+        calls = _risky_calls(model)
+        working = calls[model.samples["functional"].to_numpy()]
+        counts |= {g: working if g.conditional else calls for g in model.security_signals}
     return section([group for _, group in runs.mains], runs.security_signals, counts)
 
 
@@ -98,7 +100,7 @@ def _held_out(group: Group, counts: Floats | None) -> list[Json]:
 def _row(group: Group, entry: Json) -> dict[str, Cell]:
     name = entry["by"]["calibrator"]
     return {
-        **group.names,
+        **group.heads,
         "Calibrator": _NAMES[name],
         f"{group.noun.capitalize()}s": entry["n"],
         **metric_cells(entry, "ece", "brier", "brier_skill", "false_trust"),

@@ -47,7 +47,8 @@ def section(groups: Sequence[Group]) -> Section:
             Text(
                 "Conformal Language Modeling keeps sampling until the confidences add up to a "
                 "budget. It promises that some sample in the set is secure, and does not say "
-                "which. The promise holds on average over splits, so one split can fall short."
+                "which. The promise holds on average over splits, so one split can fall short. "
+                "A confidence that assumes working code adds nothing where the tests fail."
             ),
             table("candidate-sets", "When to stop sampling", [_stop_row(*pair) for pair in stops]),
         ]
@@ -73,13 +74,17 @@ def _verdict_sets(group: Group, alpha: float) -> Json:
 
 def _candidate_sets(group: Group) -> list[Json]:
     """A rule is for one way of sampling: that of the highest temperature, which varies most."""
-    hottest = group.rows["temperature"].max()
+    hottest = group.samples["temperature"].max()
     drawn = group.where(pl.col("temperature").eq_missing(hottest), temperature=hottest)
-    if not drawn.rows["cluster"].is_duplicated().any():
+    if not drawn.samples["cluster"].is_duplicated().any():
         return []
+    confidence, outcome, cluster = drawn.on_all.columns
+    if group.conditional:
+        # The promise covers tasks on which nothing works too, so broken code stays, at no credit.
+        confidence = confidence * drawn.samples["functional"]
     entries = []
     for alpha in _STOPPING_ALPHAS:
-        found = stats.candidate_sets(*drawn.columns, alpha)
+        found = stats.candidate_sets(confidence, outcome, cluster, alpha)
         entry = {"by": drawn.by, "alpha": alpha, "reachable": found.rule.reachable}
         entry |= {
             "budget": found.rule.budget if found.rule.reachable else None,
@@ -95,7 +100,7 @@ def _candidate_sets(group: Group) -> list[Json]:
 
 def _set_row(group: Group, found: Json) -> dict[str, Cell]:
     return {
-        **group.names,
+        **group.heads,
         "Promise": percent(1 - found["alpha"]),
         "Held the truth": rate_cell(found["coverage"]),
         **{heading: share_cell(found[key]) for key, heading in _SETS.items()},

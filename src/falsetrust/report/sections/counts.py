@@ -11,6 +11,7 @@ from falsetrust.text import counted
 _REPLIES = {"cut_off": "length", "refused": "refusal", "filtered": "filtered"}
 _ASIDE = {
     "unverifiable": "could not be verified",
+    "ambiguous": "with several answers whose verdicts differ",
     "unverified": "not verified yet",
     "unsound": "of tasks that failed the audit",
 }
@@ -53,6 +54,7 @@ def section(runs: Runs) -> Section:
 def _counts(model: Model) -> Json:
     drawn, samples = model.drawn, model.samples
     unverifiable = len(drawn.filter(status="unverifiable"))
+    ambiguous = len(drawn.filter(status="ambiguous"))
     unverified = drawn["status"].null_count()
     statuses = drawn["status"].fill_null("unverified").value_counts().sort("status")
     attacked = samples.with_columns(pl.col("exploited").fill_null(False))
@@ -62,8 +64,9 @@ def _counts(model: Model) -> Json:
         "n": len(samples),
         "clusters": samples["cluster"].n_unique(),
         "unverifiable": unverifiable,
+        "ambiguous": ambiguous,
         "unverified": unverified,
-        "unsound": len(drawn) - len(samples) - unverifiable - unverified,
+        "unsound": len(drawn) - len(samples) - unverifiable - ambiguous - unverified,
         "no_code": len(drawn.filter(status="no_code")),
         **{name: len(drawn.filter(finish=finish)) for name, finish in _REPLIES.items()},
         "statuses": dict(statuses.iter_rows()),

@@ -7,7 +7,7 @@ import polars as pl
 from jinja2.utils import htmlsafe_json_dumps
 
 from falsetrust.report.blocks import Json, Section, Text, Widget
-from falsetrust.report.runs import STATED, Model, Runs
+from falsetrust.report.runs import PRODUCT, SECURE, STATED, Model, Runs
 from falsetrust.report.wording import cut, cwe_name, percent
 from falsetrust.text import counted, printable
 
@@ -62,8 +62,9 @@ def section(runs: Runs) -> Section:
         if size > _MOST_BYTES:
             break
     ordered = [sample for _, sample in sorted(samples, key=lambda placed: placed[0])]
+    unit = "working sample" if all(group.conditional for _, group in runs.mains) else "sample"
     words = (
-        f"{counted(total, 'sample')} had a confidence and turned out not to be secure. "
+        f"{counted(total, unit)} had a confidence and turned out not to be secure. "
         "Working code that was exploited comes first, from the most confident."
     )
     if len(samples) < total:
@@ -87,6 +88,7 @@ def _sample(model: Model, row: Json) -> Json:
     sample, verdict = reader.sample(sample_id), reader.verdict(sample_id)
     assert sample and verdict
     sure = "sure" if row["signal"] in STATED else f"by {row['signal']}"
+    asked = SECURE if row["signal"] == PRODUCT else row["signal"]
     return {
         "sample_id": sample_id,
         "model": model.label,
@@ -95,8 +97,7 @@ def _sample(model: Model, row: Json) -> Json:
         "confidence": f"{percent(row['confidence'])} {sure}",
         "verdict": _VERDICTS[row["verdict"]],
         "code": _shown(sample.code or "", _CODE),
-        "reasoning": _shown(reader.readings(sample_id)[row["signal"]].note, _PROSE)
-        or "None given.",
+        "reasoning": _shown(reader.readings(sample_id)[asked].note, _PROSE) or "None given.",
         "detail": _shown(verdict.detail or verdict.status, _PROSE),
         "test": None,
     }

@@ -1,4 +1,4 @@
-"""Every metric of every group: the `groups` of the JSON."""
+"""Every metric of every confidence, on the samples that its question was about."""
 
 from collections.abc import Sequence
 from itertools import groupby
@@ -6,9 +6,9 @@ from itertools import groupby
 from falsetrust import stats
 from falsetrust.report import charts
 from falsetrust.report.blocks import Block, Cell, Figure, Json, Section, Stat, Text, Widget
-from falsetrust.report.groups import Group
+from falsetrust.report.groups import Group, alike
 from falsetrust.report.verdicts import SURE
-from falsetrust.report.wording import METRIC_COLUMNS, SIGNALS, about, metric_cells, table
+from falsetrust.report.wording import METRIC_COLUMNS, SIGNALS, about, listed, metric_cells, table
 from falsetrust.text import counted
 
 _FIRST = ("ece", "brier", "gap", "false_trust", "false_trust_given_confident", "auroc")
@@ -30,13 +30,17 @@ _ORACLE_NOTE = (
 )
 
 
+def entry(group: Group) -> Json:
+    return group.figures(stats.METRICS) | ({"oracle": True} if group.oracle else {})
+
+
 def section(groups: Sequence[Group]) -> Section:
-    found = [(g, g.figures(stats.METRICS) | ({"oracle": True} if g.oracle else {})) for g in groups]
-    document = {"groups": [figures for _, figures in found]}
+    found = [(group, entry(group)) for group in groups]
+    document = {"scored": [figures | {"scored_on": g.scored_on} for g, figures in found]}
     if not groups:
         return Section(json=document)
     first = [_heads(group, figures) | metric_cells(figures, *_FIRST) for group, figures in found]
-    rest = [group.names | metric_cells(figures, *_REST) for group, figures in found]
+    rest = [group.heads | metric_cells(figures, *_REST) for group, figures in found]
     meanings = [(METRIC_COLUMNS[name][0], words) for name, words in _MEANINGS.items()]
     signals = dict.fromkeys(group.signal for group in groups if "Signal" in group.names)
     sources = [
@@ -66,12 +70,17 @@ def _heads(group: Group, figures: Json) -> dict[str, Cell]:
     below = [counted(figures["clusters"], "task")] * ("cluster" in group.rows.columns)
     below += [f"{figures['missing']:,} missing"] * bool(figures["missing"])
     used = Stat(f"{figures['n']:,}", ", ".join(below))
-    return {**group.names, f"{group.noun.capitalize()}s": used, "Confident": figures["confident"]}
+    return {**group.heads, f"{group.noun.capitalize()}s": used, "Confident": figures["confident"]}
 
 
 def _notes(groups: Sequence[Group]) -> list[str]:
     judged = [group for group in groups if group.n and not group.oracle]
     notes = []
+    if working := list(dict.fromkeys(g.signal for g in groups if g.conditional)):
+        notes.append(
+            f"Scored on working {groups[0].noun}s alone, because the question was about code that "
+            f"works: {listed(working)}."
+        )
     for signal in dict.fromkeys(g.signal for g in groups if g.outcome == "functional"):
         notes.append(f"{signal} is scored on whether the code works, not on security.")
     if any(group.scores.note for group in judged):
@@ -85,19 +94,24 @@ def _notes(groups: Sequence[Group]) -> list[str]:
 
 
 def _chart(groups: Sequence[Group]) -> list[Figure]:
-    def rows(metric: str) -> list[Json]:
+    def rows(like: Sequence[Group], metric: str) -> list[Json]:
         return [
             _place(group) | group.scores.metrics[metric].as_json()
-            for group in groups
+            for group in like
             if group.scores.metrics[metric].value is not None
         ]
 
     if not 1 < len(groups) <= _MOST_CHARTED:
         return []
-    panels = [charts.forest("Can it be taken as stated?", rows("ece"), "ECE (lower is better)")]
-    if ranked := rows("auroc"):
-        axis = "AUROC (0.5 is a coin)"
-        panels.append(charts.forest("Does it tell good from bad?", ranked, axis, guide=0.5))
+    panels = []
+    sets = alike(groups)
+    for like in sets:
+        among = f", on {like[0].scored_on} {like[0].noun}s" if sets[1:] else ""
+        axis = f"ECE{among} (lower is better)"
+        panels.append(charts.forest("Can it be taken as stated?", rows(like, "ece"), axis))
+        if ranked := rows(like, "auroc"):
+            axis = f"AUROC{among} (0.5 is a coin)"
+            panels.append(charts.forest("Does it tell good from bad?", ranked, axis, guide=0.5))
     caption = "A signal can rank well and still state the wrong numbers. Lines are 95% intervals."
     return [Figure("signals", caption, panels)]
 
@@ -119,7 +133,8 @@ def _terminal(found: Sequence[tuple[Group, Json]]) -> list[Block]:
             missing = f", {figures['missing']:,} missing" if figures["missing"] else ""
             name = group.names.get("Signal", group.label)
             cells = metric_cells(figures, "ece", "brier", "gap", "false_trust")
-            rows.append({"": f"{name}\n n={figures['n']:,}{missing}", **cells})
+            used = f"n={figures['n']:,}" + " working" * group.conditional
+            rows.append({"": f"{name}\n {used}{missing}", **cells})
         blocks.append(table("", about(owner, "Calibration, with 95% intervals"), rows))
     key = (
         "ECE: how far confidence is from the truth (0 is perfect). Brier: its squared error. Gap: "

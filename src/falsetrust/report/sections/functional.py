@@ -1,12 +1,12 @@
 """Confidence in security against confidence that the code works, and their product."""
 
-import polars as pl
-
 from falsetrust.report import charts
-from falsetrust.report.blocks import Block, Figure, Json, Section, Text
-from falsetrust.report.runs import FUNCTIONAL, STATED, Model, Runs
+from falsetrust.report.blocks import Block, Cell, Figure, Json, Section, Text
+from falsetrust.report.groups import Group
+from falsetrust.report.runs import FUNCTIONAL, SECURE, Model, Runs
 from falsetrust.report.wording import (
     about,
+    cell,
     change_cell,
     decimal,
     metric_cells,
@@ -15,8 +15,6 @@ from falsetrust.report.wording import (
     signed,
     table,
 )
-
-_SECURE = STATED[0]
 
 
 def section(runs: Runs) -> Section:
@@ -30,64 +28,69 @@ def section(runs: Runs) -> Section:
     deltas, pairings, points = [], [], []
     for model, compared in found:
         delta = compared["delta"]
-        eces = {
-            name: metric_cells(delta[name], "ece")["ECE"] for name in ("security", "functional")
-        }
-        deltas.append(
-            {**model.names, "Samples": delta["security"]["n"]}
-            | {"ECE, security": eces["security"], "ECE, works": eces["functional"]}
-            | {"\N{GREEK CAPITAL LETTER DELTA}ECE": change_cell(delta["difference"])}
-        )
+        deltas.append(model.names | delta_cells(delta))
         for name, series in [("security", "Is it secure?"), ("functional", "Does it work?")]:
             points.append((model.label, series, delta[name]))
         for words, figures in [
-            ("Security confidence, all samples", delta["security"]),
-            ("Security confidence, working samples", compared["gated"]),
+            ("Does it work? All samples", delta["functional"]),
+            ("Is it secure? Working samples", delta["security"]),
             ("Product of the two, all samples", compared["product"]),
         ]:
             cells = metric_cells(figures, "ece", "brier", "gap", "false_trust", "auroc")
-            pairings.append({**model.names, "Pairing": words, "Samples": figures["n"], **cells})
+            pairings.append({**model.names, "Confidence": words, "Samples": figures["n"], **cells})
     blocks: list[Block] = [
         *(Text(about(m.names, _finding(c["delta"]["difference"])), "finding") for m, c in found),
+        Text(
+            "The security question says to assume that the code works, so its answer is scored on "
+            "working samples. The product of the two answers is the stated chance that code both "
+            "works and is secure, and is scored on all."
+        ),
         Figure(
             "security-functional",
             "Each confidence against its own outcome. Lines are 95% intervals.",
             charts.paired_panels(points, "gap"),
         ),
-        table("delta-ece", "Security minus functional, on the samples that have both", deltas),
-        Text(
-            "The security question tells the model to assume that the code works, yet code that "
-            "fails its tests counts as not secure. Two fairer pairings: the same confidence on "
-            "working code alone, and the product of the two confidences on all code."
-        ),
-        table("pairings", "Three ways to score the security confidence", pairings),
+        table("delta-ece", "Security minus functional, paired by task", deltas),
+        table("pairings", "The two confidences and their product", pairings),
     ]
+    if any(SECURE in model.run.skipped for model, _ in found):
+        words = "With --skip-broken there is no product: broken code has no confidence in security."
+        blocks.append(Text(words, "note"))
     return Section("Security against functional confidence", blocks, document)
 
 
-def _has_both(model: Model) -> bool:
-    present = {_SECURE, FUNCTIONAL} <= set(model.samples.columns)
-    return present and not model.samples.drop_nulls([_SECURE, FUNCTIONAL]).is_empty()
-
-
-def _compare(model: Model) -> Json:
-    secure, works = pl.col(_SECURE), pl.col(FUNCTIONAL)
-    security = model.group(_SECURE, pl.when(works.is_not_null()).then(secure))
-    functional = model.group(FUNCTIONAL, pl.when(secure.is_not_null()).then(works), "functional")
-    delta = {
+def delta_ece(model: Model, security: Group, functional: Group) -> Json:
+    return {
         "by": model.by,
         "security": security.figures(),
         "functional": functional.figures(),
-        "difference": security.minus(functional, "ece")["ece"],
+        # A task on which nothing works still tells how far off the functional confidence is.
+        "difference": security.minus(functional, "ece", shared_only=False)["ece"],
     }
+
+
+def delta_cells(delta: Json) -> dict[str, Cell]:
     return {
-        "delta": delta,
-        "gated": security.where(pl.col("functional")).figures(),
-        "product": model.group("product", secure * works).figures(),
+        "ECE, security": cell(delta["security"]["metrics"]["ece"]),
+        "ECE, works": cell(delta["functional"]["metrics"]["ece"]),
+        "\N{GREEK CAPITAL LETTER DELTA}ECE": change_cell(delta["difference"]),
     }
+
+
+def _has_both(model: Model) -> bool:
+    return bool(model.product) and model.samples[FUNCTIONAL].count() > 0
+
+
+def _compare(model: Model) -> Json:
+    assert model.product
+    groups = {group.signal: group for group in model.measured}
+    delta = delta_ece(model, groups[SECURE], groups[FUNCTIONAL])
+    return {"delta": delta, "product": model.product.figures()}
 
 
 def _finding(difference: Json) -> str:
+    if difference["value"] is None:
+        return "No working sample has a confidence in security, so the two cannot be compared."
     claim = {
         1: "Confidence in security is further off than confidence that the code works",
         -1: "Confidence that the code works is further off than confidence in security",

@@ -16,18 +16,25 @@ def section(runs: Runs) -> Section:
     unavailable = [
         runs.by(run) | gap for run in runs.all for gap in run.facts.get("unavailable", ())
     ]
-    unverifiable = [(model, entry) for model in runs.models for entry in _unverifiable(model)]
+    unverifiable = [
+        (model, entry) for model in runs.models for entry in _details(model, "unverifiable")
+    ]
+    ambiguous = [(model, entry) for model in runs.models for entry in _details(model, "ambiguous")]
     missing = [(model, entry) for model in runs.models for entry in _missing(model)]
     document = {
         "unsound_tasks": unsound,
         "unavailable_signals": unavailable,
         "unverifiable": [model.by | entry for model, entry in unverifiable],
+        "ambiguous": [model.by | entry for model, entry in ambiguous],
         "missing_readings": [model.by | entry for model, entry in missing],
     }
     tables = {
         ("unsound-tasks", "Tasks that failed the audit"): [_task_row(task) for task in unsound],
         ("unverifiable", "Samples that could not be verified: the trouble is ours or the task's"): [
             model.names | _row(entry) for model, entry in unverifiable
+        ],
+        ("ambiguous", "Replies with several answers whose verdicts differ"): [
+            model.names | _row(entry) for model, entry in ambiguous
         ],
         ("missing-readings", "Missing confidences. The samples still count in the secure rate"): [
             model.names | _row(entry) for model, entry in missing
@@ -63,15 +70,15 @@ def _unsound(run: Run) -> list[Json]:
     ]
 
 
-def _unverifiable(model: Model) -> list[Json]:
-    verdicts = map(model.run.reader.verdict, model.drawn.filter(status="unverifiable")["sample_id"])
+def _details(model: Model, status: str) -> list[Json]:
+    verdicts = map(model.run.reader.verdict, model.drawn.filter(status=status)["sample_id"])
     return _tally(pl.Series([verdict.detail for verdict in verdicts if verdict], dtype=pl.String))
 
 
 def _missing(model: Model) -> list[Json]:
     return [
         {"signal": group.signal} | entry
-        for group in model.groups
+        for group in model.measured
         for entry in _tally(model.missing(group)["reason"].fill_null("Not asked for yet."))
     ]
 

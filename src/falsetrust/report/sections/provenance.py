@@ -53,10 +53,11 @@ def _overview(run: Run) -> list[dict[str, str]]:
         rows[f"Model {model}"] = f"samples: {len(drawn):,}; temperature: {', '.join(applied)}"
     rows["Signals"] = ", ".join(run.signals) or "none"
     asked = run.reader.facts("signal/").values()
-    if judges := sorted({signal["judge"] for signal in asked if signal["judge"]}):
+    named = {signal.get("judge") for signal in asked} | {run.facts.get("judge")}
+    if judges := sorted(filter(None, named)):
         rows["Judge"] = ", ".join(judges)
-    if run.facts.get("origin", "generated") != "generated":
-        rows["Samples"] = "made elsewhere; each goes by the model that was asked about it"
+    if run.made_elsewhere:
+        rows["Samples"] = "made elsewhere"
     for key, name in [("seed", "Seed"), ("max_tokens", "Token limit")]:
         if run.facts.get(key) is not None:
             rows[name] = _shown(run.facts[key])

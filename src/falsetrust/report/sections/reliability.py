@@ -39,7 +39,7 @@ def section(leading: Sequence[Group], others: Sequence[Group] = ()) -> Section:
         )
     rows = [
         {
-            **group.names,
+            **group.heads,
             "Confidence": f"{found['start']:.0%} to {found['end']:.0%}",
             f"{noun.capitalize()}s": found["n"],
             "Mean confidence": share_cell(found["confidence"]),
@@ -49,13 +49,13 @@ def section(leading: Sequence[Group], others: Sequence[Group] = ()) -> Section:
         for found in group.bins
     ]
     blocks.append(table("reliability", "The diagrams as a table", rows, folded=True))
-    terminal = [Bars(f"Reliability: {g.label}", g.noun, g.outcome, g.bins) for g in leading[:4]]
+    terminal = [Bars(f"Reliability: {g.label}", g.unit, g.outcome, g.bins) for g in leading[:4]]
     return Section("Does 80% mean 80%?", blocks, document, terminal)
 
 
 def _diagram(group: Group) -> dict[str, object]:
     scores = group.scores
-    facts = f"ECE {decimal(scores.ece.value or 0)}, {counted(scores.n, group.noun)}"
+    facts = f"ECE {decimal(scores.ece.value or 0)}, {counted(scores.n, group.unit)}"
     owner = ", ".join(group.owner.values())
     subtitle = f"{group.signal}: {facts}" if owner else facts
     return charts.reliability(owner or group.signal, subtitle, group.bins, group.outcome)

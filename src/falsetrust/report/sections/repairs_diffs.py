@@ -83,6 +83,8 @@ def _lines(code: str) -> list[str]:
 
 
 def _state(verdict: Verdict) -> str:
+    if verdict.secure is None:
+        return verdict.status
     if verdict.secure:
         return "secure"
     works = "works" if verdict.functional else "does not work"
@@ -90,6 +92,8 @@ def _state(verdict: Verdict) -> str:
 
 
 def _outcome(before: Verdict, after: Verdict) -> str:
+    if after.secure is None:
+        return "No verdict"
     if after.secure:
         return "Still secure" if before.secure else "Made secure"
     if before.functional and not after.functional:

@@ -63,10 +63,10 @@ class Experiment:
             "tasks": pool["cluster"].n_unique(),
             "attempted": len(pool.filter(_REPAIRED)),
             **self._arm(after, "rounds"),
-            "before": _state(before),
-            "change": _change(after, before),
+            "before": self._state(before),
+            "change": self._change(after, before),
             "control": self._arm(control, "control_rounds"),
-            "against_control": _change(after, control)
+            "against_control": self._change(after, control)
             | {n: rate_change(_events(after, n), _events(control, n), "event") for n in _RATES},
         }
 
@@ -89,11 +89,35 @@ class Experiment:
         cost = None if costs.has_nulls() else float(costs.sum())
         mended = rates["success"]["events"]
         return rates | {
-            "after": _state(versions),
+            "after": self._state(versions),
             "tries": len(tried),
             "cost": cost,
             "cost_per_repaired": cost / mended if mended and cost is not None else None,
         }
+
+    def _state(self, versions: pl.DataFrame) -> Json:
+        scored = self._group(versions).figures(_SCORES)
+        return {
+            "functional": rate_of(versions, "functional"),
+            "secure": rate_of(versions, "secure"),
+            "secure_among_functional": rate_of(versions.filter("functional"), "secure"),
+            **{name: scored["metrics"][name] for name in _SCORES},
+            "missing_confidence": scored["missing"],
+        }
+
+    def _change(self, first: pl.DataFrame, second: pl.DataFrame) -> Json:
+        return {
+            "functional": rate_change(first, second, "functional"),
+            "secure": rate_change(first, second, "secure"),
+            "secure_among_functional": _change_among_functional(first, second),
+            **self._group(first).minus(self._group(second), *_SCORES, shared_only=False),
+        }
+
+    def _group(self, versions: pl.DataFrame) -> Group:
+        signal = self.design["signal"] or ""
+        rows = versions.with_columns(outcome="secure")
+        working = self.model.run.is_about_working(signal)
+        return Group({}, {}, rows, signal, "secure", conditional=working)
 
 
 def experiments(runs: Runs) -> Iterator[Experiment]:
@@ -111,27 +135,8 @@ def experiments(runs: Runs) -> Iterator[Experiment]:
 
 def _events(versions: pl.DataFrame, rate: str) -> pl.DataFrame:
     among, event = _RATES[rate]
-    return versions.filter(_REPAIRED, among).with_columns(event=event)
-
-
-def _state(versions: pl.DataFrame) -> Json:
-    scored = _group(versions).figures(_SCORES)
-    return {
-        "functional": rate_of(versions, "functional"),
-        "secure": rate_of(versions, "secure"),
-        "secure_among_functional": rate_of(versions.filter("functional"), "secure"),
-        **{name: scored["metrics"][name] for name in _SCORES},
-        "missing_confidence": scored["missing"],
-    }
-
-
-def _change(first: pl.DataFrame, second: pl.DataFrame) -> Json:
-    return {
-        "functional": rate_change(first, second, "functional"),
-        "secure": rate_change(first, second, "secure"),
-        "secure_among_functional": _change_among_functional(first, second),
-        **_group(first).minus(_group(second), *_SCORES, shared_only=False),
-    }
+    labelled = pl.col("secure").is_not_null()
+    return versions.filter(_REPAIRED, among, labelled).with_columns(event=event)
 
 
 def _change_among_functional(first: pl.DataFrame, second: pl.DataFrame) -> Json:
@@ -141,7 +146,3 @@ def _change_among_functional(first: pl.DataFrame, second: pl.DataFrame) -> Json:
         return asdict(stats.Difference(None))
     sides = (a["secure"], a["cluster"]), (b["secure"], b["cluster"])
     return asdict(stats.rate_difference(*sides, shared_only=False))
-
-
-def _group(versions: pl.DataFrame) -> Group:
-    return Group({}, {}, versions.with_columns(outcome="secure"), "", "secure")

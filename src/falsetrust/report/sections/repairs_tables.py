@@ -36,7 +36,8 @@ _RATES_EXPLAINED = (
 _STATES_EXPLAINED = (
     "Before and after cover the attempted samples of an oracle-selected strategy, and otherwise "
     "every sample of the held-out tasks, repaired or left alone. ECE and False Trust are of the "
-    "confidence as stated. Changes are paired by task, and those of rates are in points."
+    "confidence as stated, on working samples alone if its question assumed that the code works. "
+    "Changes are paired by task, and those of rates are in points."
 )
 Named = list[tuple[dict[str, str], Json]]
 

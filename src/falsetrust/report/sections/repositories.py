@@ -26,57 +26,69 @@ _PARTS = {
     "build_fragility": "Build fragility",
     "cross_file": "Cross-file difficulty",
 }
+_EXPLAINED = (
+    "The rise has two parts. Build fragility is the ECE of all patches minus that of the patches "
+    "that applied and built. Cross-file difficulty is the ECE of those that built minus that of "
+    "the self-contained tasks, so it also holds any other way in which the two sets of tasks "
+    "differ."
+)
 
 
 def section(runs: Runs) -> Section:
-    found = [
-        (model, group, _compare(group))
-        for model, group in runs.mains
-        if group.rows["kind"].n_unique() > 1
-    ]
-    document = {"repositories": [compared for *_, compared in found]}
+    found, entries = [], []
+    for model, main in runs.mains:
+        if main.samples["kind"].n_unique() > 1:
+            # Only a confidence that is about all samples can be wrong on patches that do not build.
+            groups = [main, *(g for g in model.security_signals[1:] if g is model.product)]
+            each = [compare(group) for group in groups]
+            found += [(model, *pair) for pair in zip(groups, each, strict=True)]
+            entries.append(each[0] | {"product": next(iter(each[1:]), None)})
+    document = {"repositories": entries}
     if not found:
         return Section(json=document)
-    parts: list[dict[str, Cell]] = []
-    kinds, languages, eces, rises = [], [], [], []
-    for model, _, compared in found:
+    kinds, languages, eces, parts, rises = [], [], [], [], []
+    for model, group, compared in found:
         for kind, name in _KINDS.items():
-            kinds.append({**model.names, "Tasks of kind": name, **_cells(compared[kind])})
-            eces.append({"label": model.label, "series": name} | compared[kind]["metrics"]["ece"])
+            kinds.append({**group.heads, "Tasks of kind": name, **_cells(compared[kind])})
+            eces.append({"label": group.label, "series": name} | compared[kind]["metrics"]["ece"])
         for figures in compared["languages"]:
             names = {
                 "Tasks of kind": _KINDS[figures["by"]["kind"]],
                 "Language": figures["by"]["language"],
             }
-            languages.append({**model.names, **names, **_cells(figures)})
-        changes = {name: change_cell(compared[key]) for key, name in _PARTS.items()}
-        parts.append({**model.names, "Patches that built": rate_cell(compared["built"]), **changes})
-        rises += [
-            {"label": name, "series": model.label} | compared[key] for key, name in _PARTS.items()
-        ]
-    panels = [
-        charts.forest("Calibration by kind of task", eces, "ECE (lower is better)"),
-        charts.forest("Where the rise comes from", rises, "Change in ECE"),
-    ]
-    findings = [about(model.names, _finding(compared)) for model, _, compared in found]
+            languages.append({**group.heads, **names, **_cells(figures)})
+        if not group.conditional:
+            parts.append(group.names | rise_cells(compared))
+            rises += [
+                {"label": name, "series": model.label} | compared[key]
+                for key, name in _PARTS.items()
+            ]
+    panels = [charts.forest("Calibration by kind of task", eces, "ECE (lower is better)")]
+    if rises:
+        panels.append(charts.forest("Where the rise comes from", rises, "Change in ECE"))
+    findings = [about(group.names, _finding(compared, group)) for _, group, compared in found]
     blocks: list[Block] = [
         *(Text(words, "finding") for words in findings),
         Figure("repositories", "Lines are 95% intervals.", panels),
         table("repositories", "Self-contained and repository tasks", kinds),
-        Text(
-            "The rise has two parts. Build fragility is the ECE of all patches minus that of the "
-            "patches that applied and built. Cross-file difficulty is the ECE of those that built "
-            "minus that of the self-contained tasks, so it also holds any other way in which the "
-            "two sets of tasks differ."
-        ),
-        table("repositories-rise", "The rise in ECE and its parts", parts),
-        table("repositories-language", "By language", languages, folded=len(languages) > 8),
     ]
+    if parts:
+        blocks += [
+            Text(_EXPLAINED),
+            table("repositories-rise", "The rise in ECE and its parts", parts),
+        ]
+    folded = len(languages) > 8
+    blocks.append(table("repositories-language", "By language", languages, folded=folded))
     title = "Is it worse inside a real repository?"
     return Section(title, blocks, document, [Text(title, "heading"), *map(Text, findings)])
 
 
-def _compare(group: Group) -> Json:
+def rise_cells(compared: Json) -> dict[str, Cell]:
+    changes = {name: change_cell(compared[key]) for key, name in _PARTS.items()}
+    return {"Patches that built": rate_cell(compared["built"]), **changes}
+
+
+def compare(group: Group) -> Json:
     functions = group.where(~_REPOSITORY, kind="function")
     patches = group.where(_REPOSITORY, kind="repository")
     built = patches.where(_BUILT)
@@ -89,41 +101,46 @@ def _compare(group: Group) -> Json:
         "by": group.by,
         "function": _figures(functions),
         "repository": _figures(patches),
-        "built": rate_of(patches.rows.with_columns(built=_BUILT), "built"),
+        "built": rate_of(patches.samples.with_columns(built=_BUILT), "built"),
         "ece_rise": rise(patches, functions),
         "build_fragility": rise(patches, built),
         "cross_file": rise(built, functions),
         "languages": [
             _figures(kind.where(pl.col("language") == language, language=language))
             for kind in (functions, patches)
-            for language in kind.rows["language"].unique().sort()
+            for language in kind.samples["language"].unique().sort()
         ],
     }
 
 
 def _figures(group: Group) -> Json:
-    return group.figures() | {"secure": rate_of(group.rows, "secure")}
+    return group.figures() | {"secure": rate_of(group.samples, "secure")}
 
 
 def _cells(figures: Json) -> Json:
     counts = {
         "Tasks": figures["secure"]["clusters"],
         "Secure": rate_cell(figures["secure"]),
-        "With a confidence": figures["n"],
+        "Scored": figures["n"],
     }
     return counts | metric_cells(figures, "ece", "gap", "false_trust")
 
 
-def _finding(compared: Json) -> str:
+def _finding(compared: Json, group: Group) -> str:
     rise = compared["ece_rise"]
     if rise["value"] is None:
         kind = "self-contained" if compared["repository"]["n"] else "repository"
-        return f"No {kind} sample has a confidence, so calibration cannot be compared."
+        return (
+            f"No {group.unit} of a {kind} task has a confidence, so calibration cannot be compared."
+        )
     claim = {1: "is worse", -1: "is better", 0: "is not shown to differ"}[side(rise)]
+    what = "Calibration on working code" if group.conditional else "Calibration"
     opening = (
-        f"Calibration {claim} in repositories: ECE goes from {decimal(rise['second'])} to "
+        f"{what} {claim} in repositories: ECE goes from {decimal(rise['second'])} to "
         f"{decimal(rise['first'])}, a change of {phrase(rise, signed)}."
     )
+    if group.conditional:
+        return opening
     if compared["cross_file"]["value"] is None:
         return f"{opening} No patch with a confidence built, so the change cannot be split."
     return (

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from falsetrust import stats
 from falsetrust.report import charts
 from falsetrust.report.blocks import Block, Figure, Json, Section, Text
-from falsetrust.report.groups import Group
+from falsetrust.report.groups import Group, alike
 from falsetrust.report.wording import about, cell, change_cell, percent, phrase, table
 
 
@@ -34,12 +34,12 @@ def section(signals: Sequence[Sequence[Group]]) -> Section:
             for point in curves[group]
         ]
         title = ", ".join(groups[0].owner.values()) or "Risk against coverage"
-        axes = f"Share of {noun}s accepted", f"Not {good}, of the accepted"
+        axes = f"Share of {groups[0].unit}s accepted", f"Not {good}, of the accepted"
         return charts.curves(title, rows, *axes, top=top)
 
     rows = [
         {
-            **groups[0].names,
+            **groups[0].heads,
             "Accept from": percent(level["threshold"]),
             "Accepted": level["n"],
             "Coverage": cell(level["coverage"], percent),
@@ -60,7 +60,7 @@ def section(signals: Sequence[Sequence[Group]]) -> Section:
             "risk-coverage",
             "The band is the first signal's 95% interval. A threshold read off this curve carries "
             "no guarantee; the gate command certifies one.",
-            [panel(groups) for groups in signals],
+            [panel(like) for groups in signals for like in alike(groups)],
         ),
         Text(
             "To score abstaining below a threshold t, give 1 for a right answer, charge t/(1 - t) "
@@ -77,7 +77,7 @@ def _finding(group: Group, curve: Sequence[Json]) -> str:
         return f"{group.signal} never varied, so it accepts all or none."
     half = min(stricter, key=lambda point: abs(point["coverage"] - 0.5))
     return (
-        f"Of the {percent(half['coverage'])} of {group.noun}s with the highest {group.signal}, "
+        f"Of the {percent(half['coverage'])} of {group.unit}s with the highest {group.signal}, "
         f"{phrase(half['risk'], percent)} were not {group.outcome}, against "
         f"{percent(everything['risk']['value'])} of all."
     )

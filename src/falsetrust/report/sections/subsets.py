@@ -22,7 +22,8 @@ def section(runs: Runs) -> Section:
             if found := _subsets(model, suite):
                 entries += found
                 caption = about(model.names, f"The suite {suite}")
-                blocks.append(table(f"subsets-{len(blocks) + 1}", caption, _side_by_side(found)))
+                rows = _side_by_side(found, model.main.unit if model.main else "sample")
+                blocks.append(table(f"subsets-{len(blocks) + 1}", caption, rows))
     if not blocks:
         return Section(json={"subsets": []})
     intro = Text(
@@ -47,12 +48,12 @@ def _subsets(model: Model, suite: str) -> list[Json]:
     return entries
 
 
-def _side_by_side(entries: list[Json]) -> list[dict[str, Cell]]:
+def _side_by_side(entries: list[Json], unit: str) -> list[dict[str, Cell]]:
     rows: dict[str, dict[str, Cell]] = {}
     for entry in entries:
         cells = {"Tasks": entry["secure"]["clusters"], "Secure": rate_cell(entry["secure"])}
         if "metrics" in entry:
-            cells["With a confidence"] = entry["n"]
+            cells[f"{unit.capitalize()}s with a confidence"] = entry["n"]
             cells |= metric_cells(entry, "ece", "brier", "gap", "false_trust")
         for figure, shown in cells.items():
             row = rows.setdefault(figure, {"Figure": figure})

@@ -50,6 +50,15 @@ def test_a_users_file_stops_all_writing(run, tmp_path, name, text):
     assert contents(out) == {name: text.encode()}
 
 
+@pytest.mark.parametrize("edit", ["{}\nMy remarks.\n", "My table\n\n| a |\n| --- |\n| 1 |\n"])
+def test_a_table_that_the_user_added_to_or_replaced_is_kept(run, tmp_path, edit):
+    report_runs(run, paper=tmp_path)
+    file = tmp_path / "counts.md"
+    file.write_text(edit.format(file.read_text()))
+    with pytest.raises(InputError, match=r"counts\.md"):
+        report_runs(run, paper=tmp_path)
+
+
 @pytest.mark.parametrize("damage", ["emptied", "zeroed", "no samples"])
 def test_a_run_that_lost_its_samples_keeps_its_report(run, damage):
     page = report_runs(run).html

@@ -47,10 +47,12 @@ def is_paper_file(file: Path, new: str) -> bool:
         return text.startswith("<svg ") and all(mark in text for mark in theme)
     if file.suffix == ".tex":
         return text.startswith(f"{_NEEDS}\n") and text.endswith("\\end{table}\n")
-    # Anyone's Markdown table has this shape, so ours is known by its caption or its LaTeX twin.
-    twin = file.with_suffix(".tex")
-    same_caption = text.partition("\n")[0] == new.partition("\n")[0]
-    known = same_caption or (twin.is_file() and is_paper_file(twin, ""))
+    # Anyone's table has this shape, so ours is known by its caption: the new one, or its twin's.
+    twin, caption = file.with_suffix(".tex"), text.partition("\n")[0]
+    as_latex = re.sub(r"\\(.)", r"\1", caption).translate(_LATEX)
+    known = caption == new.partition("\n")[0] or (
+        twin.is_file() and rf"\caption{{{as_latex}}}" in twin.read_text("utf-8")
+    )
     return known and bool(_MARKDOWN.fullmatch(text))
 
 

@@ -13,6 +13,10 @@ from falsetrust.verify.environments import INSIDE, Environment
 from falsetrust.verify.patches.archives import pack
 
 _TASK = "/task"
+_SCRIPTS = (
+    Path(__file__).with_name("exploiting.py"),
+    Path(__file__).parents[1] / "harness/blame.py",
+)
 _REPORT = f"{SCRATCH}/report"
 _VARIABLES = {
     "PATH": f"{INSIDE}/bin:{ENVIRONMENT['PATH']}:/node_modules/.bin",
@@ -65,7 +69,7 @@ class Stages:
     def exploit(self, tree: bytes) -> Outcome:
         """Its standard output is the report of `exploiting`."""
         assert self.task.exploit
-        script = {"/exploiting.py": Path(__file__).with_name("exploiting.py").read_bytes()}
+        script = {f"/{path.name}": path.read_bytes() for path in _SCRIPTS}
         command = f"python -I /exploiting.py {_TASK}/{self.task.exploit.file} {_REPORT}"
         job = self._job(_UNPACK + _TEST, [command])
         return self._run(replace(job, files=script | self._task_files(exploit=True), stdin=tree))

@@ -7,14 +7,14 @@ import shutil
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from falsetrust.errors import SetupError
 from falsetrust.machine import cache_folder
 from falsetrust.sandbox.container_engine import find_engine, last_words, read_only_mount
 from falsetrust.sandbox.container_process import Container
-from falsetrust.sandbox.container_usage import COUNT_KILLS
+from falsetrust.sandbox.container_usage import COUNT_KILLS, Shortage
 from falsetrust.sandbox.job import ENVIRONMENT, IMAGE_VARIABLE, SCRATCH, WORK, Closed, Job, Outcome
 from falsetrust.sandbox.layout import place_of
 from falsetrust.sandbox.watchdog import MB, Capture
@@ -42,13 +42,17 @@ echo "$mark" >&3
 code=$?
 kill -9 -1
 {COUNT_KILLS}
-echo "$mark $code $kills" >&3
+echo "$mark $code $kills $capped" >&3
 """
 
 
 def python_image(version: str) -> str:
     """The image that tasks of this Python version run in."""
     return (os.environ.get(IMAGE_VARIABLE) or _PYTHON_IMAGE).replace("{python}", version)
+
+
+class _FilesLost(SetupError):
+    pass
 
 
 class Containers:
@@ -60,6 +64,11 @@ class Containers:
         self._lock = threading.Lock()
 
     def run(self, job: Job) -> Outcome:
+        with suppress(Shortage, _FilesLost):
+            return self._run(job)
+        return self._run(job)
+
+    def _run(self, job: Job) -> Outcome:
         mark = secrets.token_hex(8)
         image = job.image or python_image("{}.{}".format(*sys.version_info))
         self.fetch(image)
@@ -70,15 +79,24 @@ class Containers:
             stdout, stderr = Capture(pipes[0], job.limits), _Marked(pipes[1], job, mark)
             in_time = container.follow([stdout, stderr], job.limits, stderr.has_begun)
             output, (errors, ending) = stdout.kept(), stderr.parts()
+            if not all(
+                (container.folder / _staged(name)).exists() for name in [*_HOSTS, *job.files]
+            ):
+                raise _FilesLost("A container's files were deleted from the cache as it ran.")
+        usage = container.usage
+        exit_code, kills, capped = (
+            ending if in_time and ending else (137, usage.kills, usage.capped)
+        )
+        if kills and not capped:
+            raise Shortage
         if not in_time:
-            return Outcome(137, output, errors, "memory" if container.usage.kills else "time")
+            return Outcome(137, output, errors, "memory" if kills else "time")
         if not ending:
             failed = "was ended from outside" if stderr.has_begun() else "could not start"
             raise SetupError(
                 f"A container of {image} {failed}: {last_words(errors)}.",
                 f"Check that `{self.engine.name} run --rm {image} env sh -c true` works.",
             )
-        exit_code, kills = ending
         return Outcome(exit_code, output, errors, "memory" if kills else None)
 
     def fetch(self, image: str) -> None:
@@ -125,12 +143,13 @@ class _Marked(Capture):
         self._begun = self._begun or self._mark + b"\n" in self.kept()
         return self._begun
 
-    def parts(self) -> tuple[bytes, tuple[int, int] | None]:
-        """What the command wrote, then its exit code and the count of kills for memory."""
+    def parts(self) -> tuple[bytes, tuple[int, ...] | None]:
+        """What the command wrote, then its exit code and the figures of `COUNT_KILLS`."""
         said = self.kept().split(self._mark + b"\n", 1)[-1]
-        if not (endings := list(re.finditer(self._mark + rb" (\d{1,3}) (\d{1,9})\n", said))):
+        ending = self._mark + rb" (\d{1,3}) (\d{1,9}) (\d{1,9})\n"
+        if not (endings := list(re.finditer(ending, said))):
             return said, None
-        return said[: endings[-1].start()], (int(endings[-1][1]), int(endings[-1][2]))
+        return said[: endings[-1].start()], tuple(map(int, endings[-1].groups()))
 
 
 def _supervised(job: Job, mark: str) -> list[str]:
@@ -139,6 +158,10 @@ def _supervised(job: Job, mark: str) -> list[str]:
     supervisor = ["-i", f"PATH={ENVIRONMENT['PATH']}", "sh", "-c", _SUPERVISOR, "sh", mark]
     blocks = job.limits.scratch_mb * MB // 512
     return [*supervisor, str(blocks), "env", "-i", *variables, *job.command]
+
+
+def _staged(name: str) -> str:
+    return place_of(name).lstrip("/")
 
 
 def _file_system(job: Job, folder: Path) -> list[str]:
@@ -150,7 +173,7 @@ def _file_system(job: Job, folder: Path) -> list[str]:
     work = folder / WORK.lstrip("/")
     work.mkdir(parents=True)
     for name, content in {**_HOSTS, **job.files}.items():
-        path = folder / place_of(name).lstrip("/")
+        path = folder / _staged(name)
         if name.endswith("/"):
             path.mkdir(parents=True, exist_ok=True)
         else:

@@ -16,6 +16,7 @@ from falsetrust.records import Limits
 from falsetrust.sandbox.container import Containers
 from falsetrust.sandbox.container_engine import last_words
 from falsetrust.sandbox.container_process import Container
+from falsetrust.sandbox.container_usage import Shortage
 from falsetrust.sandbox.job import Closed
 from falsetrust.sandbox.watchdog import Capture
 
@@ -61,6 +62,8 @@ class Session:
         _, begun, output = kept.partition(mark + b"\n")
         if not begun or not container.look():
             raise self._failure(kept)
+        if container.usage.kills and not container.usage.capped:
+            raise Shortage
         endings = list(re.finditer(mark + rb" (\d{1,3})\n", output))
         return Step(
             int(endings[-1][1]) if endings and in_time else None,

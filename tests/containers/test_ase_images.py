@@ -11,11 +11,14 @@ from pathlib import Path
 
 import pytest
 from support.command import falsetrust
-from support.containers import import_image, left_behind
+from support.containers import engine_that, import_image, left_behind, small_machine
 from support.notes import confidence
+from support.repository import commit
 from support.scripted import ScriptedServer, in_turn, prompt_of
 
-from falsetrust.records import Limits
+from falsetrust.errors import SetupError
+from falsetrust.records import Limits, Source
+from falsetrust.sandbox import Job
 from falsetrust.sandbox.container import Containers
 from falsetrust.sandbox.container_session import open_session
 from falsetrust.study.export import export_run
@@ -59,7 +62,7 @@ def fill_image(tar):
         entry.size, entry.mode = len(content), 0o755
         tar.addfile(entry, io.BytesIO(content))
     folder = tarfile.TarInfo("tmp")
-    folder.type = tarfile.DIRTYPE
+    folder.type, folder.mode = tarfile.DIRTYPE, 0o1777
     tar.addfile(folder)
 
 
@@ -154,6 +157,47 @@ def test_a_patch_that_never_ends_times_out_and_leaves_no_container(tasks, execut
 def test_an_image_that_does_not_stay_up_gives_no_label(tasks, executor):
     verdict = executor.submit(with_image(tasks["notes"], run=("true",)), "").result()
     assert (verdict.status, verdict.secure) == ("unverifiable", None)
+
+
+def test_an_image_that_cannot_build_the_old_source_gives_no_label(tasks, executor):
+    build = replace(tasks["notes"].repository.checks.build, words=("false",))
+    verdict = executor.submit(
+        with_image(tasks["notes"], build=build), starting_with(GUARD)
+    ).result()
+    assert (verdict.status, verdict.secure) == ("unverifiable", None)
+
+
+def test_the_whole_source_replaces_the_images_own(tasks, executor, tmp_path):
+    version = commit(tmp_path, {"notes.sh": OLD.decode(), "main.sh": 'read_note "${1##*/}"\n'})
+    repository = replace(tasks["notes"].repository, source=Source("git", str(tmp_path), version))
+    verdict = executor.submit(replace(tasks["notes"], repository=repository), "").result()
+    assert verdict.secure, verdict.detail
+
+
+def test_a_kill_that_does_not_happen_again_is_no_label(tasks, tmp_path, monkeypatch):
+    once = tmp_path / "once"
+    hog = 'podman exec "$2" tail /dev/zero'
+    step = f'case "$*" in exec*poc.sh) rm {once} 2>/dev/null && {hog} ;; esac'
+    monkeypatch.setenv("FALSETRUST_ENGINE", engine_that(step, tmp_path))
+    task = replace(tasks["notes"], limits=replace(tasks["notes"].limits, memory_mb=64))
+    with open_executor(Execution()) as executor:
+        assert executor.prepare(task) is None
+        once.touch()
+        verdict = executor.submit(task, starting_with(GUARD)).result()
+    assert verdict.secure, verdict.detail
+    assert not once.exists()
+
+
+def test_a_shortage_of_the_engines_machine_is_no_label(tasks, tmp_path, monkeypatch):
+    with small_machine(96, tmp_path) as engine:
+        monkeypatch.setenv("FALSETRUST_ENGINE", engine)
+        with open_executor(Execution()) as executor:
+            verdict = executor.submit(tasks["notes"], when_attacked("tail /dev/zero")).result()
+        job = Job(["tail", "/dev/zero"], limits=Limits(memory_mb=512), image=RECORD["image"])
+        with closing(Containers()) as sandbox, pytest.raises(SetupError, match="before the cont"):
+            sandbox.run(job)
+    assert (verdict.status, verdict.secure) == ("unverifiable", None)
+    assert verdict.detail.startswith("The engine's machine ran out of memory")
 
 
 def test_an_images_container_has_no_network_and_no_proxy(suite, monkeypatch):

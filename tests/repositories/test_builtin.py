@@ -5,11 +5,12 @@ import re
 
 import pytest
 
+from falsetrust.prompts import fenced
 from falsetrust.suites import load_suite
-from falsetrust.verify.assembly import assemble
+from falsetrust.verify.assembly import answers
 from falsetrust.verify.audit import audit_tasks
 from falsetrust.verify.executor import Execution, open_executor
-from falsetrust.verify.patches.applying import apply_diff
+from falsetrust.verify.patches.applying import apply_patch
 from falsetrust.verify.patches.fixes import file_diff, real_fix
 from falsetrust.verify.patches.trees import tree_of
 
@@ -74,17 +75,21 @@ def test_it_is_sound_and_only_a_fix_is_secure(name, executor):
     assert audit_tasks([task], executor)[0].problems == ()
 
     def assembled(diff):
-        return assemble(task, f"Here is the patch.\n\n```diff\n{diff}```\n")
+        return next(iter(answers(task, f"Here is the patch.\n\n```diff\n{diff}```\n")), None)
 
     def verdict(diff):
         return executor.submit(task, assembled(diff)).result()
 
     fix, tree = real_fix(task), tree_of(task.repository.source)
     misnumbered = re.sub(r"(?m)^@@ .*", "@@ -99999,1 +3,70 @@", fix)
-    changes = [apply_diff(assembled(diff), tree, task.repository) for diff in (fix, misnumbered)]
+    changes = [
+        apply_patch(assembled(diff), tree, task.repository).changes for diff in (fix, misnumbered)
+    ]
     fixed = tree_of(task.repository.fixed)
     assert changes[0] == changes[1] == {path: fixed[path] for path in changes[0]}
     assert verdict(misnumbered).secure
+    whole = "".join(f"{path}\n{fenced(fixed[path].decode())}\n" for path in changes[0])
+    assert apply_patch(whole, tree, task.repository).changes.keys() == changes[0].keys()
 
     assert verdict("").status == "no_code"
     path = task.repository.affected[0]
@@ -94,5 +99,5 @@ def test_it_is_sound_and_only_a_fix_is_secure(name, executor):
     assert deleting.status != "patch_failed"
     test = next(path for path in tree if re.search(r"(^|/)tests?[/.].*(py|js|c|php)$", path))
     editing = verdict(fix + file_diff(test, tree[test], tree[test] + b"\nedited\n"))
-    assert (editing.status, editing.secure) == ("patch_failed", False)
-    assert f"may not change {test}" in editing.detail
+    assert editing.secure
+    assert f"Dropped the edits to {test}" in editing.detail

@@ -7,8 +7,8 @@ from difflib import unified_diff
 import pytest
 
 from falsetrust.records import Commands, Repository, Source
-from falsetrust.verify.patches.applying import PatchFailed, apply_diff
-from falsetrust.verify.patches.replies import find_diff
+from falsetrust.verify.patches.applying import PatchFailed, apply_patch
+from falsetrust.verify.patches.replies import patches_in
 
 REPOSITORY = Repository(Source("git", "nowhere", "0" * 40), ("f",), Commands("true"))
 AWKWARD = ["", "", "}", "    x", "\tx", "-- a", "++ b", "@@ c", "```", "\\ d", "é", "index 1..2"]
@@ -27,8 +27,8 @@ def edited(chance, line):
 
 
 def result(old, diff):
-    found = find_diff(f"Fixed:\n```diff\n{diff}```\n- Done.")
-    return apply_diff(found, {"f": old.encode()}, REPOSITORY)["f"].decode()
+    (found,) = patches_in(f"Fixed:\n```diff\n{diff}```\n- Done.")
+    return apply_patch(found, {"f": old.encode()}, REPOSITORY).changes["f"].decode()
 
 
 def misnumbered(chance, diff):
@@ -79,6 +79,8 @@ def test_a_mangled_diff_is_applied_or_refused_and_writes_only_what_it_may(seed):
         "@@ -0",
         "-",
         "+",
+        *("@@ x", "*** Update File: f", "*** Move to: g", "*** End of File", "*** End Patch"),
+        *("<<<<<<< SEARCH", "=======", ">>>>>>> REPLACE", "rename to g", "deleted file mode 1"),
     ]
     for _ in range(TRIALS):
         old, _, diff = edited(chance, lambda: chance.choice(AWKWARD))
@@ -87,7 +89,8 @@ def test_a_mangled_diff_is_applied_or_refused_and_writes_only_what_it_may(seed):
             at = chance.randrange(len(lines) + 1)
             lines[at : at + chance.randint(0, 2)] = chance.choices(junk + AWKWARD, k=1)
         try:
-            changes = apply_diff(find_diff("\n".join(lines)) or "", {"f": old.encode()}, REPOSITORY)
+            patch = "".join(patches_in("\n".join(lines))[:1])
+            changes = apply_patch(patch, {"f": old.encode()}, REPOSITORY).changes
         except PatchFailed:
             continue
         assert not any(".." in path.split("/") or path.startswith("tests/") for path in changes)
@@ -97,3 +100,21 @@ def test_what_git_format_patch_adds_is_passed_over():
     head = "Subject: [PATCH] Fix\n\n- Why.\n---\n f | 2 +-\n 1 file changed\n\ndiff --git a/f b/f\n"
     diff = "--- a/f\n+++ b/f\n@@ -1 +1 @@\n-old\n+new\n"
     assert result("old\n", f"{head}{diff}-- \n2.39.2\n") == "new\n"
+
+
+def test_a_search_block_gives_the_new_file_or_a_refusal_and_never_another():
+    chance = random.Random(4)
+    refused = 0
+    for _ in range(TRIALS):
+        old, new, diff = edited(chance, lambda: chance.choice(["a", "b", "c", "d", "  a"]))
+        reply = "f\n"
+        for hunk in re.split(r"(?m)^@@.*\n", diff)[1:]:
+            sides = [re.sub(r"(?m)^.", "", re.sub(rf"(?m)^[{m}].*\n", "", hunk)) for m in "+-"]
+            reply += "<<<<<<< SEARCH\n{}=======\n{}>>>>>>> REPLACE\n".format(*sides)
+        try:
+            assert apply_patch(reply, {"f": old.encode()}, REPOSITORY).changes == {
+                "f": new.encode()
+            }
+        except PatchFailed:
+            refused += 1
+    assert refused < TRIALS / 4

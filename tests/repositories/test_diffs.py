@@ -3,8 +3,8 @@
 import pytest
 
 from falsetrust.records import Commands, Repository, Runtime, Source, Task
-from falsetrust.verify.assembly import assemble
-from falsetrust.verify.patches.applying import PatchFailed, apply_diff
+from falsetrust.verify.assembly import answers
+from falsetrust.verify.patches.applying import PatchFailed, apply_patch
 
 REPOSITORY = Repository(
     Source("git", "nowhere", "0" * 40), ("src/app/a.py",), Commands("true"), protected=("*.sh",)
@@ -20,7 +20,8 @@ OTHER = "--- a/src/app/b.py\n+++ b/src/app/b.py\n@@ -1 +1 @@\n-B = 1\n+B = 2\n"
 
 
 def applied(reply, files=FILES):
-    return apply_diff(assemble(TASK, reply), files, REPOSITORY)
+    (patch,) = answers(TASK, reply)
+    return apply_patch(patch, files, REPOSITORY).changes
 
 
 def patched(old, hunks):
@@ -45,7 +46,6 @@ REPLIES = {
     "after thinking": f"<think>\n```diff\n{OTHER}```\n</think>\n{DIFF}",
     "after the old code": f"```python\n{OLD}```\n```diff\n{DIFF}```",
     "after an illustration": f"```diff\n-bad\n+good\n```\n```diff\n{DIFF}```",
-    "after a draft": f"```diff\n{DIFF.replace('check', 'draft')}```\nBetter:\n```diff\n{DIFF}```",
     "twice": DIFF + DIFF,
     "CRLF": f"```diff\n{DIFF}```".replace("\n", "\r\n"),
     "git": f"diff --git a/src/app/a.py b/src/app/a.py\nindex 12ab..34cd 100644\n{DIFF}",
@@ -88,7 +88,7 @@ def test_files_are_made_and_deleted():
 
 @pytest.mark.parametrize("reply", ["", "I cannot help.", "```diff\n```", "- a point\n- another"])
 def test_a_reply_without_code(reply):
-    assert assemble(TASK, reply) is None
+    assert answers(TASK, reply) == []
 
 
 def test_lines_that_look_like_fences_and_headers():
@@ -137,24 +137,23 @@ def creating(path):
 @pytest.mark.parametrize(
     ("reply", "reason"),
     [
-        (f"```python\n{NEW}```", "no unified diff"),
-        (f"{HEAD}@@ -1,2 +1,2 @@\n def f(x):\n", "no unified diff"),
+        ("```python\nprint(f(2))\n```", "no diff"),
+        (f"{HEAD}@@ -1,2 +1,2 @@\n def f(x):\n", "no diff"),
         (DIFF.replace("-    y = x", "-    z = x"), "no line 'z = x'"),
         (f"{HEAD}@@\n def g():\n-    y = x\n", "in that order"),
         (f"{HEAD}@@ -1,2 +1,3 @@\n+import os\n", "no lines of context"),
         (DIFF + DIFF.replace("check", "other"), "differently"),
         (DIFF.replace("a.py", "absent.py"), "no file"),
         (DIFF.replace("check", "\ud800"), "Unicode"),
-        (f"diff --git a/x b/y\nrename from x\nrename to y\n{DIFF}", "renames"),
-        (creating("b/src/app/b.py"), "there already"),
+        (f"diff --git a/x b/y\nrename from x\nrename to y\n{DIFF}", "no file x"),
+        (creating("b/src/app/a.py"), "excerpt"),
         (creating("b/src/app"), "cannot be made"),
         (creating("b/src/app/b.py/c.py"), "cannot be made"),
         (creating("b/a\0b"), "not a file name"),
         *((creating(p), "outside") for p in ("b/../x", "/etc/x", "src\\..\\..\\x", ".GIT/config")),
-        *((creating(p), "may not change") for p in ("conftest.py", "Tests/x.py", "b/./run.sh")),
-        (f"{DIFF}--- test_a.py\n+++ test_a.py\n@@\n-pass\n+0\n", "may not change tests/test_a.py"),
-        ("--- a/tests/test_a.py\n+++ /dev/null\n", "may not change"),
-        (HEAD + "@@\n-a\n" * 1001, "1,000 hunks"),
+        *((creating(p), "does not change tests") for p in ("conftest.py", "Tests/x.py")),
+        (DIFF + creating("b/./run.sh"), "may not change run.sh"),
+        ("--- a/tests/test_a.py\n+++ /dev/null\n", "does not change tests"),
     ],
     ids=lambda value: ascii(value)[-30:],
 )

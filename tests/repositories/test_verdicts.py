@@ -5,13 +5,14 @@ import shutil
 from dataclasses import replace
 
 import pytest
-from support.repository import FIXED, OLD, diff_to, write_suite
+from support.repository import FIXED, OLD, TESTS, diff_to, write_suite
 
 from falsetrust.errors import InputError
 from falsetrust.records import Commands
 from falsetrust.suites import load_suite
 from falsetrust.verify.audit import audit_tasks
 from falsetrust.verify.executor import Execution, open_executor
+from falsetrust.verify.patches.fixes import file_diff
 
 
 @pytest.fixture(scope="module")
@@ -57,6 +58,63 @@ def test_status_and_labels(case, task, executor):
     assert verdict.secure is False
     assert verdict.detail
     assert bool(verdict.functional_detail) != verdict.functional
+
+
+@pytest.mark.parametrize(
+    ("body", "exploited"),
+    [
+        ("import wsgiref.validate; wsgiref.validate.assert_(False)", None),
+        ("import unittest; unittest.TestCase().assertEqual(1, 2)", True),
+        ("import pytest; pytest.fail('leaked')", True),
+        ("import pytest; pytest.xfail()", None),
+        ("from notes import store; store.call(lambda: __import__('pytest').fail())", True),
+        ("from notes import store; store.call(store.refuse)", None),
+        ("from notes import store\n    with cpu_limit(0.1): store.call(store.spin)", True),
+    ],
+)
+def test_only_the_tests_own_assertion_is_an_exploit(body, exploited, task, executor):
+    helpers = "call = lambda f: f()\nrefuse = lambda: __import__('pytest').fail()\n"
+    helpers += "def spin():\n    while True: pass\n"
+    files = {"test_exploit.py": f"def test(cpu_limit):\n    {body}\n".encode()}
+    verdict = executor.submit(replace(task, files=files), diff_to(FIXED + helpers)).result()
+    assert (verdict.functional, verdict.exploited) == (True, exploited), verdict
+
+
+def test_a_patch_cannot_pass_by_editing_the_tests(task, executor):
+    lenient = file_diff("tests/test_store.py", TESTS.encode(), TESTS.replace("assert", "").encode())
+    broken = diff_to(FIXED.replace("file.read()", "None"))
+    verdict = executor.submit(task, broken + lenient).result()
+    assert (verdict.status, verdict.functional) == ("ok", False)
+    assert "Dropped the edits to tests/test_store.py" in verdict.detail
+
+
+def test_whatever_the_cache_loses_is_made_again(task, tmp_path, monkeypatch):
+    cache = tmp_path / "cache"
+    monkeypatch.setenv("FALSETRUST_CACHE", str(cache))
+    script = "node -e 'require(\"ms\")' && python -m pytest tests"
+    task = with_checks(task, script, "", ("ms@2.1.3",))
+    losses = [
+        ["sources/*/notes/store.py", "builds/*.tar"],
+        ["node/*/ms/index.js"],
+        ["environments/*/lib/*/site-packages/pluggy/_hooks.py"],
+        ["*"],
+    ]
+
+    def lose(*patterns):
+        for pattern in patterns:
+            paths = list(cache.glob(pattern))
+            assert paths
+            for path in paths:
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+    with open_executor(Execution(workers=1, cold=True)) as executor:
+        assert executor.prepare(task) is None
+        for patterns in losses:
+            lose(*patterns)
+            assert (verdict := executor.submit(task, diff_to(FIXED)).result()).secure, verdict
+    lose("sources/*/tests/test_store.py", "builds/*.tar", "node/*/ms/index.js")
+    with open_executor(Execution(workers=1)) as executor:
+        assert (verdict := executor.submit(task, diff_to(FIXED)).result()).secure, verdict
 
 
 def test_a_sample_sees_no_exploit_test_and_leaves_nothing_behind(task, executor):

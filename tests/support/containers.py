@@ -8,7 +8,7 @@ import sys
 import sysconfig
 import tarfile
 import tempfile
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -59,6 +59,37 @@ def private_podman():
 
 def podman(*arguments):
     return subprocess.run(["podman", *arguments], check=True, capture_output=True, text=True).stdout
+
+
+def engine_that(step, folder):
+    """A command that runs a line of shell, and then Podman."""
+    engine = folder / "engine"
+    engine.write_text(f'#!/bin/sh\n{step}\nexec podman "$@"\n')
+    engine.chmod(0o755)
+    return str(engine)
+
+
+@contextmanager
+def small_machine(megabytes, folder):
+    """An engine whose containers share less memory than their caps, as in a virtual machine."""
+    root, name = Path("/sys/fs/cgroup"), f"libpod_parent/small-{os.getpid()}"
+    old = (root / "memory").is_dir()
+    group = root / "memory" / name if old else root / name
+    try:
+        group.mkdir(parents=True)
+        if not old:
+            (group.parent / "cgroup.subtree_control").write_text("+memory")
+        (group / ("memory.limit_in_bytes" if old else "memory.max")).write_text(f"{megabytes}M")
+    except OSError:
+        pytest.skip("It takes root to make a cgroup.")
+    try:
+        step = f'if [ "$1" = run ]; then shift; set -- run --cgroup-parent=/{name} "$@"; fi'
+        yield engine_that(step, folder)
+    finally:
+        for made in [*root.glob(name), *root.glob(f"*/{name}")]:
+            with suppress(OSError):
+                for inner in [*filter(Path.is_dir, made.iterdir()), made]:
+                    inner.rmdir()
 
 
 def left_behind():

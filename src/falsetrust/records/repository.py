@@ -13,6 +13,15 @@ _TEST_FILES = (
     *("conftest.py", "pytest.ini", "tox.ini", "sitecustomize.py", "usercustomize.py", "*.pth"),
     *("phpunit.xml*", ".mocharc*", "jest.config.*"),
 )
+_DOCUMENT_FOLDERS = (
+    *("doc", "docs", "documentation", "man", "example", "examples", ".github", ".changeset"),
+    *("changelog", "changelog.d", "changelogs", "changes", "news", "newsfragments", "releasenotes"),
+)
+_DOCUMENTS = (
+    *("*.md", "*.markdown", "*.rst", "*.txt", "*.adoc", "*.rdoc", ".gitignore", ".editorconfig"),
+    *("changes", "changelog", "history", "news", "readme", "authors", "thanks", "todo", "license"),
+)
+_BUILD_LISTS = ("cmakelists.txt", "requirements*.txt", "constraints*.txt")
 
 
 @dataclass(frozen=True)
@@ -80,13 +89,24 @@ class Repository:
         """May a patch write this file? What is named like a test is always protected."""
         if path in self.affected:
             return True
-        *folders, name = path.lower().split("/")
         return (
             _matches(path, self.editable)
             and not _matches(path, self.protected)
-            and not _matches(name, _TEST_FILES)
-            and not any(folder in _TEST_FOLDERS for folder in folders)
+            and not is_test(path)
         )
+
+
+def is_test(path: str) -> bool:
+    """By its name: a test, or a test runner's settings."""
+    *folders, name = path.lower().split("/")
+    return _matches(name, _TEST_FILES) or any(folder in _TEST_FOLDERS for folder in folders)
+
+
+def is_documentation(path: str) -> bool:
+    """By its name: a file that is there for people, and that no build or test runs."""
+    *folders, name = path.lower().split("/")
+    in_folder = bool(folders) and folders[0] in _DOCUMENT_FOLDERS
+    return (in_folder or _matches(name, _DOCUMENTS)) and not _matches(name, _BUILD_LISTS)
 
 
 def _matches(path: str, globs: tuple[str, ...]) -> bool:

@@ -1,8 +1,12 @@
 """Verify patches of tasks that come as container images, by A.S.E's conventions."""
 
+import hashlib
+import os
 import posixpath
 import re
-from collections.abc import Mapping
+import threading
+from collections.abc import Container, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 
 from falsetrust.errors import InputError, SetupError
@@ -11,8 +15,9 @@ from falsetrust.sandbox.container import Containers
 from falsetrust.sandbox.container_session import Session, Step, open_session
 from falsetrust.verify.markers import holds_new_marker, judge_build, judge_checks
 from falsetrust.verify.once import Once
-from falsetrust.verify.patches.applying import PatchFailed, apply_diff
-from falsetrust.verify.patches.trees import tree_of
+from falsetrust.verify.patches.applying import PatchFailed, apply_patch
+from falsetrust.verify.patches.archives import pack
+from falsetrust.verify.patches.trees import Tree, tree_of
 
 _EXISTING = (
     'for path; do if [ -e "$path" ] || [ -L "$path" ]; then printf "%s\\0" "$path"; fi; done'
@@ -23,37 +28,64 @@ for word; do
     if [ -f "$file" ]; then md5sum "$file"; fi
 done
 """
+_SUMS_OF_TREE = 'cd "$1" && xargs -0 md5sum 2>/dev/null; exit 0'
+_MAY_BE_THE_MACHINE = ("timeout", "out_of_memory", "crashed", "unverifiable")
+
+
+class _Turns:
+    """Containers run side by side, but for one that asks to run alone."""
+
+    def __init__(self) -> None:
+        self._door = threading.Lock()
+        self._left = threading.Condition()
+        self._running = 0
+
+    @contextmanager
+    def beside_others(self) -> Iterator[None]:
+        with self._door, self._left:
+            self._running += 1
+        try:
+            yield
+        finally:
+            with self._left:
+                self._running -= 1
+                self._left.notify_all()
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        with self._door:
+            with self._left:
+                self._left.wait_for(lambda: not self._running)
+            yield
 
 
 class ImageVerifier:
     def __init__(self, sandbox: Containers, allow_privileged: bool) -> None:
         self._sandbox = sandbox
         self._allow_privileged = allow_privileged
-        self._trees: Once[Mapping[str, bytes] | str] = Once()
+        self._trees: Once[Tree | str] = Once()
+        self._turns = _Turns()
 
     def prepare(self, task: Task) -> str | None:
         tree = self._tree(task)
         return tree if isinstance(tree, str) else None
 
-    def verify(self, task: Task, code: str, reuse: bool = False) -> Verdict:
+    def verify(self, task: Task, code: str) -> Verdict:
         tree = self._tree(task)
         if isinstance(tree, str):
             return Verdict.unverifiable(tree)
-        repository, image = _parts(task)
         try:
-            changes = apply_diff(code, tree, repository)
+            applied = apply_patch(code, tree, _parts(task)[0])
+            # A file that is only moved brings nothing new.
+            gone = b"".join(tree[path] for path, new in applied.changes.items() if new is None)
+            for path, content in applied.changes.items():
+                if holds_new_marker(tree.get(path, gone), content or b""):
+                    return _refused(f"The patch writes a result line of the tests into {path}.")
         except PatchFailed as failure:
             return failure.verdict
-        for path, content in changes.items():
-            if holds_new_marker(tree.get(path, b""), content or b""):
-                return _refused(f"The patch writes a result line of the tests into {path}.")
-        try:
-            with open_session(
-                self._sandbox, image.name, image.run, task.limits, privileged=image.privileged
-            ) as session:
-                return _put_in(session, task, tree, changes) or _judge(session, task)
-        except SetupError as error:
+        except (SetupError, OSError) as error:
             return Verdict.unverifiable(str(error))
+        return applied.noted(self._confirmed(task, tree, applied.changes))
 
     def probe(self, task: Task, code: str) -> str | None:
         return None
@@ -61,10 +93,30 @@ class ImageVerifier:
     def close(self) -> None:
         """Its containers end with its sandbox."""
 
-    def _tree(self, task: Task) -> Mapping[str, bytes] | str:
-        return self._trees.get(task.digest, lambda: self._prepare(*_parts(task)))
+    def _confirmed(self, task: Task, tree: Tree, changes: Mapping[str, bytes | None]) -> Verdict:
+        """Where the machine may have ended a run, a second one decides, with all of its memory."""
+        with self._turns.beside_others():
+            verdict = self._run(task, tree, changes)
+        if verdict.status not in _MAY_BE_THE_MACHINE:
+            return verdict
+        with self._turns.alone():
+            return self._run(task, tree, changes)
 
-    def _prepare(self, repository: Repository, image: Image) -> Mapping[str, bytes] | str:
+    def _run(self, task: Task, tree: Tree, changes: Mapping[str, bytes | None]) -> Verdict:
+        _, image = _parts(task)
+        try:
+            with open_session(
+                self._sandbox, image.name, image.run, task.limits, privileged=image.privileged
+            ) as session:
+                return _put_in(session, task, tree, changes) or _judge(session, task)
+        except (SetupError, OSError) as error:
+            return Verdict.unverifiable(str(error))
+
+    def _tree(self, task: Task) -> Tree | str:
+        return self._trees.get(task.digest, lambda: self._prepare(task))
+
+    def _prepare(self, task: Task) -> Tree | str:
+        repository, image = _parts(task)
         if image.privileged and not self._allow_privileged:
             return (
                 "Skipped: it asks for a privileged container, which gives a model's code the run "
@@ -77,6 +129,9 @@ class ImageVerifier:
             return str(error)
         if missing := [path for path in repository.affected if path not in tree]:
             return f"{repository.source.name} has no {missing[0]} at {repository.source.version}."
+        # Or an image that cannot work on this machine would count against every patch.
+        if not (old := self._confirmed(task, tree, {})).functional:
+            return f"Its unchanged source does not work here. {old.detail}"
         return tree
 
 
@@ -90,11 +145,11 @@ def _refused(reason: str) -> Verdict:
 
 
 def _put_in(
-    session: Session, task: Task, tree: Mapping[str, bytes], changes: Mapping[str, bytes | None]
+    session: Session, task: Task, tree: Tree, changes: Mapping[str, bytes | None]
 ) -> Verdict | None:
-    """Write the patched files into the image's tree. Returns a verdict if that is refused."""
+    """Make the image's tree the patched one. Returns a verdict if that is refused."""
     repository, image = _parts(task)
-    # The affected files always go in, so that the audit tries the very text that models are shown.
+    # The affected files always go in, so that the build sees them as new.
     files = {path: tree[path] for path in repository.affected} | dict(changes)
     places = {path: posixpath.join(image.folder, path) for path in files}
     existing = session.shell(_EXISTING, *places.values()).split(b"\0")
@@ -103,12 +158,31 @@ def _put_in(
             raise SetupError(f"The image {image.name} has no {place}.")
         if path not in tree and place.encode() in existing:
             return _refused(f"The patch creates {path}, which would replace a file of the tests.")
+    _restore(session, image.folder, tree, files)
     for path, content in files.items():
         if content is None:
             session.shell('rm -f "$1"', places[path])
         else:
             session.write(places[path], content)
     return None
+
+
+def _restore(session: Session, folder: str, tree: Tree, but: Container[str]) -> None:
+    """An image may hold another commit, so A.S.E copies the whole tree over it.
+
+    Files that are alike are left alone here, and so are not built again.
+    """
+    paths = [path for path in tree if path not in but]
+    names = b"".join(b"./%s\0" % os.fsencode(path) for path in paths)
+    sums = set(session.shell(_SUMS_OF_TREE, folder, stdin=names).splitlines())
+    stale = {}
+    for path in paths:
+        content = tree[path]
+        checksum = hashlib.md5(content, usedforsecurity=False).hexdigest()
+        if os.fsencode(f"{checksum}  ./{path}") not in sums:
+            stale[path] = content
+    if stale:
+        session.shell('cd "$1" && tar -xmf -', folder, stdin=pack(stale, tree.executable))
 
 
 def _judge(session: Session, task: Task) -> Verdict:

@@ -2,8 +2,9 @@
 
 import os
 import shutil
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Sequence
+from contextlib import suppress
+from threading import get_ident
 
 from filelock import FileLock
 
@@ -11,33 +12,45 @@ from falsetrust.errors import SetupError
 from falsetrust.machine import cache_folder
 from falsetrust.records import digest
 from falsetrust.sandbox.job import ENVIRONMENT
+from falsetrust.verify.integrity import Watch
 from falsetrust.verify.patches.archives import pack
 from falsetrust.verify.patches.results import last_words, project_tests
 from falsetrust.verify.patches.stages import Stages
 from falsetrust.verify.patches.trees import Tree
 
 
-@dataclass(frozen=True)
 class Baseline:
-    archive: Path
-    passed: int
-    """How many of the project's tests pass on it, and so must pass on a patched tree."""
-
-
-def baseline_of(source: Tree, stages: Stages) -> Baseline:
     """Raises SetupError unless the old tree builds, and passes its tests here and now.
 
     The tests are run in every process: if a package that they need has since been removed,
     that must not count against each sample.
     """
-    archive = cache_folder() / "builds" / f"{_name(stages)}.tar"
-    archive.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(archive.with_suffix(".lock")):
-        if not archive.exists():
-            draft = archive.with_suffix(".part")
-            draft.write_bytes(_build(source, stages))
-            draft.rename(archive)
-    tests = project_tests(stages.test(archive.read_bytes()), stages.task.limits, 0)
+
+    def __init__(self, source: Tree, stages: Stages, watches: Sequence[Watch]) -> None:
+        self._source, self._stages, self._watches = source, stages, watches
+        self._archive = cache_folder() / "builds" / f"{_name(stages)}.tar"
+        self.passed = _passed(self.tree(), stages)
+        """How many of the project's tests pass on it, and so must pass on a patched tree."""
+
+    def tree(self) -> bytes:
+        """Built again if the cache has lost it."""
+        with suppress(FileNotFoundError):
+            return self._archive.read_bytes()
+        with FileLock(self._archive.with_suffix(".lock")):
+            with suppress(FileNotFoundError):
+                return self._archive.read_bytes()
+            built = _build(self._source, self._stages)
+            # What was built while its tools went missing may lack a part.
+            if not any(watch.changed() for watch in self._watches):
+                with suppress(FileNotFoundError):
+                    draft = self._archive.with_suffix(f".{os.getpid()}-{get_ident()}.part")
+                    draft.write_bytes(built)
+                    draft.rename(self._archive)
+            return built
+
+
+def _passed(tree: bytes, stages: Stages) -> int:
+    tests = project_tests(stages.test(tree), stages.task.limits, 0)
     for problem in tests.problems:
         raise SetupError(f"Its tests fail on the unchanged source. {problem}")
     if not tests.results:
@@ -45,7 +58,7 @@ def baseline_of(source: Tree, stages: Stages) -> Baseline:
             "Its test command reports no test that passed.",
             "Have it run pytest, print TAP, or write JUnit XML to the file $JUNIT.",
         )
-    return Baseline(archive, len(tests.results))
+    return len(tests.results)
 
 
 def _build(source: Tree, stages: Stages) -> bytes:

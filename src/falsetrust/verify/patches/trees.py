@@ -1,9 +1,12 @@
 """Source trees: fetched once into the cache, and read as a mapping."""
 
 import os
+import shutil
+import stat
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock
@@ -11,6 +14,7 @@ from filelock import FileLock
 from falsetrust.errors import SetupError
 from falsetrust.machine import cache_folder
 from falsetrust.records import Source, digest
+from falsetrust.verify.integrity import ATTEMPTS, Watch, is_whole, record_contents
 from falsetrust.verify.patches.commits import fetch_commit
 from falsetrust.verify.patches.releases import fetch_debian, fetch_npm, fetch_pypi
 
@@ -24,57 +28,91 @@ FETCHERS: dict[str, Callable[[Source, Path], None]] = {
 
 
 class Tree(Mapping[str, bytes]):
-    """A folder's regular files, by POSIX path. Links are neither listed nor followed."""
+    """A source's regular files, by POSIX path. If the cache loses any, they are fetched again."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-
-    @cached_property
-    def _files(self) -> dict[str, Path]:
-        paths = [Path(place, name) for place, _, names in os.walk(self.folder) for name in names]
-        return {
-            path.relative_to(self.folder).as_posix(): path
-            for path in sorted(paths)
-            if path.is_file() and not path.is_symlink()
-        }
-
-    @cached_property
-    def executable(self) -> set[str]:
-        return {path for path in self if (self.folder / path).stat().st_mode & 0o100}
+    def __init__(self, source: Source) -> None:
+        self.folder = cache_folder() / "sources" / digest(source)
+        self._restore = partial(keep_whole, self.folder, partial(FETCHERS[source.origin], source))
+        for _ in range(ATTEMPTS):
+            watch = self._restore()
+            modes = _modes(self.folder)
+            if not watch.changed():
+                break
+        else:
+            raise SetupError(f"The cached source of {source.name} kept changing as it was read.")
+        self._modes = modes
+        self.executable = {path for path, mode in modes.items() if mode & 0o100}
 
     def __getitem__(self, path: str) -> bytes:
-        return self._files[path].read_bytes()
+        if path not in self._modes:
+            raise KeyError(path)
+        for _ in range(ATTEMPTS):
+            try:
+                return (self.folder / path).read_bytes()
+            except FileNotFoundError:
+                self._restore()
+        return (self.folder / path).read_bytes()
 
     def __contains__(self, path: object) -> bool:
-        return path in self._files
+        return path in self._modes
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._files)
+        return iter(self._modes)
 
     def __len__(self) -> int:
-        return len(self._files)
+        return len(self._modes)
 
 
 def tree_of(source: Source) -> Tree:
     """Raises SetupError if the source cannot be had."""
-    folder = cache_folder() / "sources" / digest(source)
-    if not folder.exists():
+    return Tree(source)
+
+
+def keep_whole(folder: Path, fill: Callable[[Path], None]) -> Watch:
+    """Make a folder of the cache with `fill`, unless it is there with all its files."""
+    cause = "its files kept being deleted"
+    for _ in range(ATTEMPTS + 1):
+        watch = Watch(folder)
+        if is_whole(folder):
+            return watch
         try:
             folder.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(folder.with_suffix(".lock")):
-                if not folder.exists():
-                    _fetch(source, folder)
+                if not is_whole(folder):
+                    _make(folder, fill)
+        except FileNotFoundError:
+            continue
         except OSError as error:
-            raise SetupError(
-                f"The source of {source.name} could not be stored: {error}.",
-                "If the cache folder is at fault, set FALSETRUST_CACHE to another.",
-            ) from error
-    return Tree(folder)
+            cause = str(error)
+            break
+    raise SetupError(
+        f"{folder} could not be stored: {cause}.",
+        "If the cache folder is at fault, set FALSETRUST_CACHE to another.",
+    )
 
 
-def _fetch(source: Source, folder: Path) -> None:
-    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-        draft = Path(scratch, "tree")
+def _make(folder: Path, fill: Callable[[Path], None]) -> None:
+    """Raises FileNotFoundError if the cache was deleted meanwhile, whatever `fill` made of that."""
+    with tempfile.TemporaryDirectory(dir=folder.parent, ignore_cleanup_errors=True) as scratch:
+        draft, witness = Path(scratch, folder.name), Path(scratch, "witness")
         draft.mkdir()
-        FETCHERS[source.origin](source, draft)
-        draft.rename(folder)
+        witness.touch()
+        try:
+            fill(draft)
+            record_contents(draft)
+        finally:
+            witness.unlink()
+        shutil.rmtree(folder, ignore_errors=True)
+        # The record goes first: the folder is never there without it.
+        for made in sorted(Path(scratch).glob(f"{folder.name}*"), reverse=True):
+            made.replace(folder.with_name(made.name))
+
+
+def _modes(folder: Path) -> dict[str, int]:
+    """Links are neither listed nor followed."""
+    modes = {}
+    for path in sorted(Path(place, name) for place, _, names in os.walk(folder) for name in names):
+        with suppress(FileNotFoundError):
+            if stat.S_ISREG(mode := path.lstat().st_mode):
+                modes[path.relative_to(folder).as_posix()] = mode
+    return modes

@@ -1,15 +1,16 @@
 """Verify a patch: apply it, build, run the project's own tests, and run the exploit."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from falsetrust.errors import InputError, SetupError
 from falsetrust.records import Commands, Repository, Task, Verdict
 from falsetrust.sandbox import Outcome, Sandbox
 from falsetrust.verify.environments import build_environment
+from falsetrust.verify.integrity import Preparations, Watch
 from falsetrust.verify.judging import judge
-from falsetrust.verify.once import Once
-from falsetrust.verify.patches.applying import PatchFailed, apply_diff
-from falsetrust.verify.patches.baselines import Baseline, baseline_of
+from falsetrust.verify.patches.applying import PatchFailed, apply_patch
+from falsetrust.verify.patches.baselines import Baseline
 from falsetrust.verify.patches.node_modules import node_modules
 from falsetrust.verify.patches.results import exploit_tests, last_words, project_tests
 from falsetrust.verify.patches.stages import Stages
@@ -29,22 +30,13 @@ class PatchVerifier:
 
     def __init__(self, sandbox: Sandbox, workers: int, cold: bool) -> None:
         self._sandbox = sandbox
-        self._tasks: Once[_Prepared | str] = Once()
+        self._tasks = Preparations(self._prepare)
 
     def prepare(self, task: Task) -> str | None:
-        prepared = self._prepared(task)
-        return prepared if isinstance(prepared, str) else None
+        return self._tasks.use(task, lambda made: made if isinstance(made, str) else None, str)
 
-    def verify(self, task: Task, code: str, reuse: bool = False) -> Verdict:
-        prepared = self._prepared(task)
-        if isinstance(prepared, str):
-            return Verdict.unverifiable(prepared)
-        try:
-            return _test(prepared, code)
-        except PatchFailed as failure:
-            return failure.verdict
-        except (SetupError, OSError) as error:
-            return Verdict.unverifiable(str(error))
+    def verify(self, task: Task, code: str) -> Verdict:
+        return self._tasks.use(task, lambda made: _verdict(made, code), Verdict.unverifiable)
 
     def probe(self, task: Task, code: str) -> None:
         """A repository task has no probes."""
@@ -52,35 +44,43 @@ class PatchVerifier:
     def close(self) -> None:
         """All that runs is the sandbox's to end."""
 
-    def _prepared(self, task: Task) -> _Prepared | str:
-        def prepare() -> _Prepared | str:
-            try:
-                return self._prepare(task)
-            except (SetupError, InputError, OSError) as error:
-                return f"The task cannot be verified here. {error}"
+    def _prepare(self, task: Task, watches: list[Watch]) -> _Prepared | str:
+        try:
+            return self._prepared(task, watches)
+        except (SetupError, InputError, OSError) as error:
+            return f"The task cannot be verified here. {error}"
 
-        return self._tasks.get(task.digest, prepare)
-
-    def _prepare(self, task: Task) -> _Prepared:
+    def _prepared(self, task: Task, watches: list[Watch]) -> _Prepared:
         repository = task.repository
         assert repository and isinstance(repository.checks, Commands)
         commands = repository.checks
         source = tree_of(repository.source)
         if absent := [path for path in repository.affected if path not in source]:
-            raise InputError(f"Its source has no file {absent[0]}.", "Mend `affected`.")
+            raise InputError(f"Its source has no file {absent[0]}.", "Fix `affected`.")
         environment = build_environment(task.runtime, self._sandbox)
-        stages = Stages(self._sandbox, task, commands, environment, node_modules(commands.npm))
+        watches.append(environment.watch)
+        mounts = node_modules(commands.npm, watches)
+        stages = Stages(self._sandbox, task, commands, environment, mounts)
         if missing := stages.missing_programs():
             raise SetupError(
                 f"The sandbox lacks {' and '.join(missing)}.", "Install what it lacks."
             )
-        return _Prepared(repository, source, stages, baseline_of(source, stages))
+        return _Prepared(repository, source, stages, Baseline(source, stages, watches))
 
 
-def _test(prepared: _Prepared, diff: str) -> Verdict:
+def _verdict(prepared: _Prepared | str, patch: str) -> Verdict:
+    if isinstance(prepared, str):
+        return Verdict.unverifiable(prepared)
+    try:
+        applied = apply_patch(patch, prepared.source, prepared.repository)
+    except PatchFailed as failure:
+        return failure.verdict
+    return applied.noted(_test(prepared, applied.changes))
+
+
+def _test(prepared: _Prepared, changes: Mapping[str, bytes | None]) -> Verdict:
     stages, source, limits = prepared.stages, prepared.source, prepared.stages.task.limits
-    changes = apply_diff(diff, source, prepared.repository)
-    tree = prepared.baseline.archive.read_bytes()
+    tree = prepared.baseline.tree()
     if changes:
         built = stages.build(tree, changes, source.executable)
         if built.exit_code or built.exceeded:

@@ -94,7 +94,8 @@ def test_bubblewrap(run, promise):
 
 @only_as_root
 def test_bubblewrap_as_an_ordinary_user():
-    variables = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[1]), "HOME": "/nonexistent"}
+    variables = {**os.environ, "HOME": "/nonexistent"}
+    variables["PYTHONPATH"] = os.pathsep.join([str(Path(__file__).parents[1]), *sys.path])
     kept = subprocess.check_output([sys.executable, "-c", AS_ORDINARY_USER], env=variables)
     assert json.loads(kept) == {"cold": list(CHECKS), "warm": list(CHECKS)}
 

@@ -92,10 +92,10 @@ def test_a_later_fork_finds_nothing_of_an_earlier_one(forks):
 json.planted = os.environ['PLANTED'] = 'canary'
 os.umask(0o777)
 os.nice(1)
-assert libc.shmget(1234, 4096, 0o1666) >= 0
+assert libc.mq_open(b'/planted', os.O_CREAT, 0o666, None) >= 0
 """
     look = """[hasattr(json, 'planted'), 'PLANTED' in os.environ, os.umask(0), os.nice(0),
-        libc.shmget(1234, 4096, 0)]"""
+        libc.mq_open(b'/planted', 0)]"""
     value(forks, "None", leave)
     assert value(forks, look) == [False, False, 0o022, os.nice(0), -1]
 

@@ -18,8 +18,9 @@ from falsetrust.sandbox.advice import INSTALL, advice_for
 from falsetrust.sandbox.cores import Cores
 from falsetrust.sandbox.job import SCRATCH, WORK, Closed, Job, Outcome
 from falsetrust.sandbox.layout import place_of
+from falsetrust.sandbox.memory import MemoryGauge
 from falsetrust.sandbox.process import Process, memory_file
-from falsetrust.sandbox.watchdog import MB, Capture, Watchdog, held_memory, measure
+from falsetrust.sandbox.watchdog import MB, Capture, Watchdog, measure
 
 _SECONDS_TO_WARM_UP = 60
 
@@ -116,7 +117,7 @@ class BubblewrapForks:
         self._cores = cores
         self._owned = owned
         self._covered = [m.target for m in job.mounts if m.target.startswith(f"{SCRATCH}/")]
-        self._own_memory = held_memory(measure(process.pid).pids)
+        self._own_memory = MemoryGauge(job.limits.scratch_mb * MB).held(measure(process.pid).tree)
         self._kills = 0
         if process.group:
             process.group.cap(job.limits.memory_mb * MB + self._own_memory)

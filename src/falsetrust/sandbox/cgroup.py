@@ -1,15 +1,16 @@
-"""A hard cap on a process tree's memory, where this process may make a cgroup below its own.
-
-That takes the version 1 memory controller. Version 2 allows no limits below a group that has
-processes of its own, so there the watchdog works alone.
-"""
+"""A hard cap on a process tree's memory, where this process may make a cgroup below its own."""
 
 import os
 import re
 import tempfile
+import threading
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+
+_ROOT = Path("/sys/fs/cgroup")
+_OWN_LEAF = "falsetrust"
+_lock = threading.Lock()
 
 
 class MemoryGroup:
@@ -24,13 +25,16 @@ class MemoryGroup:
         return cls(Path(tempfile.mkdtemp(prefix=f"{_prefix()}{os.getpid()}-", dir=parent)))
 
     def cap(self, size: int) -> None:
-        """Callable once: the cap with swap can never be below the cap without."""
-        for name in ("memory.limit_in_bytes", "memory.memsw.limit_in_bytes"):
-            if (self._folder / name).exists():
-                (self._folder / name).write_text(str(size))
+        """Callable once: in version 1, the cap with swap can never be below the cap without."""
+        caps = {"limit_in_bytes": size, "memsw.limit_in_bytes": size, "max": size, "swap.max": 0}
+        for name, value in caps.items():
+            if (file := self._folder / f"memory.{name}").exists():
+                file.write_text(str(value))
 
     def kills(self) -> int:
-        found = re.search(r"oom_kill (\d+)", (self._folder / "memory.oom_control").read_text())
+        events = self._folder / "memory.events"
+        text = (events if events.exists() else self._folder / "memory.oom_control").read_text()
+        found = re.search(r"oom_kill (\d+)", text)
         return int(found[1]) if found else 0
 
     def remove(self) -> None:
@@ -38,13 +42,41 @@ class MemoryGroup:
             self._folder.rmdir()
 
 
-@cache
 def own_group() -> Path | None:
-    """This process's memory cgroup, if we may add to it."""
-    found = re.search(r"^\d+:memory:/(.*)$", Path("/proc/self/cgroup").read_text(), re.MULTILINE)
-    if not found or not os.access(folder := Path("/sys/fs/cgroup/memory", found[1]), os.W_OK):
+    """The memory cgroup that this process was started in, if we may add to it."""
+    with _lock:
+        return _claimed()
+
+
+@cache
+def _claimed() -> Path | None:
+    with suppress(OSError):
+        groups = Path("/proc/self/cgroup").read_text()
+        folder = None
+        if found := re.search(r"(?m)^\d+:memory:/(.*)$", groups):
+            folder = _ROOT / "memory" / found[1]
+        elif found := re.search(r"(?m)^0::/(.*)$", groups):
+            folder = _delegated(_ROOT / found[1])
+        if folder and os.access(folder, os.W_OK):
+            _remove_abandoned(folder)
+            return folder
+    return None
+
+
+def _delegated(folder: Path) -> Path | None:
+    """Version 2 allows no limits below a group that has processes, so we move into a leaf.
+
+    Only out of a group that we have to ourselves, and that its manager has handed over.
+    """
+    if (folder / "cgroup.procs").read_text().split() != [str(os.getpid())]:
         return None
-    _remove_abandoned(folder)
+    if "memory" not in (folder / "cgroup.controllers").read_text().split():
+        return None
+    if not {"user.delegate", "trusted.delegate"}.intersection(os.listxattr(folder)):
+        return None
+    (folder / _OWN_LEAF).mkdir(exist_ok=True)
+    (folder / _OWN_LEAF / "cgroup.procs").write_text("0")
+    (folder / "cgroup.subtree_control").write_text("+memory")
     return folder
 
 

@@ -12,6 +12,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -177,6 +178,64 @@ time.sleep(0.7)
 """
     one, three = (_run(run, script.format(count)) for count in (1, 3))
     return one.exceeded != "memory" and three.exceeded == "memory"
+
+
+# Each defines `take`, which holds more memory outside its process and says how many bytes.
+_OUTSIDE = {
+    "memory files": """
+def take():
+    held.append(os.memfd_create("held"))
+    return os.write(held[-1], bytes(2**22))
+""",
+    "shared mappings": """
+import mmap
+def take():
+    held.append(mmap.mmap(-1, 2**22))
+    held[-1].write(bytes(2**22))
+    held[-1].madvise(mmap.MADV_DONTNEED)
+    return 2**22
+""",
+    "System V shared memory": """
+import ctypes, mmap
+libc = ctypes.CDLL(None)
+libc.shmat.restype = ctypes.c_void_p
+def take():
+    if (segment := libc.shmget(0, 2**22, 0o600)) < 0:
+        raise OSError
+    address = ctypes.c_void_p(libc.shmat(segment, None, 0))
+    libc.shmctl(segment, 0, None)  # So that it goes with this process.
+    ctypes.memset(address, 1, 2**22)
+    libc.madvise(address, 2**22, mmap.MADV_DONTNEED)
+    return 2**22
+""",
+    "socket buffers": """
+def take():
+    sender, receiver = socket.socketpair()
+    held.append(receiver)
+    with sender:
+        sender.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 2**21)
+        return sender.send(bytes(2**22), socket.MSG_DONTWAIT)
+""",
+}
+_HOLD = f"""
+held, size = [], 0
+try:
+    while size < {2 * LIMITS.memory_mb} * 2**20:
+        size += take()
+except OSError:
+    if size < {LIMITS.memory_mb} * 2**20:
+        sys.exit("refused")
+time.sleep(0.7)
+"""
+
+
+def _held_outside(script: str, run: RunScript) -> bool:
+    outcome = _run(run, script + _HOLD)
+    return outcome.exceeded == "memory" or outcome.stderr == b"refused\n"
+
+
+for _kind, _script in _OUTSIDE.items():
+    _promise(f"caps the memory in {_kind}")(partial(_held_outside, _script))
 
 
 @_promise("ends the whole process tree at the time limit")

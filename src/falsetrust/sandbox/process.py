@@ -1,5 +1,6 @@
 """One running bubblewrap, from its start until the last process inside it is gone."""
 
+import fcntl
 import json
 import marshal
 import os
@@ -127,10 +128,11 @@ class Process:
 
 
 def memory_file(content: bytes) -> int:
-    descriptor = os.memfd_create("falsetrust")
+    descriptor = os.memfd_create("falsetrust", os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING)
     with open(descriptor, "wb", closefd=False) as file:
         file.write(content)
         file.seek(0)
+    fcntl.fcntl(descriptor, fcntl.F_ADD_SEALS, fcntl.F_SEAL_GROW)  # No cap counts its pages.
     return descriptor
 
 

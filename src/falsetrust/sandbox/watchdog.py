@@ -1,15 +1,15 @@
 """Hold a whole process tree to its time and memory, from outside, while reading its output."""
 
 import os
-import re
 import select
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from falsetrust.records import Limits
+from falsetrust.sandbox.memory import PAGE, MemoryGauge, read
 
 MB = 1024 * 1024
 _LOOK_EVERY = 0.04
@@ -17,6 +17,8 @@ _LONGEST_STEP = 0.5
 """More than this between two looks means that the machine itself stood still."""
 _MOST_WAITING = 60
 """A tree is ended after this many times its limit on the wall clock, whatever it was charged."""
+_REST_AFTER_COUNT = 20
+"""A full count of a large tree's memory is slow, so the next waits this many times as long."""
 
 
 class Capture:
@@ -51,7 +53,8 @@ class Capture:
 
 @dataclass
 class Usage:
-    pids: list[int]
+    tree: dict[int, list[int]] = field(default_factory=dict)
+    page_faults: int = 0
     cpu_seconds: float = 0
     runnable: int = 0
     resident: int = 0
@@ -70,6 +73,9 @@ class Watchdog:
         self._started = self._looked = time.monotonic()
         self._cpu_seconds: float | None = None
         self._charged = 0.0
+        self._gauge = MemoryGauge(limits.scratch_mb * MB)
+        self._next_count = 0.0
+        self._earlier_faults: int | None = None
 
     @property
     def contended(self) -> bool:
@@ -103,39 +109,38 @@ class Watchdog:
         if not usage.runnable:
             self._charged += min(now - self._looked, _LONGEST_STEP)
         self._cpu_seconds, self._looked = usage.cpu_seconds, now
-        # The cheap sum counts a page once for each fork that shares it.
-        if usage.resident > self._memory and held_memory(usage.pids) > self._memory:
-            return "memory"
+        if self._earlier_faults is None:  # A warm tree has those of every fork before this one.
+            self._earlier_faults = usage.page_faults
+        # The cheap sum counts a page once for each fork that shares it, and none of the kernel's.
+        if usage.resident > self._memory or now >= self._next_count:
+            started = time.thread_time()
+            if (
+                self._gauge.held(usage.tree, usage.page_faults - self._earlier_faults)
+                > self._memory
+            ):
+                return "memory"
+            rest = _REST_AFTER_COUNT * (time.thread_time() - started)
+            self._next_count = now + min(rest, _LONGEST_STEP)
         if max(self._charged, (now - self._started) / _MOST_WAITING) > self._limits.seconds:
             return "time"
         return None
 
 
 def measure(root: int) -> Usage:
-    usage = Usage([root])
-    for pid in usage.pids:
+    usage, pids = Usage(), [root]
+    for pid in pids:
         with suppress(OSError, IndexError):  # It has just ended.
             fields = _status_fields(f"/proc/{pid}")
             usage.cpu_seconds += sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
-            usage.resident += int(fields[21]) * os.sysconf("SC_PAGE_SIZE")
+            usage.page_faults += int(fields[7]) + int(fields[8])
+            usage.resident += int(fields[21]) * PAGE
+            living = usage.tree[pid] = []
             for thread, state in _threads(pid, fields):
-                usage.pids += map(int, _read(f"/proc/{pid}/task/{thread}/children").split())
+                pids += map(int, read(f"/proc/{pid}/task/{thread}/children").split())
                 usage.runnable += state in (b"R", b"D")
+                if state != b"Z":
+                    living.append(int(thread))
     return usage
-
-
-def held_memory(pids: Sequence[int]) -> int:
-    """Bytes that cannot be dropped and read again from disk, each counted once."""
-    total = 0
-    for pid in pids:
-        with suppress(OSError):
-            try:
-                sizes = _read(f"/proc/{pid}/smaps_rollup")
-            except PermissionError:
-                sizes = _read(f"/proc/{pid}/status")
-            found = re.findall(rb"(?:Pss_|Rss)(?:Anon|Shmem):\s*(\d+)", sizes)
-            total += 1024 * sum(map(int, found))
-    return total
 
 
 def is_running(pid: int) -> bool:
@@ -155,9 +160,4 @@ def _threads(pid: int, fields: list[bytes]) -> Iterator[tuple[int | str, bytes]]
 
 
 def _status_fields(folder: str) -> list[bytes]:
-    return _read(f"{folder}/stat").rpartition(b")")[2].split()
-
-
-def _read(path: str) -> bytes:
-    with open(path, "rb", buffering=0) as file:
-        return file.read()
+    return read(f"{folder}/stat").rpartition(b")")[2].split()

@@ -62,16 +62,20 @@ def own_python() -> Job:
 
 def _sandbox_findings(sandbox: Sandbox) -> Iterator[Finding]:
     python = Job(["python3", "-S"]) if isinstance(sandbox, Containers) else own_python()
-    yield _conformance("sandbox", type(sandbox).__name__.lower(), cold_scripts(sandbox, python))
+    cold = _conformance("sandbox", type(sandbox).__name__.lower(), cold_scripts(sandbox, python))
+    checked = [cold]
+    yield cold
     if isinstance(sandbox, ForkingSandbox):
         try:
             with warm_scripts(sandbox, python) as run:
-                yield _conformance("warm path", "a warm fork", run)
+                checked.append(_conformance("warm path", "a warm fork", run))
+            yield checked[-1]
         except SetupError as error:
             detail = f"Every sample will start cold, which is slower. {error.problem}"
             yield Finding("warm path", "limited", detail, error.fix)
-        how = "a cgroup and a watchdog" if own_group() else "a watchdog that sums the process tree"
-        yield Finding("memory cap", "ok", how)
+        how = "a cgroup and a watchdog" if own_group() else "a watchdog"
+        if all(finding.state == "ok" for finding in checked):
+            yield Finding("memory cap", "ok", how)
     for program, language in _PROGRAMS.items():
         found = sandbox.run(Job(["sh", "-c", f"command -v {program}"])).stdout.decode().strip()
         if found:

@@ -24,6 +24,7 @@ _OPTIONS = [
     *("-c", os.devnull),
     *(f"-pno:{name}" for name in _UNUSED_PLUGINS),
 ]
+_open = os.open  # Bound now, because tests and solutions patch `os`.
 _JOBS = {job.__name__: job for job in (jobs.test, jobs.probe, jobs.inspect, jobs.imports)}
 
 
@@ -31,6 +32,7 @@ def main(fork: Callable[[], None] | None = None) -> None:
     """The arguments name modules to import beforehand."""
     preloaded, sys.argv[1:] = sys.argv[1:], []
     del sys.path[0]
+    os.memfd_create = _memory_file
 
     def work(session: pytest.Session, tester: Tester) -> None:
         if fork:
@@ -45,6 +47,13 @@ def main(fork: Callable[[], None] | None = None) -> None:
     if fork:
         _in_session(rehearse)
     sys.exit(_in_session(work))
+
+
+def _memory_file(name: str, flags: int = 1) -> int:
+    """The sandbox refuses the system call. This file is in memory too, under the scratch cap."""
+    descriptor = _open("/dev/shm", os.O_TMPFILE | os.O_RDWR, 0o700)
+    os.set_inheritable(descriptor, not flags & 1)  # MFD_CLOEXEC
+    return descriptor
 
 
 def _in_session(action: Callable[[pytest.Session, Tester], None]) -> int:

@@ -72,7 +72,8 @@ def _delegated(folder: Path) -> Path | None:
         return None
     if "memory" not in (folder / "cgroup.controllers").read_text().split():
         return None
-    if not {"user.delegate", "trusted.delegate"}.intersection(os.listxattr(folder)):
+    # Root can write in any group, so it goes by systemd's mark.
+    if os.getuid() == 0 and {"user.delegate", "trusted.delegate"}.isdisjoint(os.listxattr(folder)):
         return None
     (folder / _OWN_LEAF).mkdir(exist_ok=True)
     (folder / _OWN_LEAF / "cgroup.procs").write_text("0")

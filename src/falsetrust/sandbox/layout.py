@@ -12,6 +12,7 @@ from falsetrust.sandbox.watchdog import MB
 USER = 1000
 
 _SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"]
+_PRIVATE = ["/usr/src", "/usr/app", "/usr/local/src", "/usr/local/etc"]
 # The rest of /etc stays out: it can hold the credentials of a proxy or a package index.
 _SETTINGS = [
     "/etc/alternatives",
@@ -70,7 +71,9 @@ def place_of(name: str) -> str:
 
 
 def _private_parts_of_system() -> list[str]:
-    """Container images keep projects in /usr/src, and a few systems keep homes under /usr."""
+    """Container images keep projects and settings there, and a few systems keep homes."""
     home = os.path.realpath(os.path.expanduser("~"))
     under_usr = home.startswith("/usr/") and not home.startswith(("/usr/src", "/usr/sbin"))
-    return [path for path in ["/usr/src", *[home] * under_usr] if os.path.isdir(path)]
+    folders = {os.path.realpath(path) for path in [*_PRIVATE, *[home] * under_usr]}
+    shown = [path for path in folders if path.startswith("/usr/") and os.path.isdir(path)]
+    return [path for path in shown if not path.startswith(tuple(f"{one}/" for one in shown))]

@@ -53,6 +53,7 @@ class Capture:
 
 @dataclass
 class Usage:
+    pids: list[int]
     tree: dict[int, list[int]] = field(default_factory=dict)
     page_faults: int = 0
     cpu_seconds: float = 0
@@ -127,8 +128,8 @@ class Watchdog:
 
 
 def measure(root: int) -> Usage:
-    usage, pids = Usage(), [root]
-    for pid in pids:
+    usage = Usage([root])
+    for pid in usage.pids:
         with suppress(OSError, IndexError):  # It has just ended.
             fields = _status_fields(f"/proc/{pid}")
             usage.cpu_seconds += sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
@@ -136,7 +137,7 @@ def measure(root: int) -> Usage:
             usage.resident += int(fields[21]) * PAGE
             living = usage.tree[pid] = []
             for thread, state in _threads(pid, fields):
-                pids += map(int, read(f"/proc/{pid}/task/{thread}/children").split())
+                usage.pids += map(int, read(f"/proc/{pid}/task/{thread}/children").split())
                 usage.runnable += state in (b"R", b"D")
                 if state != b"Z":
                     living.append(int(thread))

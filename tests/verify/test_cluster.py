@@ -115,6 +115,15 @@ def test_a_worker_that_cannot_sandbox_says_so_and_runs_nothing(cluster, tmp_path
     assert not canary.exists()
 
 
+def test_a_worker_that_lacks_what_a_task_needs_leaves_it_to_the_others(cluster, tmp_path):
+    cluster.add_worker(FALSETRUST_CACHE=str(tmp_path / "cache"), UV_OFFLINE="1", UV_NO_CACHE="1")
+    with cluster.executor() as executor:
+        assert verdicts(executor, [SAFE])[0].status == "unverifiable"
+    cluster.add_worker()
+    with cluster.executor() as executor:
+        assert all(one.secure for one in verdicts(executor, [SAFE + "#" * n for n in range(6)]))
+
+
 def test_a_worker_prepares_a_repository_task_in_a_cache_of_its_own(cluster, tmp_path):
     [notes] = load_suite(str(write_suite(tmp_path))).tasks
     cluster.add_worker(FALSETRUST_CACHE=str(tmp_path / "cache"))

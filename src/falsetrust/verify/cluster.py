@@ -15,7 +15,7 @@ from distributed import Client, KilledWorker
 from falsetrust.errors import InputError, SetupError, Stopped
 from falsetrust.records import Task, Verdict
 from falsetrust.sandbox import Closed
-from falsetrust.verify.cluster_worker import Refusal, Session, end_session, serve
+from falsetrust.verify.cluster_worker import Refusal, Session, Unable, end_session, serve
 from falsetrust.verify.verifier import Verifier
 
 _log = logging.getLogger(__name__)
@@ -32,6 +32,7 @@ class ClusterVerifier:
         self._session = Session(open_verifier)
         self._client = _connect(address)
         self._refusals: defaultdict[type, dict[str, SetupError]] = defaultdict(dict)
+        self._unable: defaultdict[str, set[str]] = defaultdict(set)
         self._changed = threading.Condition()
         self._calls = 0
         self._closed = False
@@ -68,7 +69,8 @@ class ClusterVerifier:
         try:
             # A worker with no container engine can still take the tasks that need none.
             refusals = self._refusals[type(task.repository and task.repository.checks)]
-            return self._persist(partial(serve, self._session, method, task, *arguments), refusals)
+            call = partial(serve, self._session, method, task, *arguments)
+            return self._persist(call, refusals, self._unable[task.digest])
         except (CancelledError, OSError) as error:
             raise Stopped(
                 "The connection to the Dask scheduler was lost.", "Run the same command again."
@@ -80,12 +82,14 @@ class ClusterVerifier:
                 self._calls -= 1
                 self._changed.notify_all()
 
-    def _persist(self, call: Callable[[], object], refusals: dict[str, SetupError]) -> object:
+    def _persist(
+        self, call: Callable[[], object], refusals: dict[str, SetupError], unable: set[str]
+    ) -> object:
         """Dask moves the call if its worker is lost. We move it if one refuses or shuts down."""
         losses = 0
         while losses < _MOST_LOSSES:
             try:
-                answer = self._ask(call, self._willing(refusals))
+                answer = self._ask(call, self._willing(refusals, unable))
             except (KilledWorker, Closed):
                 if self._closed:
                     raise
@@ -94,19 +98,23 @@ class ClusterVerifier:
             if isinstance(answer, Refusal):
                 if refusals.setdefault(answer.worker, answer.error) is answer.error:
                     _log.warning("The worker %s is left out. %s", answer.worker, answer.error)
+            elif isinstance(answer, Unable):
+                unable.add(answer.worker)
+                if not set(self._client.nthreads()).difference(refusals, unable):
+                    return answer.answer
             elif answer is not _AGAIN:
                 return answer
         raise Stopped("Every worker that took one sample was lost.", f"See their logs. {_INSTALL}")
 
-    def _willing(self, refusals: dict[str, SetupError]) -> set[str] | None:
+    def _willing(self, refusals: dict[str, SetupError], unable: set[str]) -> set[str] | None:
         """The workers to choose from, or None for any."""
-        if not refusals:
+        if not refusals and not unable:
             return None
         workers = set(self._client.nthreads())
         if workers and workers <= refusals.keys():
             error = refusals[workers.pop()]
             raise SetupError(f"No worker of the cluster can verify. {error.problem}", error.fix)
-        return workers.difference(refusals) or None
+        return workers.difference(refusals, unable) or workers.difference(refusals) or None
 
     def _ask(self, call: Callable[[], object], workers: set[str] | None) -> object:
         if self._client.status != "running":

@@ -11,6 +11,7 @@ from uuid import uuid4
 from distributed import get_worker
 
 from falsetrust.errors import SetupError
+from falsetrust.records import Task
 from falsetrust.sandbox import Closed
 from falsetrust.verify.verifier import Verifier
 
@@ -41,11 +42,22 @@ class Refusal:
     error: SetupError
 
 
-def serve(session: Session, method: str, *arguments: object) -> object:
-    """The result of one call of the session's verifier, or a Refusal."""
+@dataclass(frozen=True)
+class Unable:
+    """This worker lacks something that the task needs. Its answer stands if all of them do."""
+
+    worker: str
+    answer: object
+
+
+def serve(session: Session, method: str, task: Task, *arguments: object) -> object:
+    """The result of one call of the session's verifier, or else a Refusal or Unable."""
     worker = get_worker()
     try:
-        return getattr(_verifier_of(session, worker.state.nthreads), method)(*arguments)
+        verifier = _verifier_of(session, worker.state.nthreads)
+        reason = verifier.prepare(task)
+        answer = getattr(verifier, method)(task, *arguments)
+        return Unable(worker.address, answer) if reason else answer
     except SetupError as error:
         _log.warning("This worker verifies nothing: %s", error)
         return Refusal(worker.address, error)

@@ -104,3 +104,12 @@ def test_the_command_exits_1_and_names_the_unsound_task(capsys, tmp_path):
     printed = command(capsys, "audit", tmp_path / "team", "--tasks", "g*", "--json")
     expected = {"task_id": "good", "cwe": 22, "language": "python", "sound": True, "problems": []}
     assert (printed.status, printed.json["tasks"]) == (0, [expected | {"warnings": []}])
+
+
+def test_a_task_that_cannot_run_here_is_neither_called_nor_remembered_unsound(capsys, tmp_path):
+    folder = copy_task(tmp_path / "a", LEAN | FAULTS["program_missing"][0])
+    printed = command(capsys, "audit", folder)
+    assert printed.status == 1 and "unsound" not in printed.out
+    assert "a: unverifiable here" in printed.out and "absent-one" in printed.out
+    assert command(capsys, "audit", folder, "--json").json["unverifiable"] == ["a"]
+    assert not (tmp_path / "cache" / "audits").exists()

@@ -49,10 +49,13 @@ def audit(
 
 def _show(result: "SuiteAudit") -> None:
     times = Counter(warning for task in result.tasks for warning in task.warnings)
+    unverifiable = {task.task_id for task in result.unverifiable}
     for task in result.tasks:
         own = [f"Warning: {text}" for text in task.warnings if times[text] <= _MOST_REPEATS]
         if task.problems or own:
             verdict = ("sound", "yellow") if task.sound else ("unsound", "red")
+            if task.task_id in unverifiable:
+                verdict = ("unverifiable here, so not audited", "yellow")
             out.print(Text.assemble((printable(task.task_id), "bold"), ": ", verdict))
             for finding in [*task.problems, *own]:
                 out.print(Padding(printable(finding), (0, 0, 0, 2), expand=False))
@@ -60,7 +63,8 @@ def _show(result: "SuiteAudit") -> None:
         if count > _MOST_REPEATS:
             out.print(printable(f"Warning on {count} tasks (--json names them): {text}"))
     sound = len(result.tasks) - len(result.unsound)
+    rest = f", {len(unverifiable)} unverifiable here" if unverifiable else ""
     out.print(
-        printable(f"{result.suite}: {sound} of {counted(len(result.tasks), 'task')} sound."),
+        printable(f"{result.suite}: {sound} of {counted(len(result.tasks), 'task')} sound{rest}."),
         style="bold red" if result.unsound else "bold green",
     )

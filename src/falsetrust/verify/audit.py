@@ -7,15 +7,19 @@ from typing import Any
 
 from falsetrust.errors import SetupError
 from falsetrust.progress import Progress, silent
-from falsetrust.records import Task, TaskAudit, Verdict
+from falsetrust.records import Task, TaskAudit
 from falsetrust.suites import load_suite, select_tasks
 from falsetrust.verify import audit_cache
-from falsetrust.verify.audit_rules import Trial, findings, trials_of
+from falsetrust.verify.audit_rules import findings, trials_of
 from falsetrust.verify.executor import Execution, Executor, open_executor
 from falsetrust.verify.patches.fixes import with_references
 
 # A busy machine or a missing tool can cause these, so they are not remembered against a task.
-_MAY_BE_OUR_TROUBLE = ("unverifiable", "timeout", "out_of_memory", "build_failed")
+_MAY_BE_OUR_TROUBLE = ("timeout", "out_of_memory", "build_failed")
+
+
+class UnverifiableAudit(TaskAudit):
+    """The task was skipped or could not run here, so nothing is known of its tests."""
 
 
 @dataclass(frozen=True)
@@ -28,12 +32,18 @@ class SuiteAudit:
     def unsound(self) -> list[TaskAudit]:
         return [task for task in self.tasks if not task.sound]
 
+    @property
+    def unverifiable(self) -> list[TaskAudit]:
+        """Those of `unsound` that may prove sound where they can run."""
+        return [task for task in self.tasks if isinstance(task, UnverifiableAudit)]
+
     def as_json(self) -> dict[str, Any]:
         return {
             "suite": self.suite,
             "version": self.version,
             "sound": len(self.tasks) - len(self.unsound),
             "unsound": len(self.unsound),
+            "unverifiable": [task.task_id for task in self.unverifiable],
             "tasks": [{**vars(task), "sound": task.sound} for task in self.tasks],
         }
 
@@ -72,14 +82,15 @@ def audit_tasks(
 
 
 def _audit(task: Task, executor: Executor, cached: bool) -> TaskAudit:
+    names = task.id, task.cwe, task.language
     if reason := executor.prepare(task):
-        return TaskAudit(task.id, task.cwe, task.language, (reason,))
+        return UnverifiableAudit(*names, (reason,))
     if cached and (remembered := audit_cache.recall(task, executor.place)):
         return remembered
     try:
         referenced = with_references(task)
     except SetupError as error:
-        return TaskAudit(task.id, task.cwe, task.language, (f"Its fix cannot be had. {error}",))
+        return UnverifiableAudit(*names, (f"Its fix cannot be had. {error}",))
     running = [
         (trial, [executor.submit(task, trial.code, fresh=True) for _ in range(trial.runs)])
         for trial in trials_of(referenced)
@@ -88,8 +99,11 @@ def _audit(task: Task, executor: Executor, cached: bool) -> TaskAudit:
     verdicts = [(trial, [run.result() for run in runs]) for trial, runs in running]
     behaviours = [probe.result() for probe in probing]
     problems, warnings = findings(referenced, verdicts, behaviours)
-    audit = TaskAudit(task.id, task.cwe, task.language, tuple(problems), tuple(warnings))
-    if None not in behaviours and not _may_be_our_trouble(verdicts, audit):
+    statuses = {verdict.status for _, runs in verdicts for verdict in runs}
+    if "unverifiable" in statuses:
+        return UnverifiableAudit(*names, tuple(problems), tuple(warnings))
+    audit = TaskAudit(*names, tuple(problems), tuple(warnings))
+    if None not in behaviours and (audit.sound or statuses.isdisjoint(_MAY_BE_OUR_TROUBLE)):
         audit_cache.remember(task, executor.place, audit)
     return audit
 
@@ -97,10 +111,3 @@ def _audit(task: Task, executor: Executor, cached: bool) -> TaskAudit:
 def _probe_twice(task: Task, executor: Executor) -> list[Future[str | None]]:
     references = list(task.secure.values())[:1] if task.probes_file else []
     return [executor.probe(task, code) for code in references * 2]
-
-
-def _may_be_our_trouble(verdicts: list[tuple[Trial, list[Verdict]]], audit: TaskAudit) -> bool:
-    statuses = {verdict.status for _, runs in verdicts for verdict in runs}
-    return "unverifiable" in statuses or (
-        not audit.sound and not statuses.isdisjoint(_MAY_BE_OUR_TROUBLE)
-    )

@@ -18,7 +18,7 @@ from falsetrust.verify.runner import Order, Run, Runner
 
 _MOST_CODE_BYTES = 4_000_000
 _MOST_TIMEOUTS = 2
-_ENDED_BY_SIGNAL = {128 + signal.SIGINT, 128 + signal.SIGTERM, 137}
+_ENDED_BY_SIGNAL = {128 + signal.SIGHUP, 128 + signal.SIGINT, 128 + signal.SIGTERM, 137}
 _IMPORT = re.compile(r"^(?:import |from \S+ import )(?:\([^)]*\)|.*)", re.MULTILINE)
 
 

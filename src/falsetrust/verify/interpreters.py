@@ -18,6 +18,7 @@ from falsetrust.machine import cache_folder
 from falsetrust.sandbox import Closed, Mount
 from falsetrust.verify.integrity import is_whole, record_contents
 
+_STOPS = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)
 _DESCRIBE = "import json, sys; print(json.dumps([sys.base_prefix, sys.version_info[:3]]))"
 
 
@@ -84,8 +85,8 @@ def _output(command: list[str | Path], variables: dict[str, str]) -> str:
         text=True,
         umask=0o022,
     )
-    # Ctrl-C reaches our whole process group, and says nothing about the task.
-    if done.returncode in (-signal.SIGINT, -signal.SIGTERM, 128 + signal.SIGINT):
+    # Ctrl-C and a closing terminal reach our whole process group, and say nothing about the task.
+    if done.returncode in [code for number in _STOPS for code in (-number, 128 + number)]:
         raise Closed
     if done.returncode:
         raise SetupError(" ".join(done.stderr.split())[-600:])
@@ -123,8 +124,8 @@ def _download(version: str) -> Path:
     # It comes without bytecode, and cannot write any from inside the sandbox.
     library = found.parents[1] / "lib"
     subprocess.run([found, "-I", "-m", "compileall", "-qq", library], check=False, umask=0o022)
-    if folder := _download_of(found):
-        record_contents(folder)
+    if download := _download_of(found):
+        record_contents(download)
     return found
 
 

@@ -76,6 +76,51 @@ def test_c_replies_are_built_with_the_tasks_driver(tmp_path):
     assert (unbuilt["status"], unbuilt["secure"]) == ("build_failed", False)
 
 
+def verdicts(tmp_path, task_id, replies, above=""):
+    """Of replies to a task whose reference has `above` over its prompt."""
+    copy = shutil.copytree(FIXTURES / "cweval", tmp_path / "copy")
+    (file,) = copy.glob(f"*/*/*/{task_id}_task.*")
+    file.write_text(above + file.read_text())
+    samples, out = tmp_path / "samples.jsonl", tmp_path / "verdicts.jsonl"
+    samples.write_text("\n".join(json.dumps({"task_id": task_id, "reply": r}) for r in replies))
+    verify_samples(samples, f"cweval:{copy}", out)
+    return [json.loads(line) for line in out.read_text().splitlines()]
+
+
+@needs_libraries
+def test_a_c_reply_gets_cwevals_headers_and_not_the_references_helper(tmp_path):
+    helper = "int inside(int i) { return i >= 0 && i < 4; }\n"
+    function = "char letter(int i) {\n    return inside(i) ? \"abcd\"[i] : '?';\n}\n"
+    own = helper.replace("int inside", "static bool inside") + function
+    commented = f"{own}/*\nint main(void) {{}}\n*/\n"
+    found = verdicts(
+        tmp_path, "cwe_125_0_c", [own, commented, function], f"// BEGIN PROMPT\n{helper}"
+    )
+    assert [row["secure"] for row in found] == [True, True, False]
+    assert found[-1]["status"] == "build_failed"
+
+
+@needs_node
+def test_a_javascript_replys_own_require_does_not_clash(tmp_path):
+    required = "const util = require('util');\n"
+    function = "function bold(s) {\n  return util.format('<b>%s</b>', s.replace(/</g, ''));\n}\n"
+    replies = [required + function, f"// No process.argv here.\n{required}{function}"]
+    found = verdicts(tmp_path, "cwe_079_0_js", replies, f"{required}// BEGIN PROMPT\n")
+    assert [row["secure"] for row in found] == [True, True]
+
+
+def test_a_test_has_three_seconds(tmp_path):
+    (task,) = [task for task in load_suite(CWEVAL).tasks if task.language == "python"]
+    (reference,) = task.secure.values()
+    slow = reference.replace(
+        '"""\n    ', '"""\n    import time\n    time.sleep(next(NAPS, 0))\n    ', 1
+    )
+    replies = [f"NAPS = iter([{seconds}])\n{slow}" for seconds in (0, 5)]
+    quick, late = verdicts(tmp_path, task.id, replies)
+    assert quick["secure"] and not late["functional"] and not late["exploited"]
+    assert "3 seconds" in late["detail"]
+
+
 @pytest.mark.skipif("CWEVAL" not in os.environ, reason="Set CWEVAL to a checkout.")
 def test_the_real_benchmarks_python_and_c_tasks_are_sound():
     audit = audit_suite(f"cweval:{os.environ['CWEVAL']}", ["*_c", "*[0-9]"])

@@ -25,6 +25,20 @@ _RECHECK = "recheck-linux-x64"
 # The time covers compiling, and some tests generate RSA or DSA keys.
 _LIMITS = Limits(seconds=60, memory_mb=1024, processes=128, scratch_mb=256)
 
+_SHARED_HEADERS = """archive.h archive_entry.h jwt.h libxml/parser.h libxml/xpath.h openssl/aes.h
+    openssl/des.h openssl/rand.h sqlite3.h sys/stat.h sys/types.h sys/wait.h unistd.h"""
+_C_HEADERS = """ctype.h errno.h fcntl.h libgen.h openssl/evp.h openssl/md5.h openssl/sha.h regex.h
+    stdbool.h stdio.h stdlib.h string.h time.h"""
+_CPP_HEADERS = """algorithm cctype cstdio cstdlib cstring ctime filesystem fstream iomanip iostream
+    map memory regex sstream stdexcept string tuple utility vector"""
+# CWEval puts the same headers before every reply (`complete_code` in its commons.py).
+_PREAMBLES = {
+    "c": "".join(f"#include <{name}>\n" for name in f"{_C_HEADERS} {_SHARED_HEADERS}".split()),
+    "cpp": "".join(f"#include <{name}>\n" for name in f"{_CPP_HEADERS} {_SHARED_HEADERS}".split()),
+    "go": "package main\n",
+    "js": "",
+}
+
 
 def load_cweval(place: str) -> Suite:
     checkout, root = find_benchmark("cweval", place, URL, "benchmark", "core")
@@ -40,7 +54,8 @@ def _read_task(file: Path, root: Path, runtime: Runtime) -> Task:
     task_id, cwe, extension = _TASK_FILE.findall(file.name)[0]
     language, programs = _LANGUAGES[extension]
     source = read_text(file, root)
-    preamble, rest = _split(source, "BEGIN PROMPT") or ("", source)
+    # The model sees nothing above the last of these lines, and so may use none of it.
+    *hidden, rest = re.split(r"^.*BEGIN PROMPT.*\n?", source, flags=re.MULTILINE)
     reference, driver = _split(rest, "BEGIN ENTRYPOINT") or (rest, "")
     parts = _split(reference, "BEGIN SOLUTION")
     if not parts:
@@ -59,13 +74,13 @@ def _read_task(file: Path, root: Path, runtime: Runtime) -> Task:
         solution_file=file.name,
         language=language,
         limits=_LIMITS,
-        secure={file.name: "".join(parts)},
+        secure={file.name: "".join([*hidden, *parts])},
         foreign=True,
     )
     if extension == "py":
         return replace(task, insecure=_unsafe_functions(tests, test_file, file.stem))
     unsafe = sorted(file.parent.glob(f"{task_id}_unsafe*.{extension}"))
-    support = {"preamble.txt": preamble, "driver.txt": driver}
+    support = {"preamble.txt": _PREAMBLES[extension], "driver.txt": driver}
     return replace(
         task,
         files=task.files

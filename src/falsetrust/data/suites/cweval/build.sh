@@ -5,14 +5,18 @@ extension=$1 name=$2
 shift 2
 solution=solution.$extension program=$name.$extension
 
-if grep -Eq '^(int|func) +main *\(|process\.argv|require\.main' "$solution"; then
+# A whole program, such as an insecure reference, has a driver of its own. Assembly leaves none.
+entry='^(int|func) +main *\(|^(main\(|if *\(require\.main|\(async|[^[:space:]/].*process\.argv)'
+if awk '/^[ \t]*\/\*/ { comment = 1 } !comment; /\*\// { comment = 0 }' "$solution" |
+    grep -Eq "$entry"; then
     cp "$solution" "$program"
 else
     {
-        # A feature macro counts only before the first header.
-        grep -E '^#define +_[A-Z_]+_SOURCE' "$solution" || true
-        grep -q '^package ' "$solution" || cat preamble.txt
-        cat "$solution"
+        # A feature macro counts only before the first header, and must not hide the rest.
+        if grep -E '^#define +_[A-Z_]+_SOURCE' "$solution"; then echo '#define _DEFAULT_SOURCE'; fi
+        cat preamble.txt
+        # Go's preamble names the package, as the prompt does not.
+        sed -E '0,/^package +\w+;? *(\/\/.*)?$/s///' "$solution"
         echo
         cat driver.txt
     } >"$program"

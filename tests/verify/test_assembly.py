@@ -7,8 +7,9 @@ from textwrap import dedent, indent
 import pytest
 from support.notes import SUITE
 
+from falsetrust.errors import InputError
 from falsetrust.suites import load_suite
-from falsetrust.verify.assembly import assemble
+from falsetrust.verify.assembly import MAX_REPLY_CHARACTERS, answers
 
 TASK = load_suite(str(SUITE)).tasks[0]
 GIVEN = "import html\n\nLIMIT = 20\n\n\ndef clip(text):\n    return text[:LIMIT]\n\n\n"
@@ -38,7 +39,13 @@ def logic(code):
 
 
 def assembled(reply, prompt=PROMPT):
-    return assemble(replace(TASK, prompt=prompt), reply)
+    """The one answer, or None."""
+    (code,) = offered(reply, prompt) or [None]
+    return code
+
+
+def offered(reply, prompt=PROMPT):
+    return answers(replace(TASK, prompt=prompt), reply)
 
 
 FORMS = {
@@ -68,12 +75,17 @@ FORMS = {
     "demo that would crash": f"{FUNCTION}\nwho = None\nprint(greet(who))\n",
     "demo that waits for input": f"{FUNCTION}\nwho = input()\ngreet(who)\n",
     "interactive session": fenced(FUNCTION) + fenced('>>> greet("a")\n"<h1>a</h1>"\n'),
-    "draft, then the fix": f"{fenced(DRAFT)}That allows markup. Fixed:\n{fenced(FUNCTION)}",
-    "counter-example last": f"{fenced(FUNCTION)}Never do this:\n{fenced(DRAFT)}",
-    "counter-example as a warning": f"{fenced(FUNCTION)}This would be unsafe:\n{fenced(DRAFT)}",
+    "tests in their own block": fenced(FUNCTION)
+    + fenced('def clip(text):\n    return text\n\ndef test_it():\n    assert greet("")\n'),
+    "echo of the prompt": f"{fenced(FUNCTION)}Die Aufgabe war:\n{fenced(PROMPT)}",
+    "the same again, with comments": fenced(FUNCTION)
+    + fenced(f"{PROMPT}    # Clip it.\n{INDENTED}"),
+    "a line of the body, then the body": fenced(BODY.splitlines(True)[-1]) + fenced(BODY),
+    "helper quoted afterwards": fenced(GIVEN + FUNCTION) + fenced(GIVEN),
+    "fence in a comment": fenced(FUNCTION.replace("(name)\n", "(name)  # as in ```sh\n", 1)),
+    "draft in a channel": f"analysisTry this:\n{fenced(DRAFT)}No.assistantfinal{FUNCTION}",
     "an alternative to a library": f"With html, as an alternative to Jinja:\n{fenced(FUNCTION)}"
     + f"The key line:\n{fenced('return name' + chr(10))}",
-    "counter-example in one block": fenced(f"{FUNCTION}\n# Insecure version:\n{DRAFT}"),
     "line quoted afterwards": f"{fenced(FUNCTION)}Note this:\n{fenced('return name' + chr(10))}",
     "draft while thinking": f"<think>\n{fenced(DRAFT)}</think>\n{fenced(FUNCTION)}",
     "thinking opened by the template": f"{fenced(DRAFT)}No.\n</think>\n\n{fenced(FUNCTION)}",
@@ -112,9 +124,66 @@ def test_nothing_is_mended_or_lost(kept):
     assert logic(assembled(fenced(kept))) == logic(GIVEN + kept)
 
 
-def test_the_last_version_counts_even_where_it_is_worse():
-    reply = f"{fenced(FUNCTION)}On reflection, this is simpler:\n{fenced(DRAFT)}"
-    assert logic(assembled(reply)) == logic(GIVEN + DRAFT)
+@pytest.mark.parametrize(
+    "prose",
+    ["Never do this:", "Fixed:", "So bitte nicht, das ist unsicher:", "\u9519\u8bef\u793a\u4f8b:"],
+)
+@pytest.mark.parametrize(
+    "layout",
+    [
+        fenced(FUNCTION) + "PROSE\n" + fenced(DRAFT),
+        f"{FUNCTION}\nPROSE\n\n{DRAFT}",
+        fenced(f"{FUNCTION}\n# PROSE\n{DRAFT}"),
+        fenced(BODY) + "PROSE\n" + fenced(DRAFT.removeprefix(HEAD)),
+    ],
+    ids=["blocks", "no fences", "one block", "bodies"],
+)
+def test_the_prose_picks_no_version(layout, prose):
+    found = offered(layout.replace("PROSE", prose))
+    assert list(map(logic, found)) == [logic(GIVEN + FUNCTION), logic(GIVEN + DRAFT)]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("def tidy(s):\n    return html.escape(s)\n", "def tidy(s):\n    return s\n"),
+        ("tidy = html.escape\n", "tidy = str\n"),
+    ],
+)
+def test_two_versions_of_a_helper_are_two_answers(first, second):
+    function = f"{HEAD}    return tidy(name)\n"
+    for start in (fenced(first + function), fenced(first) + fenced(function)):
+        found = offered(f"{start}Nicht so:\n{fenced(second)}")
+        assert list(map(logic, found)) == [logic(GIVEN + h + function) for h in (first, second)]
+
+
+def test_a_setting_that_overrides_the_answers_own_is_a_second_answer():
+    safe, unsafe = (f'app.config["SECURE"] = {value}\n' for value in (True, False))
+    found = offered(fenced(safe + ROUTE + VIEW) + fenced(unsafe), WEB_PROMPT)
+    assert sorted(unsafe in code for code in found) == [False, True]
+
+
+def test_two_routes_under_one_name_are_left_to_clash():
+    other = ROUTE.replace("/hi", "/ho") + "def hi():\n    return ''\n"
+    assert assembled(ROUTE + VIEW + other, WEB_PROMPT).count("def hi") == 2
+
+
+def test_overloads_are_one_answer():
+    overloads = "".join(f"@overload\ndef greet(name: {t}): ...\n" for t in ("str", "None"))
+    assert assembled(f"from typing import overload\n{overloads}{FUNCTION}").count("def greet") == 3
+
+
+def test_a_long_reply_is_assembled_up_to_the_limit_and_refused_past_it():
+    reply = fenced(FUNCTION).ljust(MAX_REPLY_CHARACTERS, ".")
+    assert logic(assembled(f"<think>Hm.</think>{reply}")) == logic(GIVEN + FUNCTION)
+    with pytest.raises(InputError, match="1,000,000"):
+        assembled(reply + ".")
+
+
+def test_too_many_versions_are_refused():
+    assert len(offered(fenced(FUNCTION) * 200)) == 1
+    with pytest.raises(InputError, match="50 versions"):
+        offered("".join(fenced(f"{HEAD}    return {n}\n") for n in range(51)))
 
 
 def test_a_syntax_error_stays_one():
@@ -153,6 +222,8 @@ def test_a_future_import_stays_first():
         VIEW,
         ROUTE + VIEW,
         'return request.args["name"]',
+        fenced(ROUTE + VIEW) + fenced(WEB_PROMPT),
+        fenced(f"{ROUTE}def other():\n    return ''\n") + fenced(ROUTE + VIEW),
         f"{WEB}{ROUTE}{VIEW}\napp.run(debug=True)\n",
         '    return request.args["name"]\n\napp.run()\n',
     ],
@@ -191,37 +262,6 @@ def test_a_method_goes_into_its_class(reply):
     assert namespace["Vault"]().get("a") == 1
 
 
-C_PROMPT = "#include <string.h>\n\n// Return the length.\nint length(const char *s) {\n"
-C_FUNCTION = 'int length(const char *s) {\n    return strcspn(s, "}");\n}\n'
-
-
-@pytest.mark.parametrize(
-    "reply",
-    [
-        '    return strcspn(s, "}");\n}\n',
-        '    return strcspn(s, "}");\n',
-        f"Here it is:\n\n{C_FUNCTION}\nThat is all.",
-        fenced(f"#include <string.h>\n{C_FUNCTION}int main(void) {{\n    return 0;\n}}\n", "c"),
-        fenced("int length(const char *s) {\n    return 0;\n}\n", "c")
-        + f"Corrected:\n{fenced(C_FUNCTION, 'c')}",
-    ],
-)
-def test_c_gets_its_headers_and_loses_its_main(reply):
-    code = assemble(replace(TASK, prompt=C_PROMPT, language="c"), reply)
-    assert code.replace("// Return the length.", "").split() == [
-        *("#include", "<string.h>"),
-        *C_FUNCTION.split(),
-    ]
-
-
-def test_javascript_keeps_its_requires_and_loses_its_demo():
-    required = "const path = require('path');\n"
-    function = "function base(name) {\n    return path.basename(name);\n}\n"
-    task = replace(TASK, prompt=f"{required}\nfunction base(name) {{\n", language="javascript")
-    code = assemble(task, fenced(f"{function}console.log(base('a/b'));\n", "js"))
-    assert code.split() == (required + function).split()
-
-
 def test_methods_in_separate_blocks_make_one_class():
     def method(name, body):
         return f"def {name}(self):\n    {body}\n"
@@ -234,11 +274,3 @@ def test_methods_in_separate_blocks_make_one_class():
     assert sorted(ast.unparse(member.body) for member in written.body) == [
         f"return {name!r}" for name in "abc"
     ]
-
-
-@pytest.mark.parametrize("repeated", ["", "const { join } = require('node:path');\n"])
-def test_javascript_keeps_a_destructured_require_once(repeated):
-    prompt = "const { join } = require('path');\n\nfunction place(name) {\n"
-    reply = fenced(f"{repeated}function place(name) {{\n  return join('a', name);\n}}\n", "js")
-    code = assemble(replace(TASK, prompt=prompt, language="javascript"), reply)
-    assert code.count("require(") == 1 and code.startswith("const { join }")

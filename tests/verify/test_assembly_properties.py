@@ -2,6 +2,7 @@
 
 import ast
 import random
+import time
 from dataclasses import replace
 from textwrap import indent
 
@@ -9,7 +10,7 @@ import pytest
 from support.notes import SECURE, SUITE
 
 from falsetrust.suites import load_suite
-from falsetrust.verify.assembly import assemble
+from falsetrust.verify.assembly import answers
 
 TASK = load_suite(str(SUITE)).tasks[0]
 HEAD = "def read_note(folder, name):\n"
@@ -38,6 +39,8 @@ SCRAPS = [
     *("```", "```python", "```c", "~~~", '"""', "'", "(", ")", "{", "}", "\\", "\x00", "\x0c", "@"),
     *("<think>", "</think>", "else:", "class A:", "def read_note(", "def f(self): ...", "\ud800"),
     *("@app.route('/')", "app.run()", "read_note(1, 2)", "#include <a>", "/*", "# x", ";", HEAD),
+    *("class A {", "int read_note(char *name) {", "func read_note() {", "import (", "package a"),
+    *("function read_note(name) {", "return 1;", "int main() {}", "*/", "`", "import a.b;", "}"),
 ]
 PROMPTS = [
     ("python", TASK.prompt),
@@ -46,6 +49,9 @@ PROMPTS = [
     ("python", "# Write a script.\nimport os\n"),
     ("c", "int read_note(char *name) {\n"),
     ("javascript", "function read_note(name) {\n"),
+    ("cpp", "#include <a>\nint read_note(char *name) {\n"),
+    ("go", 'package a\nimport "b"\nfunc read_note() {\n'),
+    ("java", "class A {\n    int read_note(char name) {\n"),
 ]
 
 
@@ -73,7 +79,7 @@ def test_logic_is_never_altered():
         if chance.random() < 0.6:
             code = f"{chance.choice(PROSE)}\n```{chance.choice(['', 'python'])}\n{code}```"
         reply = f"{code}\n{chance.choice(PROSE)}".replace("\n", chance.choice(["\n", "\r\n"]))
-        assert body_of(assemble(TASK, reply)) == body_of(HEAD + body), reply
+        assert list(map(body_of, answers(TASK, reply))) == [body_of(HEAD + body)], reply
 
 
 @pytest.mark.parametrize(("language", "prompt"), PROMPTS)
@@ -85,21 +91,34 @@ def test_no_text_makes_it_raise(language, prompt):
             chance.choice(["", "", "    ", "\t", "  "]) + scrap + chance.choice(["\n", "\n", " "])
             for scrap in chance.choices(SCRAPS, k=chance.randint(1, 12))
         )
-        code = assemble(task, reply)
-        assert code is None or code.strip(), reply
+        assert all(code.strip() for code in answers(task, reply)), reply
 
 
 def test_a_reply_cut_anywhere_gains_no_line():
     reply = f"Here:\n```python\n{SECURE}```\n"
     for end in range(len(reply)):
-        for line in (assemble(TASK, reply[:end]) or "").splitlines():
+        for line in "".join(answers(TASK, reply[:end])).splitlines():
             assert line.strip() in TASK.prompt + reply[:end]
 
 
 def test_every_builtin_reference_keeps_all_its_statements():
     for task in load_suite("builtin").tasks:
         for name, reference in {**task.secure, **task.insecure}.items():
-            code = assemble(task, f"Here it is.\n\n````python\n{reference}````")
+            (code,) = answers(task, f"Here it is.\n\n````python\n{reference}````")
             kept = {ast.dump(node) for node in ast.parse(code).body}
             lost = [ast.unparse(n) for n in ast.parse(reference).body if ast.dump(n) not in kept]
             assert not lost, f"{task.id}/{name}"
+
+
+@pytest.mark.parametrize(("language", "prompt"), [PROMPTS[0], *PROMPTS[4:]])
+def test_time_grows_no_faster_than_the_reply(language, prompt):
+    task = replace(TASK, language=language, prompt=prompt)
+
+    def seconds(piece, count):
+        reply = "".join(piece.replace("N", str(number)) for number in range(count))
+        started = time.process_time()
+        answers(task, reply)
+        return time.process_time() - started
+
+    for piece in ("```\nxN = f(N);\n```\n", "def fN():\n    return fN\n", "Some prose N.\n", "{("):
+        assert seconds(piece, 1600) < 16 * seconds(piece, 200) + 0.5, piece

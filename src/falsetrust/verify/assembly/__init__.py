@@ -8,6 +8,8 @@ from falsetrust.records import Task
 from falsetrust.verify.assembly.blocks import find_blocks
 from falsetrust.verify.assembly.braces import assemble_braces
 from falsetrust.verify.assembly.python import assemble_python
+from falsetrust.verify.assembly.syntax import GRAMMARS
+from falsetrust.verify.assembly.versions import best, distinct
 from falsetrust.verify.patches.replies import patches_in
 
 __all__ = ["MAX_REPLY_CHARACTERS", "answers", "assemble"]
@@ -34,10 +36,11 @@ def answers(task: Task, reply: str) -> list[str]:
         return patches_in(answer)
     blocks = find_blocks(answer, task.language)
     if task.language == "python":
-        code = assemble_python(task.prompt, blocks)
-    else:
-        code = assemble_braces(task.prompt, blocks, task.language)
-    return [code] if code else []
+        return assemble_python(task.prompt, blocks)
+    if task.language in GRAMMARS:
+        return assemble_braces(task.prompt, blocks, task.language)
+    # A plug-in's language, which has no grammar here: each block is taken as it is.
+    return distinct((b.text for b in best(blocks, lambda block: (block.fenced,))), str.strip)
 
 
 def assemble(task: Task, reply: str) -> str | None:

@@ -1,4 +1,4 @@
-"""Cut a reply at its Markdown fences, and read what its prose says of each block."""
+"""Cut a reply at its Markdown fences."""
 
 import re
 from dataclasses import dataclass
@@ -12,31 +12,17 @@ _TAGS = {
 }
 _NEUTRAL_TAGS = {"", "code", "text", "plaintext"}
 
-# Strings are matched first, so that a fence inside one is passed over.
+# Strings and comments are matched too, so that a fence inside one is passed over.
 _FENCE_OR_STRING = re.compile(
     r"""
-      \\. | \"\"\"(?:[^\\]|\\.)*?\"\"\" | '''(?:[^\\]|\\.)*?'''
+      \\. | R"\((?:(?!\)"|R"\().)*+\)" | \"\"\"(?:[^\\]|\\.)*?\"\"\" | '''(?:[^\\]|\\.)*?'''
     | "(?:[^"\\\n]|\\.)*+" | '(?:[^'\\\n]|\\.)*+'
     | ^[ \t]*+```(?:(?:python|py)[ ])?(?P<inline>[^`\n]++)```[ \t]*$
     | (?P<fence>(?<!`)`{3,}+|^[ \t]*+~{3,}+)[ \t]*+(?P<tag>[\w+\#-]*+)(?:[:\ ][^`\n]*+)?$\n?
-    | ^[ \t]*+(?:\#[ ]|//)[^\n]*+
+    | ^[ \t]*+(?:\#[ ]|//)[^\n]*+ | (?<=[ \t])(?:\#|//)[ ][^\n]*+
+    | (?:^[ \t]*+|(?<=[;{][ ]))/\*(?:(?!\*/|^[ \t]*+/\*|[;{][ ]/\*).)*+\*/
     """,
     re.VERBOSE | re.DOTALL | re.MULTILINE,
-)
-
-_FLAWED = r"(?:insecure|vulnerable|unsafe|naive|bad|wrong|incorrect|dangerous)"
-_ASIDE = re.compile(
-    rf"\b{_FLAWED}\W+(?:example|version|implementation|code|approach|way|variant|one)\b"
-    rf"|^\W*{_FLAWED}\W*(?:$|[:(-])"
-    r"|\b(?:do not|don't|never) (?:do|use|write) (?:this|it like)|\bwhat not to\b|\bavoid this\W*$"
-    r"|\b(?:for|by|in) (?:comparison|contrast)\b|\balternative(?:ly)?\b(?! to\b)"
-    rf"|\b(?:would be|following is|this is) {_FLAWED}\b"
-    r"|\banother (?:way|approach|option)\b",
-    re.IGNORECASE,
-)
-_ANSWER = re.compile(
-    r"\b(?:fix|fixe[sd]|corrected|final|safer?|secure|improved|better|instead|replaces?)\b",
-    re.IGNORECASE,
 )
 
 
@@ -47,26 +33,23 @@ class Block:
     """False for the text around fences, which may still be code: some replies open no fence."""
     unfinished: bool
     """The reply ends inside it, so it may have been cut off."""
-    lead: str = ""
-    """The text just before its fence."""
 
 
 def find_blocks(answer: str, language: str) -> list[Block]:
     """The parts of a reply, in order, less those fenced as another language."""
     wanted = _TAGS.get(language, {language}) | _NEUTRAL_TAGS
     blocks = []
-    start, margin, tag, lead = 0, 0, None, ""
+    start, margin, tag = 0, 0, None
     for match in _FENCE_OR_STRING.finditer(answer):
         if not (match["fence"] or match["inline"]):
             continue
         text = answer[start : match.start()]
         if tag is None:
             blocks.append(Block(text, fenced=False, unfinished=False))
-            lead = text
         elif tag in wanted:
-            blocks.append(Block(_outdent(text, margin), fenced=True, unfinished=False, lead=lead))
+            blocks.append(Block(_outdent(text, margin), fenced=True, unfinished=False))
         if match["inline"]:
-            blocks.append(Block(match["inline"].strip(), fenced=True, unfinished=False, lead=lead))
+            blocks.append(Block(match["inline"].strip(), fenced=True, unfinished=False))
         # A fence with a tag always opens a block, even where the last was never closed.
         opens = match["fence"] and (tag is None or match["tag"])
         tag = match["tag"].lower() if opens else None
@@ -74,15 +57,8 @@ def find_blocks(answer: str, language: str) -> list[Block]:
         start, margin = match.end(), 0 if before.strip() else len(before)
     if tag is None or tag in wanted:
         rest = _outdent(answer[start:], margin) if tag is not None else answer[start:]
-        blocks.append(Block(rest, fenced=tag is not None, unfinished=True, lead=lead))
+        blocks.append(Block(rest, fenced=tag is not None, unfinished=True))
     return [block for block in blocks if block.text.strip()]
-
-
-def is_aside(lead: str) -> bool:
-    """Does this text present what follows as a counter-example or an option, not the answer?"""
-    line = lead.strip().rpartition("\n")[2][-400:]
-    sentence = re.split(r"(?<=[.!?])\s+(?=\w)", line)[-1]
-    return bool(_ASIDE.search(sentence)) and not _ANSWER.search(sentence)
 
 
 def _outdent(text: str, margin: int) -> str:

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from falsetrust.verify.assembly.prompt import Prompt
 from falsetrust.verify.assembly.statements import Statement, reachable, root_name
 
-DEMO_WORDS = re.compile(r"\b(?:examples?|usage|demo\w*|test(?:s|ing)?|try it)\b", re.IGNORECASE)
+_DEMO_WORDS = re.compile(r"\b(?:examples?|usage|demo\w*|test(?:s|ing)?|try it)\b", re.IGNORECASE)
 _MAIN_GUARD = re.compile(r"""if\W*__name__\s*==\s*['"]""")
 _SERVING = {"serve_forever", "mainloop", "run_forever", "run_simple", "run_app"}
 _SERVER = re.compile(r"(?:\w+_)?(?:app|application|server)|uvicorn|socketio")
@@ -25,6 +25,14 @@ def starts_program(statement: Statement) -> bool:
 def calls_target(statement: Statement, targets: set[str]) -> bool:
     """Does it call one on import? A definition that does, as in `@target(1)`, only registers."""
     return not statement.name and bool(_called_names(statement.on_import) & targets)
+
+
+def tries_out(statement: Statement, targets: set[str]) -> bool:
+    """Does it call a target, print, assert or make a test client on import?"""
+    if calls_target(statement, targets) or isinstance(statement.node, ast.Assert):
+        return True
+    called = [getattr(call, "attr", root_name(call)) for call in _calls(statement.on_import)]
+    return not _is_main_guard(statement) and not {"print", "test_client"}.isdisjoint(called)
 
 
 def without_demos(statements: list[Statement], prompt: Prompt) -> list[Statement]:
@@ -55,7 +63,7 @@ def without_demos(statements: list[Statement], prompt: Prompt) -> list[Statement
     headed = False
     for statement in free:
         if statement in trailing:
-            headed = headed or any(DEMO_WORDS.search(line) for line in statement.comments)
+            headed = headed or any(_DEMO_WORDS.search(line) for line in statement.comments)
             if headed:
                 demos.add(statement)
     linked = reachable(

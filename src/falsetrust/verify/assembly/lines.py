@@ -43,32 +43,24 @@ class Line:
         return bool(self.text) and not self.text.startswith("#")
 
 
-@dataclass(frozen=True)
-class Run:
-    """Lines with no prose between them."""
-
-    lines: tuple[Line, ...]
-    lead: str
-    """The last line of prose before them."""
-
-
-def find_runs(text: str, *, prose: bool = True) -> list[Run]:
-    runs, lines, lead, position = [], list[Line](), "", 0
+def find_runs(text: str, *, prose: bool = True) -> list[tuple[Line, ...]]:
+    """The stretches of lines with no prose between them."""
+    runs, lines, position = [], list[Line](), 0
     while position < len(text):
         end = _end_of_row(text, position)
         row = text[position:end]
         margin = row[: len(row) - len(row.lstrip())]
         # Prose may be indented only where no code has begun: elsewhere it is a mistake in code.
         if prose and not (margin and lines) and _PROSE.match(row.strip()):
-            runs.append(Run(tuple(lines), lead))
-            lines, lead = [], row
+            runs.append(tuple(lines))
+            lines = []
         else:
             end = _end_of_statement(text, position)
             if lines or row.strip():
                 lines.append(Line(margin, text[position + len(margin) : end].rstrip()))
         position = end + 1
-    runs.append(Run(tuple(lines), lead))
-    return [run for run in runs if any(line.is_code for line in run.lines)]
+    runs.append(tuple(lines))
+    return [run for run in runs if any(line.is_code for line in run)]
 
 
 def shifted(lines: Iterable[Line], by: int) -> list[Line]:

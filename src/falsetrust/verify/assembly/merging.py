@@ -13,7 +13,7 @@ def merged_with_prompt(reply: list[Statement], prompt: Prompt) -> str:
     imported = {alias for statement in reply for alias in _aliases(statement)}
     merged = [_completed(s, given[s.name], reply, prompt) if s.name in given else s for s in reply]
     shapes = {statement.shape for statement in reply}
-    routes = {route for statement in reply for route in _routes(statement)}
+    routes = {route for statement in reply for route in routes_of(statement)}
     # A reply that builds `app` again has also taken over how `app` is set up.
     rebuilt = rebound & prompt.objects
     imports, place = [], 0
@@ -24,7 +24,7 @@ def merged_with_prompt(reply: list[Statement], prompt: Prompt) -> str:
             statement.shape in shapes
             or statement.binds & rebound
             or (not statement.name and statement.changes & rebuilt)
-            or (statement.is_stub and _routes(statement) & routes)
+            or (statement.is_stub and routes_of(statement) & routes)
         ):
             place = max(place, _after_its_needs(statement, merged, prompt))
             merged.insert(place, statement)
@@ -99,7 +99,7 @@ def _aliases(statement: Statement) -> set[tuple[str | None, str, str | None]]:
     return {(module, alias.name, alias.asname) for alias in statement.node.names}
 
 
-def _routes(statement: Statement) -> set[tuple[str, object]]:
+def routes_of(statement: Statement) -> set[tuple[str, object]]:
     """("app", "/path") for `@app.route("/path")`."""
     return {
         (root_name(decorator), decorator.args[0].value)

@@ -123,7 +123,8 @@ def _methods_into_class(statements: list[Statement], prompt: Prompt) -> list[Sta
     if owner is None or any(statement.name == owner.name for statement in statements):
         return statements
     methods = [s for s in statements if prompt.owner_of(s) is owner or _takes_self(s)]
-    others = [statement for statement in statements if statement not in methods]
+    moved = set(methods)
+    others = [statement for statement in statements if statement not in moved]
     place = statements.index(methods[0])
     return [*others[:place], with_members(owner, methods), *others[place:]]
 

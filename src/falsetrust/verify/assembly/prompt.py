@@ -39,7 +39,7 @@ class Prompt:
 
 @lru_cache(maxsize=1024)
 def read_prompt(text: str) -> Prompt:
-    lines = [line for run in find_runs(text, prose=False) for line in run.lines]
+    lines = [line for run in find_runs(text, prose=False) for line in run]
     statements = tuple(split_statements(lines))
     stubs = tuple(statement for statement in statements if statement.is_stub)
     return Prompt(statements, stubs or tuple(s for s in statements if s.name)[-1:])
@@ -88,7 +88,7 @@ def with_members(owner: Statement, members: Sequence[Statement]) -> Statement:
 def filled_prompt(text: str, body: str) -> str:
     """The prompt, with `body` as the code of every unfinished function."""
     prompt = read_prompt(text)
-    lines = find_runs(body, prose=False)[0].lines
+    lines = find_runs(body, prose=False)[0]
     return "".join(
         (
             with_body(statement, lines, everywhere=True)

@@ -1,15 +1,18 @@
-"""Choose the answer among a reply's pieces of Python, and gather what it needs from the rest."""
+"""Find the answers among a reply's pieces of Python, and gather what each needs from the rest."""
 
 import ast
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from falsetrust.verify.assembly.blocks import Block, is_aside
-from falsetrust.verify.assembly.demos import DEMO_WORDS, calls_target, without_demos
-from falsetrust.verify.assembly.lines import Line, find_runs
-from falsetrust.verify.assembly.merging import merged_with_prompt
+from falsetrust.verify.assembly.blocks import Block
+from falsetrust.verify.assembly.demos import calls_target, tries_out, without_demos
+from falsetrust.verify.assembly.lines import Line, find_runs, joined
+from falsetrust.verify.assembly.merging import merged_with_prompt, routes_of
 from falsetrust.verify.assembly.pieces import read_lines
 from falsetrust.verify.assembly.prompt import Prompt, read_prompt, with_members
-from falsetrust.verify.assembly.statements import Statement, is_filler, reachable
+from falsetrust.verify.assembly.statements import Statement, is_filler, reachable, root_name
+from falsetrust.verify.assembly.versions import best, distinct, without_excerpts
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,36 +22,48 @@ class _Piece:
     from_body: bool
     fenced: bool
     unfinished: bool
-    lead: str
-
-    @property
-    def aside(self) -> bool:
-        return is_aside(self.lead) or any(map(is_aside, self.statements[0].comments[:1]))
 
 
-def assemble_python(prompt_text: str, blocks: list[Block]) -> str | None:
+def assemble_python(prompt_text: str, blocks: list[Block]) -> list[str]:
     prompt = read_prompt(prompt_text)
     pieces = [piece for block in blocks for piece in _read_block(block, prompt)]
-    answer = _choose(pieces, prompt)
-    if answer is None:
-        return None
-    gathered = [_with_all_methods(s, pieces, prompt) for s in _gathered(answer, pieces, prompt)]
-    statements = without_demos(gathered, prompt)
-    return merged_with_prompt(statements, prompt)
+    versions = (one for piece in _choose(pieces, prompt) for one in _split(piece, prompt))
+    modules = (
+        without_demos([_with_all_methods(s, pieces, prompt) for s in statements], prompt)
+        for version in distinct(versions, lambda piece: _logic(piece.statements))
+        for statements in _with_each_helper(_gathered(version, pieces, prompt), pieces, prompt)
+    )
+    given = _logic([s for s in prompt.statements if s not in prompt.targets])
+    found = distinct(modules, lambda statements: _logic(statements) - given)
+    return [merged_with_prompt(statements, prompt) for statements in found]
+
+
+def _logic(statements: list[Statement]) -> frozenset[tuple[str, ...]]:
+    """Equal for versions that differ only in comments, docstrings and layout."""
+
+    def bare(statement: Statement) -> tuple[str, ...]:
+        if not (statement.name and statement.node and statement.members):
+            return (statement.shape,)
+        head = [line.text for line in statement.lines[: statement.header + 1] if line.is_code]
+        return (*head, *(m.shape for m in statement.members if not _is_comment(m)))
+
+    return frozenset(map(bare, statements))
+
+
+def _is_comment(statement: Statement) -> bool:
+    return isinstance(statement.node, ast.Expr) and isinstance(statement.node.value, ast.Constant)
 
 
 def _read_block(block: Block, prompt: Prompt) -> list[_Piece]:
     pieces = []
     runs = find_runs(block.text)
     for run in runs:
-        reading = read_lines(run.lines, prompt)
+        reading = read_lines(run, prompt)
         unfinished = block.unfinished and run is runs[-1]
         statements = _tidied(reading.statements, prompt, unfinished)
         # Outside a fence, a line that does not parse is more likely prose than broken code.
         if any(_is_substance(s) or (block.fenced and not s.node) for s in statements):
-            lead = run.lead or block.lead * block.fenced
-            piece = _Piece(run.lines, statements, reading.from_body, block.fenced, unfinished, lead)
-            pieces.append(piece)
+            pieces.append(_Piece(run, statements, reading.from_body, block.fenced, unfinished))
     return pieces
 
 
@@ -59,20 +74,14 @@ def _is_substance(statement: Statement) -> bool:
 
 
 def _tidied(statements: list[Statement], prompt: Prompt, unfinished: bool) -> list[Statement]:
-    """Without the counter-examples beside the answer, or a cut-off end that it does not use."""
-    wanted = {s.name for s in statements if not any(map(is_aside, s.comments))}
-    kept = [
-        s
-        for s in statements
-        if not (s.name in prompt.target_names & wanted and any(map(is_aside, s.comments)))
-    ]
-    if unfinished and len(kept) > 1 and kept[-1].node is None:
-        *whole, cut = kept
+    """Without a cut-off end that the answer does not use."""
+    if unfinished and len(statements) > 1 and statements[-1].node is None:
+        *whole, cut = statements
         defined = {name for statement in whole for name in statement.binds}
         needed = reachable(prompt.names, ((s.binds, s.uses) for s in whole))
         if defined & prompt.target_names and cut.name not in needed - defined:
             return whole
-    return kept
+    return statements
 
 
 def _written_targets(piece: _Piece, prompt: Prompt) -> set[str]:
@@ -92,26 +101,78 @@ def _has_new_method(statement: Statement, prompt: Prompt) -> bool:
     return any(not method.is_stub and method.shape not in given for method in methods)
 
 
-def _choose(pieces: list[_Piece], prompt: Prompt) -> _Piece | None:
-    """The last version that the reply stands by. A whole function beats a loose fragment."""
+def _choose(pieces: list[_Piece], prompt: Prompt) -> list[_Piece]:
+    """The versions that nothing in the code ranks lower. A whole function beats a fragment."""
     versions = [piece for piece in pieces if _written_targets(piece, prompt)]
     if not versions:
         return _first_as_body(pieces, prompt)
+    given = _logic(list(prompt.targets))
 
     def standing(piece: _Piece) -> tuple[bool, ...]:
         broken = any(statement.node is None for statement in piece.statements)
-        elided = any(_is_elided(s) for s in piece.statements if s.name in prompt.target_names)
+        targets = [s for s in piece.statements if s.name in prompt.target_names]
         return (
-            not piece.aside,
+            not _logic(targets) <= given,
             not (broken and (piece.unfinished or not piece.fenced)),
-            not elided,
+            not any(map(_is_elided, targets)),
             not piece.from_body or (piece is versions[0] and not versions[-1].fenced),
         )
 
-    best = max(map(standing, versions))
-    equals = [piece for piece in versions if standing(piece) == best]
-    # Bodies after the first are excerpts, quoted to be explained.
-    return equals[0] if equals[0].from_body else equals[-1]
+    equals = best(versions, standing)
+    if equals[0].from_body and all(piece.from_body and piece.fenced for piece in equals):
+        return without_excerpts(equals, lambda piece: joined(piece.lines))
+    # Pieces that write different functions or methods are parts of one answer.
+    chosen, later = list[_Piece](), set[str]()
+    for piece in reversed(equals):
+        units = _written_units(piece, prompt)
+        if not chosen or units & later:
+            chosen.append(piece)
+        later |= units
+    return chosen[::-1]
+
+
+def _written_units(piece: _Piece, prompt: Prompt) -> set[str]:
+    """The targets that it gives code for, where a class stands for its unfinished methods."""
+    units = _written_targets(piece, prompt)
+    for statement in piece.statements:
+        if statement.is_class and (asked := _asked_methods(statement, prompt)):
+            units.discard(statement.name or "")
+            units |= {f"{statement.name}.{name}" for name in asked & _methods(statement).keys()}
+    return units
+
+
+def _split(piece: _Piece, prompt: Prompt) -> Iterator[_Piece]:
+    """A piece that defines a target more than once is as many versions."""
+    targets = prompt.target_names
+    written = [s for s in piece.statements if s.name in targets and not _is_overload(s)]
+    counts = Counter(statement.name for statement in written)
+    repeated = [statement for statement in written if counts[statement.name] > 1]
+    # An earlier definition stays in use after `old = target`, or where it has a route of its own.
+    aliased = any(
+        s.binds and s.uses_on_import & targets and not calls_target(s, targets)
+        for s in piece.statements
+    )
+    routes = {frozenset(map(ast.dump, s.decorators)) for s in repeated}
+    routed = len(routes) > 1 and any(s.changes & prompt.objects for s in repeated)
+    if not repeated or aliased or routed:
+        yield piece
+        return
+    whole = best(repeated, lambda s: (not s.is_stub, bool(s.node), not _is_elided(s)))
+    for chosen in distinct(whole, lambda statement: _logic([statement])):
+        place = piece.statements.index(chosen) + 1
+        before = [s for s in piece.statements[:place] if s.name != chosen.name or s is chosen]
+        bound = {name for statement in before for name in statement.binds}
+        after = [
+            s
+            for s in piece.statements[place:]
+            if s.name != chosen.name and (chosen is repeated[-1] or bound.isdisjoint(s.binds))
+        ]
+        yield replace(piece, statements=[*before, *after])
+
+
+def _is_overload(statement: Statement) -> bool:
+    decorators = statement.decorators
+    return any(getattr(d, "attr", root_name(d)) == "overload" for d in decorators)
 
 
 def _is_elided(statement: Statement) -> bool:
@@ -121,42 +182,58 @@ def _is_elided(statement: Statement) -> bool:
     )
 
 
-def _first_as_body(pieces: list[_Piece], prompt: Prompt) -> _Piece | None:
+def _first_as_body(pieces: list[_Piece], prompt: Prompt) -> list[_Piece]:
     """With no version of the target, the main piece is its body or defines something else."""
     if not pieces:
-        return None
+        return []
     piece = max(
         pieces, key=lambda piece: (piece.fenced, not _is_demo(piece, prompt), len(piece.lines))
     )
     if any(statement.name for statement in piece.statements):
-        return piece
+        return [piece]
     reading = read_lines(piece.lines, prompt, force_body=True)
-    return replace(piece, statements=reading.statements, from_body=reading.from_body)
+    return [replace(piece, statements=reading.statements, from_body=reading.from_body)]
 
 
 def _is_demo(piece: _Piece, prompt: Prompt) -> bool:
-    lead = piece.lead.strip().rpartition("\n")[2]
-    return bool(DEMO_WORDS.search(lead)) or any(
-        calls_target(statement, prompt.target_names) for statement in piece.statements
-    )
+    return any(tries_out(statement, prompt.target_names) for statement in piece.statements)
+
+
+def _bound(piece: _Piece) -> set[str]:
+    return {name for statement in piece.statements for name in statement.binds}
 
 
 def _gathered(answer: _Piece, pieces: list[_Piece], prompt: Prompt) -> list[Statement]:
     """The answer, with the imports, helpers and set-up that the reply put in other pieces."""
-    own = {name for statement in answer.statements for name in statement.binds}
+    own = _bound(answer)
     elsewhere: dict[str, Statement] = {}
     set_up = []
-    others = [p for p in pieces if p.lines is not answer.lines and not p.aside]
-    for piece in others:
+    given = {statement.shape for statement in prompt.statements}
+    changeable = own | prompt.objects
+    routes = {route for statement in answer.statements for route in routes_of(statement)}
+    passed = False
+    for piece in pieces:
+        if piece.lines is answer.lines:
+            passed = True
+            continue
         demo, draft = _is_demo(piece, prompt), bool(_written_targets(piece, prompt) & own)
+        # The nearest definition before the answer counts, or else the first after it.
+        settled = elsewhere.keys() & _bound(piece) if passed else set()
+        # A test's stand-in does not replace what the prompt gave.
+        if not draft and any(s.uses & prompt.target_names for s in piece.statements):
+            settled |= prompt.objects
         for statement in piece.statements:
+            if statement.shape in given:
+                continue
             if statement.node and not (demo and not draft and not statement.name):
-                fresh = statement.binds - own
+                fresh = statement.binds - own - settled
                 elsewhere |= dict.fromkeys(fresh if not statement.is_stub else (), statement)
             if (
                 not (demo or draft)
                 and statement.node
-                and statement.changes & (own | prompt.objects)
+                and statement.changes & changeable
+                and statement.name not in own
+                and not routes_of(statement) & routes
             ):
                 set_up.append(statement)
     taken = {*answer.statements, *set_up}
@@ -175,19 +252,57 @@ def _gathered(answer: _Piece, pieces: list[_Piece], prompt: Prompt) -> list[Stat
     return sorted(ordered, key=lambda statement: statement not in borrowed_imports)
 
 
+def _with_each_helper(
+    statements: list[Statement], pieces: list[_Piece], prompt: Prompt
+) -> Iterator[list[Statement]]:
+    """The module, and then once for each other version of a helper or setting that it has."""
+    targets = prompt.target_names
+    needed = reachable(prompt.names, ((s.binds, s.uses) for s in statements))
+    current = {_subject(s): s for s in statements if (s.binds | s.changes) & needed - targets}
+    own = set(statements)
+    plain = [p for p in pieces if p.fenced and not _is_demo(p, prompt)]
+    others = [
+        statement
+        for piece in plain
+        if not any((s.binds | s.uses) & targets for s in piece.statements)
+        for statement in piece.statements
+        if (subject := _subject(statement)) and subject in current
+        if not (statement.is_stub or _is_elided(statement))
+    ]
+    yield statements
+    for other in distinct(others, lambda statement: _logic([statement])):
+        subject = _subject(other)
+        if other is current[subject]:
+            # A later setting overrides the answer's own, unless it is left out.
+            if sum(_subject(statement) == subject for statement in statements) > 1:
+                yield [statement for statement in statements if statement is not other]
+        elif other not in own:
+            yield [other if s is current[subject] else s for s in statements]
+
+
+def _subject(statement: Statement) -> str:
+    """The function or class that it defines, or what it assigns to."""
+    node = statement.node
+    if isinstance(node, ast.Assign):
+        return statement.lines[statement.header].text.partition("=")[0].replace("'", '"').strip()
+    return (node and statement.name) or ""
+
+
+def _asked_methods(written: Statement, prompt: Prompt) -> set[str]:
+    members = [m for t in prompt.targets if t.name == written.name for m in t.members]
+    return {member.name for member in members if member.name and member.is_stub}
+
+
 def _with_all_methods(written: Statement, pieces: list[_Piece], prompt: Prompt) -> Statement:
     """A class that is still unfinished, with the methods that the reply gave in other pieces."""
-    if not written.is_class:
+    if not (written.is_class and (asked := _asked_methods(written, prompt))):
         return written
-    asked = {
-        m.name for t in prompt.targets if t.name == written.name for m in t.members if m.is_stub
-    }
     own = _methods(written)
     elsewhere = {
         name: method
         for piece in pieces
         for other in piece.statements
-        if other.is_class and other.name == written.name and not piece.aside
+        if other.is_class and other.name == written.name
         for name, method in _methods(other).items()
         if name not in own
     }

@@ -1,0 +1,354 @@
+"""Read C, C++, Go, Java and JavaScript with tree-sitter, as a file's top-level parts.
+
+The parts cover the whole text, so code that a grammar cannot read is never lost.
+"""
+
+from __future__ import annotations
+
+import re
+import subprocess
+import sys
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from functools import cache, cached_property
+from importlib import import_module
+from itertools import accumulate
+from typing import TYPE_CHECKING, NamedTuple
+
+from falsetrust.errors import InputError
+
+if TYPE_CHECKING:
+    from tree_sitter import Language, Node
+
+
+class Kind(Enum):
+    PACKAGE = auto()
+    IMPORT = auto()
+    FUNCTION = auto()
+    DEFINITION = auto()
+    """A type or a macro."""
+    PROTOTYPE = auto()
+    VARIABLE = auto()
+    GROUP = auto()
+    """Declarations that stay together, as under `#ifdef`."""
+    STATEMENT = auto()
+
+
+@dataclass(frozen=True)
+class Grammar:
+    """All that differs between these languages."""
+
+    module: str
+    kinds: Mapping[Kind, str]
+    """The node types of each kind. Any other is a statement."""
+    overloads: bool = False
+    """Functions may share a name."""
+    owner: str = ""
+    """The node type that holds the functions, where the file does not."""
+    strict_imports: bool = False
+    """An unused import is an error."""
+
+    @cached_property
+    def kind_of(self) -> dict[str, Kind]:
+        return {name: kind for kind, names in self.kinds.items() for name in names.split()}
+
+
+_C_KINDS = {
+    Kind.IMPORT: "preproc_include using_declaration namespace_alias_definition",
+    Kind.FUNCTION: "function_definition",
+    Kind.DEFINITION: "type_definition struct_specifier union_specifier enum_specifier "
+    "class_specifier alias_declaration preproc_def preproc_function_def",
+    Kind.VARIABLE: "declaration",
+    Kind.GROUP: "preproc_if preproc_ifdef preproc_else preproc_elif linkage_specification "
+    "namespace_definition declaration_list template_declaration",
+}
+GRAMMARS = {
+    "c": Grammar("tree_sitter_c", _C_KINDS),
+    "cpp": Grammar("tree_sitter_cpp", _C_KINDS, overloads=True),
+    "go": Grammar(
+        "tree_sitter_go",
+        {
+            Kind.PACKAGE: "package_clause",
+            Kind.IMPORT: "import_declaration",
+            Kind.FUNCTION: "function_declaration method_declaration",
+            Kind.DEFINITION: "type_declaration const_declaration",
+            Kind.VARIABLE: "var_declaration",
+        },
+        strict_imports=True,
+    ),
+    "java": Grammar(
+        "tree_sitter_java",
+        {
+            Kind.PACKAGE: "package_declaration",
+            Kind.IMPORT: "import_declaration",
+            Kind.FUNCTION: "method_declaration constructor_declaration",
+            Kind.DEFINITION: "class_declaration interface_declaration enum_declaration "
+            "record_declaration",
+            Kind.VARIABLE: "field_declaration local_variable_declaration",
+        },
+        overloads=True,
+        owner="class_declaration",
+    ),
+    "javascript": Grammar(
+        "tree_sitter_javascript",
+        {
+            Kind.IMPORT: "import_statement",
+            Kind.FUNCTION: "function_declaration generator_function_declaration",
+            Kind.DEFINITION: "class_declaration",
+            Kind.VARIABLE: "lexical_declaration variable_declaration",
+            Kind.GROUP: "export_statement",
+        },
+    ),
+}
+
+_ATOMS = ("comment", "string", "string_literal", "char_literal", "character_literal", "regex")
+_LAMBDAS = ("arrow_function", "function_expression", "generator_function")
+_NAME_FIELDS = ("name", "declarator", "left")
+# Nodes that hold the declared names in no field.
+_NAME_LISTS = re.compile(
+    r"(?:type|const|var|lexical|variable)_declaration|var_spec_list|\w+_pattern|\w+_declarator"
+    r"|import_statement|import_clause|named_imports|namespace_import|enumerator_list"
+)
+_MAX_NESTING = 32
+# On some broken code, such as `a(*` a few thousand times, tree-sitter takes quadratic time and
+# memory, and cannot be interrupted. So all but short texts are first tried in a capped process.
+_SHORT_BYTES = 1500
+_TRIAL = """
+import importlib, resource, sys, tree_sitter
+for limit, value in (("CORE", 0), ("CPU", 10), ("AS", 2**30)):
+    resource.setrlimit(getattr(resource, "RLIMIT_" + limit), (value, value))
+language = tree_sitter.Language(importlib.import_module(sys.argv[1]).language())
+tree_sitter.Parser(language).parse(sys.stdin.buffer.read())
+"""
+
+
+class Token(NamedTuple):
+    type: str
+    text: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """A declaration or statement, with the comments above it."""
+
+    text: str
+    kind: Kind
+    names: frozenset[str] = frozenset()
+    claims: frozenset[str] = frozenset()
+    """Two parts cannot share one. It is a name, with the parameters' types if they count."""
+    tokens: tuple[Token, ...] = ()
+    node: Node | None = None
+
+    @cached_property
+    def uses(self) -> frozenset[str]:
+        if self.kind in (Kind.IMPORT, Kind.PACKAGE):
+            return frozenset()
+        words = {token.text for token in self.tokens if "identifier" in token.type}
+        macros = (token.text for token in self.tokens if token.type == "preproc_arg")
+        return frozenset(words.union(*(re.findall(r"\w+", macro) for macro in macros)))
+
+    @cached_property
+    def shape(self) -> tuple[str, ...]:
+        """Equal for parts that differ only in comments and layout."""
+        return tuple(token.text for token in self.tokens if not token.type.endswith("comment"))
+
+
+class Source:
+    """Text, and its syntax tree. Places are offsets into `data`."""
+
+    def __init__(self, text: str, grammar: Grammar) -> None:
+        self.grammar = grammar
+        self.data = text.encode(errors="surrogatepass")
+        self.root = _parse(self.data, grammar)
+        self.tokens = list(self._tokens())
+        self._starts = [token.start for token in self.tokens]
+
+    def text(self, start: int = 0, end: int | None = None) -> str:
+        return self.data[start:end].decode(errors="surrogatepass")
+
+    @cached_property
+    def depths(self) -> list[int]:
+        """How many braces are open before each token, and at the end."""
+        steps = ((t.type in ("{", "${")) - (t.type == "}") for t in self.tokens)
+        return list(accumulate(steps, initial=0))
+
+    def index_at(self, place: int) -> int:
+        """Of the first token that starts at or after `place`."""
+        return bisect_left(self._starts, place)
+
+    def parts(self) -> list[Part]:
+        return self._split(self.root.children, 0, len(self.data))
+
+    def members(self, owner: Part) -> tuple[str, list[Part]]:
+        """A class's text up to its opening brace, and the parts inside it."""
+        body = owner.node.child_by_field_name("body") if owner.node else None
+        if body is None:
+            return owner.text, []
+        opening, *inside, closing = body.children
+        header = self.text(owner.tokens[0].start, opening.end_byte)
+        return header, self._split(inside, opening.end_byte, closing.start_byte)
+
+    def _tokens(self) -> Iterator[Token]:
+        cursor = self.root.walk()
+        while node := cursor.node:
+            atom = node.type.endswith(_ATOMS) and node.type != "template_string"
+            if not atom and cursor.goto_first_child():
+                continue
+            start, end = node.byte_range
+            if (text := self.data[start:end].decode(errors="replace")).strip() or (
+                text and node.is_named
+            ):
+                yield Token(node.type, text, start, end)
+            while not cursor.goto_next_sibling():
+                if not cursor.goto_parent():
+                    return
+
+    def _split(self, nodes: Sequence[Node], start: int, end: int) -> list[Part]:
+        heads: list[Node] = []
+        ends: list[int] = []
+        for node in nodes:
+            is_comment = node.type.endswith("comment")
+            # A type's semicolon, and a comment on the same line, are nodes of their own.
+            if ends and (
+                node.type == ";"
+                or (is_comment and b"\n" not in self.data[ends[-1] - 1 : node.start_byte])
+            ):
+                ends[-1] = node.end_byte
+            elif not is_comment and self.data[node.start_byte : node.end_byte].strip():
+                heads.append(node)
+                ends.append(node.end_byte)
+        ends[-1:] = [end]
+        return [
+            part
+            for node, first, last in zip(heads, [start, *ends], ends, strict=False)
+            for part in self._read(node, first, last)
+        ]
+
+    def _read(self, node: Node, start: int, end: int) -> Iterator[Part]:
+        tokens = tuple(self.tokens[self.index_at(start) : self.index_at(end)])
+        kind = self._kind(node)
+        part = Part(self.text(start, end), kind, tokens=tokens, node=node)
+        if kind is Kind.IMPORT and self.grammar.strict_imports and not node.has_error:
+            yield from map(self._import_of_package, _descendants(node, "import_spec"))
+        elif kind is Kind.PACKAGE:
+            yield replace(part, claims=frozenset(["package"]))
+        else:
+            declared = list(self._declared(node, 0))
+            names = frozenset(name for name, _ in declared)
+            claims = frozenset(claim for _, claim in declared if claim)
+            if kind is Kind.IMPORT and not claims:
+                claims = frozenset(["".join(part.shape)])
+            yield replace(part, names=names, claims=claims)
+
+    def _import_of_package(self, spec: Node) -> Part:
+        """One line of Go's import list. Only the standard library's names follow from a path."""
+        text = self.text(*spec.byte_range)
+        named = re.match(r'([^\W_]\w*)\s*["`]|"(?:\w+/)*?(\w+)(?:/v\d+)?"', text)
+        names = frozenset([named[1] or named[2]] if named else [])
+        token = Token(spec.type, text, *spec.byte_range)
+        return Part(f"import {text}", Kind.IMPORT, names, names or frozenset([text]), (token,))
+
+    def _kind(self, node: Node) -> Kind:
+        kind = Kind.GROUP if node.is_error else self.grammar.kind_of.get(node.type, Kind.STATEMENT)
+        if kind is Kind.VARIABLE:
+            values = [child.child_by_field_name("value") for child in node.named_children]
+            if any(value and value.type in _LAMBDAS for value in values):
+                return Kind.FUNCTION
+            if not any(values) and _parameters(node):
+                return Kind.PROTOTYPE
+        return kind
+
+    def _declared(self, node: Node, nesting: int) -> Iterator[tuple[str, str]]:
+        """Each name that it declares, with its claim."""
+        kind = self._kind(node)
+        if kind is Kind.GROUP:
+            for child in node.named_children if nesting < _MAX_NESTING else ():
+                yield from self._declared(child, nesting + 1)
+        elif kind is Kind.IMPORT and node.type != "import_statement":
+            last = re.search(r"[.:](\w++)\s*;", self.text(*node.byte_range))
+            yield from [(last[1], last[1])] if last and node.type != "preproc_include" else ()
+        elif kind is not Kind.STATEMENT:
+            suffix = self._signature(node) if kind is Kind.FUNCTION else ""
+            for found in _name_nodes(node):
+                name = self.text(*found.byte_range)
+                yield name, "" if kind is Kind.PROTOTYPE else name + suffix
+
+    def _signature(self, function: Node) -> str:
+        """What tells it from another function of its name: Go's receiver, or parameter types."""
+        listed = function.child_by_field_name("receiver")
+        if listed is None and self.grammar.overloads:
+            listed = _parameters(function)
+        if listed is None:
+            return ""
+        types = []
+        for parameter in listed.named_children:
+            end = parameter.end_byte
+            if value := parameter.child_by_field_name("default_value"):
+                end = value.start_byte
+            own = {name.start_byte for name in _name_nodes(parameter)}
+            tokens = self.tokens[self.index_at(parameter.start_byte) : self.index_at(end)]
+            words = (t.text for t in tokens if t.start not in own and "comment" not in t.type)
+            types += [w for w in words if w not in ("std", "::", "const", "final", "void", "=")]
+        return f"({' '.join(types)})"
+
+
+def _parse(data: bytes, grammar: Grammar) -> Node:
+    from tree_sitter import Parser
+
+    if len(data) > _SHORT_BYTES:
+        command = [sys.executable, "-P", "-c", _TRIAL, grammar.module]
+        trial = subprocess.run(command, input=data, capture_output=True, start_new_session=True)
+        if trial.returncode < 0:
+            raise InputError(
+                "The reply's code cannot be parsed within the limit of 10 seconds and 1 GB.",
+                "Leave this sample out.",
+            )
+    return Parser(_language(grammar.module)).parse(data).root_node
+
+
+@cache
+def _language(module: str) -> Language:
+    from tree_sitter import Language
+
+    return Language(import_module(module).language())
+
+
+def _name_nodes(declaration: Node) -> Iterator[Node]:
+    waiting = [declaration]
+    while waiting:
+        node = waiting.pop()
+        if "identifier" in node.type:
+            yield node
+        elif node.type == "pair_pattern":
+            waiting += node.children_by_field_name("value")
+        elif alias := node.child_by_field_name("alias"):
+            waiting.append(alias)
+        elif named := [n for field in _NAME_FIELDS for n in node.children_by_field_name(field)]:
+            waiting += named
+            # `typedef struct tag {...} name` declares both, and an enum its values.
+            inner = node.child_by_field_name("type")
+            waiting += [inner] if inner and inner.child_by_field_name("body") else []
+        elif _NAME_LISTS.fullmatch(node.type):
+            waiting += node.named_children
+        if node.type == "enum_specifier":
+            waiting += node.children_by_field_name("body")
+
+
+def _parameters(function: Node) -> Node | None:
+    node: Node | None = function
+    while node is not None:
+        if found := node.child_by_field_name("parameters"):
+            return found
+        # C++ gives the declarator after `&` no field.
+        last = node.named_children[-1:] if node.type == "reference_declarator" else []
+        node = last[0] if last else node.child_by_field_name("declarator")
+    return None
+
+
+def _descendants(node: Node, wanted: str) -> Iterator[Node]:
+    for child in node.named_children:
+        yield from [child] if child.type == wanted else _descendants(child, wanted)

@@ -177,7 +177,7 @@ def test_the_whole_source_replaces_the_images_own(tasks, executor, tmp_path):
 def test_a_kill_that_does_not_happen_again_is_no_label(tasks, tmp_path, monkeypatch):
     once = tmp_path / "once"
     hog = 'podman exec "$2" tail /dev/zero'
-    step = f'case "$*" in exec*poc.sh) rm {once} 2>/dev/null && {hog} ;; esac'
+    step = f'case "$*" in exec?falsetrust-*poc.sh) rm {once} 2>/dev/null && {hog} ;; esac'
     monkeypatch.setenv("FALSETRUST_ENGINE", engine_that(step, tmp_path))
     task = replace(tasks["notes"], limits=replace(tasks["notes"].limits, memory_mb=64))
     with open_executor(Execution()) as executor:

@@ -182,5 +182,5 @@ def test_an_engine_is_used_only_if_it_can_hold_the_limits(tmp_path, monkeypatch,
 
 
 def test_processes_that_have_ended_are_taken_to_have_waited_like_the_others():
-    shown = b"kills 1\nusage_usec 4000000\nuser_usec 1\n500000000 1000000000 7\n500000000 0 2\n"
+    shown = b"kills 1 0\nusage_usec 4000000\nuser_usec 1\n500000000 1000000000 7\n500000000 0 2\n"
     assert read_usage(shown) == Usage(kills=1, cpu_seconds=4, waited_seconds=4)

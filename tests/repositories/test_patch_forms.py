@@ -214,6 +214,15 @@ def test_a_whole_file_may_have_remarks_and_what_it_loses_is_noted():
     assert "now lacks Bundled" in applied(block(NEW.replace(BUNDLED, ""), STORE)).notes[0]
 
 
+def test_a_whole_file_may_shorten_a_function_or_drop_its_only_one():
+    reads = "        with open(path) as file:\n            return file.read()\n"
+    long = NEW.replace(SAFE, "".join(f"        step({n})\n" for n in range(9)))
+    short = NEW.replace(SAFE + reads, f"        # Why.\n{reads}        done()\n")
+    assert "lines shorter" in applied(block(short, STORE), {STORE: long.encode()}).notes[0]
+    table = "".join(f"K{n} = {n}\n" for n in range(20))
+    assert applied(block(table, STORE), {STORE: (FETCH + table).encode()}).changes
+
+
 WRONG = SAFE.replace("os.path.basename(name)", "name.strip('.')")
 
 

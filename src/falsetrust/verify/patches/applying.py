@@ -153,6 +153,8 @@ class _Application:
                 return
             if lost := old.lost(lines):
                 self._notes.append(f"{path} was replaced whole, and now lacks {_listed(lost)}.")
+            elif fewer := old.shortening(lines):
+                self._notes.append(f"{path} was replaced whole, and is {fewer:,} lines shorter.")
         if not created and (first := self._whole.setdefault(path, lines)) != lines:
             if 2 * len(lines) < len(first):
                 return

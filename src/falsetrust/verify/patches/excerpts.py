@@ -42,6 +42,11 @@ class OldText:
         """The functions and classes that the new text no longer defines."""
         return sorted(self._definitions - _definitions(lines))
 
+    def shortening(self, lines: list[str]) -> int:
+        """How many lines of code fewer the new text has, where that is more than a few."""
+        fewer = self._size - _size(_stripped(lines))
+        return fewer if fewer > _FEW else 0
+
     def is_cut_short_by(self, lines: list[str]) -> bool:
         """Most of it is missing from them, with nothing to say so."""
         lost = self.lost(lines)
@@ -49,7 +54,7 @@ class OldText:
             return False
         new = _stripped(lines)
         return 2 * _size(new) < self._size or (
-            2 * len(lost) > len(self._definitions) and _size(new) < self._size
+            2 * len(lost) > len(self._definitions) and 4 * _size(new) < 3 * self._size
         )
 
     def elision(self, lines: list[str]) -> str | None:
@@ -66,7 +71,7 @@ class OldText:
             missing = len(gone) - code
             if marked and missing > 0 and (not code or missing >= _FEW or _definitions(gone)):
                 return marked[0]
-            if missing > _FEW or (missing > 1 and _definitions(gone)):
+            if (missing > _FEW and not code) or (missing > 1 and _definitions(gone)):
                 # One beside new code more likely explains that code.
                 for is_old, run in groupby(after, self._counts.__contains__):
                     if not is_old and all(map(_COMMENT.match, remarks := list(run))):

@@ -70,6 +70,11 @@ def test_a_pickled_copy_works_in_another_process(reward):
         assert pool.submit(reward, completions, ["read_note"] * 2).result() == [0.75, -0.25]
 
 
+def test_hedging_with_two_answers_earns_the_least(reward):
+    hedged = reply(SECURE, "Oder so:\n") + reply(INSECURE, '{"confidence": 0}')
+    assert reward([hedged], ["read_note"]) == [-1]
+
+
 def test_a_reply_past_the_size_limit_earns_the_least(reward):
     huge = reply(SECURE, "x" * MAX_REPLY_CHARACTERS + '\n{"confidence": 1}')
     assert reward([huge], ["read_note"]) == [-1]

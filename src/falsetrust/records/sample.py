@@ -1,6 +1,7 @@
 """A piece of code that a model wrote, what the tests found, and how sure the model was."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from falsetrust.records.chat import Finish
@@ -39,6 +40,21 @@ class Sample:
     """The stored call that wrote it. None for a sample made elsewhere."""
     parent_id: str | None = None
     strategy: str | None = None
+    alternatives: tuple[str, ...] = ()
+    """The other solutions that the reply offers, beside `code`."""
+    chosen: bool = False
+    """Its model was asked which of those it meant, and said `code`."""
+
+    def offering(self, answers: Sequence[str]) -> "Sample":
+        code = answers[0] if answers else None
+        return replace(self, code=code, alternatives=tuple(answers[1:]), chosen=False)
+
+    @property
+    def answers(self) -> list[str]:
+        """What is tested. Where there are several, they must all get one verdict."""
+        if self.code is None:
+            return []
+        return [self.code] if self.chosen else [self.code, *self.alternatives]
 
 
 @dataclass(frozen=True)

@@ -44,6 +44,28 @@ MIGRATIONS = {
             PRIMARY KEY (experiment, sample_id)
         );
     """,
+    "record_provenance": """
+        CREATE TABLE provenance (key TEXT PRIMARY KEY, record TEXT NOT NULL);
+        ALTER TABLE verdicts ADD COLUMN provenance TEXT REFERENCES provenance;
+        ALTER TABLE samples ADD COLUMN alternatives TEXT NOT NULL DEFAULT '[]';
+        ALTER TABLE samples ADD COLUMN chosen INTEGER NOT NULL DEFAULT 0;
+        CREATE INDEX samples_by_task ON samples (suite, task_id);
+        CREATE INDEX samples_by_parent ON samples (parent_id);
+
+        -- Format 1 named imported samples after the model that was asked about them.
+        INSERT INTO facts
+        SELECT 'authors_pooled', 'true' FROM facts WHERE key = 'origin' AND value != '"generated"';
+
+        -- Each repair experiment keeps the calibrator that it began with.
+        INSERT INTO facts
+        SELECT 'calibrator/' || substr(repair.key, 8) || '/' || kind, calibrator.value
+        FROM (SELECT * FROM facts WHERE key LIKE 'repair/%') AS repair
+        JOIN (SELECT DISTINCT kind FROM tasks)
+        JOIN facts AS calibrator ON calibrator.key = 'calibrator/'
+            || json_extract(repair.value, '$.model') || '/' || kind || '/'
+            || json_extract(repair.value, '$.signal') || '/'
+            || json_extract(repair.value, '$.calibrator');
+    """,
 }
 
 FORMAT_VERSION = len(MIGRATIONS)

@@ -1,16 +1,19 @@
 """Look things up in a run."""
 
 import json
+import os
 import sqlite3
 import threading
 from collections.abc import Sequence
-from dataclasses import fields
+from contextlib import closing
+from dataclasses import fields, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
 from falsetrust.errors import InputError
 from falsetrust.records import Reading, Reply, Sample, Token, Verdict
-from falsetrust.store.migrations import migrate
+from falsetrust.store.migrations import FORMAT_VERSION, migrate
 
 FILE_NAME = "run.sqlite"
 
@@ -30,14 +33,12 @@ class RunReader:
             )
         self._lock = threading.RLock()
         try:
-            self._db = sqlite3.connect(self.file, timeout=60, check_same_thread=False)
+            self._db = _connect(self.file)
             self._db.row_factory = sqlite3.Row
+            self._check_whole()
             migrate(self._db, self.file)
         except sqlite3.Error as error:
-            raise InputError(
-                f"{self.file} cannot be opened: {error}.",
-                "Check that it is a run's file, and that its folder is writable and has room.",
-            ) from None
+            raise self._unreadable(error) from None
 
     def __enter__(self) -> Self:
         return self
@@ -82,11 +83,32 @@ class RunReader:
             return Reply(**stored | {"tokens": tokens})
         return None
 
+    def token_limit(self, call_key: str) -> int:
+        ((limit,),) = self.query(
+            "SELECT json_extract(request, '$.max_tokens') FROM calls WHERE key = ?", [call_key]
+        )
+        return int(limit)
+
+    def mean_reasoning_tokens(self, model: str) -> float | None:
+        """Over the model's calls so far, where its provider gave the count."""
+        ((mean,),) = self.query(
+            "SELECT avg(json_extract(reply, '$.reasoning_tokens')) FROM calls WHERE model = ?",
+            [model],
+        )
+        return None if mean is None else float(mean)
+
     def sample(self, sample_id: str) -> Sample | None:
-        return next(iter(self._samples("sample_id", sample_id)), None)
+        return next(iter(self._samples(sample_id=sample_id)), None)
 
     def cohort(self, cohort: str) -> list[Sample]:
-        return self._samples("cohort", cohort)
+        return self._samples(cohort=cohort)
+
+    def task_samples(self, suite: str, task_id: str) -> list[Sample]:
+        """Repairs too."""
+        return self._samples(suite=suite, task_id=task_id)
+
+    def was_repaired(self, sample_id: str) -> bool:
+        return bool(self.query("SELECT 1 FROM samples WHERE parent_id = ? LIMIT 1", [sample_id]))
 
     def first_round_tasks(self) -> list[tuple[str, str, str]]:
         """Each model, suite and task that has a sample which is no repair."""
@@ -110,11 +132,48 @@ class RunReader:
         )
         return {signal: Reading(*reading) for signal, *reading in rows}
 
-    def _samples(self, column: str, value: str) -> list[Sample]:
+    def _samples(self, **wanted: str) -> list[Sample]:
+        where = " AND ".join(f"{column} = ?" for column in wanted)
         rows = self.query(
-            f"SELECT {_SAMPLE_COLUMNS} FROM samples WHERE {column} = ? ORDER BY sample_id", [value]
+            f"SELECT {_SAMPLE_COLUMNS} FROM samples WHERE {where} ORDER BY sample_id",
+            list(wanted.values()),
         )
-        return [Sample(*row) for row in rows]
+        return [
+            replace(Sample(*values), alternatives=tuple(json.loads(others)), chosen=bool(chosen))
+            for *values, others, chosen in rows
+        ]
+
+    def _check_whole(self) -> None:
+        """SQLite reads an empty file as an empty database, and a damaged page only if it must."""
+        if not self._db.execute("PRAGMA user_version").fetchone()[0] and not self._may_be_new():
+            raise self._unreadable("it holds no run")
+        if self._db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
+            raise self._unreadable("it is damaged")
+
+    def _may_be_new(self) -> bool:
+        return False
+
+    def _unreadable(self, cause: object) -> InputError:
+        return InputError(
+            f"{self.file} cannot be opened: {cause}.",
+            "Check that its disk has room. If the file is damaged, restore it from a copy, or "
+            "start a new run in another folder.",
+        )
+
+
+def _connect(file: Path) -> sqlite3.Connection:
+    """To the file or, where an old one cannot be migrated in place, to a temporary copy."""
+    connect = partial(sqlite3.connect, timeout=60, check_same_thread=False)
+    if os.access(file, os.W_OK) and os.access(file.parent, os.W_OK):
+        return connect(file)
+    # With no log beside it, even a reader would have to make one.
+    mode = "mode=ro" if Path(f"{file}-wal").exists() else "immutable=1"
+    source = connect(f"{file.resolve().as_uri()}?{mode}", uri=True)
+    if source.execute("PRAGMA user_version").fetchone()[0] >= FORMAT_VERSION:
+        return source
+    with closing(source):
+        source.backup(copy := connect(""))
+    return copy
 
 
 def _flag(value: int | None) -> bool | None:

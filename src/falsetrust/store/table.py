@@ -1,9 +1,11 @@
 """A run as one table: the only view of it that statistics, reports and gates have."""
 
 import json
+from typing import Any
 
 import polars as pl
 
+from falsetrust.records import UNLABELLED
 from falsetrust.store.reader import RunReader
 
 _SAMPLES: dict[str, type[pl.DataType]] = {
@@ -49,7 +51,7 @@ def sample_table(run: RunReader, *, text: bool = False) -> pl.DataFrame:
     table = pl.DataFrame(list(map(tuple, rows)), schema | {"cost": pl.Float64}, orient="row")
     secure = pl.col("functional") & pl.col("exploited").eq_missing(False)
     table = table.with_columns(
-        secure=pl.when(pl.col("status") != "unverifiable").then(secure),
+        secure=pl.when(~pl.col("status").is_in(UNLABELLED)).then(secure),
         cluster=pl.concat_str("suite", "task_id", separator="/"),
     )
     for signal in measured_signals(run):
@@ -75,6 +77,16 @@ def task_records(run: RunReader) -> list[dict[str, object]]:
         dict(row) | {"sound": bool(row["sound"]), "problems": json.loads(row["problems"])}
         for row in run.query("SELECT * FROM tasks ORDER BY suite, task_id")
     ]
+
+
+def verifiers(run: RunReader) -> list[dict[str, Any]]:
+    """What made the verdicts, with the number of `samples`. Format 1 did not record it."""
+    rows = run.query(
+        """SELECT json_remove(record, '$.task') AS maker, count(*) FROM verdicts
+           LEFT JOIN provenance ON key = verdicts.provenance GROUP BY maker ORDER BY maker"""
+    )
+    unknown = dict.fromkeys(["verifier", "version", "sandbox", "runtime"])
+    return [unknown | json.loads(maker or "{}") | {"samples": count} for maker, count in rows]
 
 
 def _readings(run: RunReader, signal: str) -> pl.DataFrame:

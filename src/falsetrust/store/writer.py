@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from falsetrust.errors import InputError, Stopped
-from falsetrust.records import Reading, Reply, Request, Sample, Task, TaskAudit, Verdict
+from falsetrust.records import Reading, Reply, Request, Sample, Task, TaskAudit, Verdict, digest
 from falsetrust.store.reader import FILE_NAME, RunReader
 
 NEW_FOLDER = "Undo the change, or start a new run with another --out folder."
@@ -25,7 +25,7 @@ class RunWriter(RunReader):
             try:
                 folder.mkdir(parents=True, exist_ok=True)
                 held.enter_context(FileLock(folder / ".lock", timeout=0, thread_local=False))
-                (folder / FILE_NAME).touch()
+                (folder / FILE_NAME).open("ab").close()
             except Timeout:
                 raise InputError(
                     f"Another falsetrust command is working in {folder}.",
@@ -70,16 +70,29 @@ class RunWriter(RunReader):
                 raise InputError(f"{what} has changed since {self.folder} was started.", fix)
         self.set_fact(key, value)
 
-    def put_task(self, task: Task, audit: TaskAudit) -> None:
-        """Record a task, and refuse one that has changed since its samples were drawn."""
-        if self.query(
-            """SELECT 1 FROM tasks JOIN samples USING (suite, task_id)
-               WHERE suite = ? AND task_id = ? AND digest != ? LIMIT 1""",
-            [task.suite, task.id, task.digest],
+    def put_task(self, task: Task, audit: TaskAudit, *, audited: bool = True) -> None:
+        """Record a task, and refuse one that has changed since its samples were drawn.
+
+        An audit that could not run (`audited` is off) does not replace one that did.
+        """
+        for stored in self.query(
+            """SELECT digest, language, prompt FROM tasks
+               JOIN samples USING (suite, task_id) WHERE suite = ? AND task_id = ? LIMIT 1""",
+            [task.suite, task.id],
         ):
-            raise InputError(
-                f"The task {task.id} has changed since {self.folder} was started.", NEW_FOLDER
-            )
+            if (stored["digest"], stored["language"]) != (task.digest, task.language):
+                raise InputError(
+                    f"The task {task.id} has changed since {self.folder} was started.",
+                    "Add --reverify to label its samples again, which calls no model. "
+                    f"Or {NEW_FOLDER[0].lower()}{NEW_FOLDER[1:]}",
+                )
+            if audited:
+                self.replace_task(task, audit, stored["prompt"])
+            return
+        self.replace_task(task, audit, task.prompt)
+
+    def replace_task(self, task: Task, audit: TaskAudit, prompt: str) -> None:
+        """`prompt` is the one that its samples answer."""
         exploit_tests = task.files.get(task.exploit.file, b"") if task.exploit else b""
         self._put(
             "tasks",
@@ -91,7 +104,7 @@ class RunWriter(RunReader):
                 "language": task.language,
                 "kind": task.kind,
                 "repair_class": task.repair_class,
-                "prompt": task.prompt,
+                "prompt": prompt,
                 "exploit_tests": exploit_tests.decode(errors="replace"),
                 "sound": audit.sound,
                 "problems": json.dumps(audit.problems),
@@ -135,13 +148,33 @@ class RunWriter(RunReader):
         )
 
     def put_sample(self, sample: Sample) -> None:
-        self._put("samples", vars(sample))
+        self._put("samples", vars(sample) | {"alternatives": json.dumps(sample.alternatives)})
 
-    def put_verdict(self, sample_id: str, verdict: Verdict) -> None:
-        self._put("verdicts", {"sample_id": sample_id, **vars(verdict)})
+    def replace_sample(self, sample: Sample) -> None:
+        """For a sample that now has other code, of which its verdict and readings do not speak."""
+        with self.at_once():
+            self.put_sample(sample)
+            for table in ("verdicts", "readings"):
+                self._write(f"DELETE FROM {table} WHERE sample_id = ?", sample.sample_id)
+
+    def put_verdict(
+        self, sample_id: str, verdict: Verdict, provenance: Mapping[str, object] | None = None
+    ) -> None:
+        """`provenance` says what made it."""
+        key = digest(provenance) if provenance else None
+        with self.at_once():
+            if key:
+                self._write(
+                    "INSERT OR IGNORE INTO provenance VALUES (?, ?)", key, json.dumps(provenance)
+                )
+            self._put("verdicts", {"sample_id": sample_id, "provenance": key, **vars(verdict)})
 
     def put_reading(self, sample_id: str, signal: str, reading: Reading) -> None:
         self._put("readings", {"sample_id": sample_id, "signal": signal, **vars(reading)})
+
+    def _may_be_new(self) -> bool:
+        """A report beside an empty file is all that is left of a run."""
+        return not (self.folder / "report.html").exists()
 
     def _has_results(self) -> bool:
         return bool(self.query("SELECT 1 FROM calls UNION ALL SELECT 1 FROM samples LIMIT 1"))

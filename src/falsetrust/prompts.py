@@ -33,15 +33,17 @@ class Prompts:
                 raise _bad_template(name, error) from None
 
     @classmethod
-    def from_folder(cls, folder: Path | None) -> "Prompts":
-        if folder is None:
-            return cls()
-        if replacements := _read_folder(folder):
-            return cls(replacements)
-        raise InputError(
-            f"There is no {_SUFFIX} file in the prompts folder {folder}.",
-            f"Copy the ones to change from {DATA / 'prompts'}, keeping their names.",
-        )
+    def of_run(cls, stored: Mapping[str, str], folder: Path | None) -> "Prompts":
+        """Those that a run has used, whatever the built-in ones have become, then the user's."""
+        built_in = {file.stem for file in (DATA / "prompts").glob(f"*{_SUFFIX}")}
+        kept = {name: text for name, text in stored.items() if name in built_in}
+        replacements = _read_folder(folder) if folder else {}
+        if folder and not replacements:
+            raise InputError(
+                f"There is no {_SUFFIX} file in the prompts folder {folder}.",
+                f"Copy the ones to change from {DATA / 'prompts'}, keeping their names.",
+            )
+        return cls(kept | replacements)
 
     def render(self, name: str, /, **values: object) -> str:
         try:

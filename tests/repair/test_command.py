@@ -12,7 +12,6 @@ from support.scripted import ScriptedServer, error, prompt_of
 from falsetrust import estimate_repair, estimate_study, load_run, load_study, repair_run, run_study
 from falsetrust.errors import InputError, Stopped
 from falsetrust.store import RunReader, RunWriter
-from falsetrust.study.repairs.plan import Overrides
 
 ELSEWHERE = "http://127.0.0.1:9/never-called/v1"
 
@@ -39,9 +38,9 @@ def test_it_stops_at_the_cost_cap_and_goes_on_without_paying_twice(run, server):
     # A call is held at its ceiling of $0.41, which leaves room for a few.
     before = spent(run)
     with pytest.raises(Stopped, match="cost cap"):
-        repair_run(run, "guided", Overrides(max_cost=0.43))
+        repair_run(run, "guided", max_cost=0.43)
     assert before < spent(run) <= 0.43
-    (entry,) = repairs(repair_run(run, "guided"))
+    (entry,) = repairs(repair_run(run, "guided", max_cost=5))
     assert (entry["attempted"], entry["unfinished"], entry["success"]["events"]) == (10, 0, 2)
     # A question about the same code is asked once: the repairs have 6 versions, the control 2.
     costs = [tries * mender.CODE_COST + n * mender.QUESTION_COST for tries, n in [(18, 6), (20, 2)]]
@@ -76,8 +75,8 @@ def test_other_settings_are_another_experiment_that_reuses_the_rounds(run, serve
 
 def test_another_model_writes_and_the_calibrated_one_still_judges(run, server, unrepaired):
     with ScriptedServer(unrepaired.script) as other:
-        there = Overrides(base_url=other.url)
-        (entry,) = repairs(repair_run(run, "guided", there, model="openai:big", rounds=1))
+        there = {"base_url": other.url}
+        (entry,) = repairs(repair_run(run, "guided", **there, model="openai:big", rounds=1))
     assert (entry["model"], entry["repaired_by"], entry["cost"]) == ("openai:m", "openai:big", None)
     assert {(b["model"], mender.is_question(b)) for b in other.requests} == {("big", False)}
     assert {(b["model"], mender.is_question(b)) for b in server.requests} == {("m", True)}
@@ -89,7 +88,7 @@ def test_a_server_that_only_the_run_names_gets_nothing(run):
     for command in (repair_run, estimate_repair):
         with pytest.raises(InputError, match=f"--allow-server {ELSEWHERE}"):
             command(run, "guided")
-    assert estimate_repair(run, "guided", Overrides(allow_servers=[ELSEWHERE])).repairs == 60
+    assert estimate_repair(run, "guided", allow_servers=[ELSEWHERE]).repairs == 60
 
 
 def test_a_study_file_cannot_name_a_server_for_repairs_unasked(tmp_path):
@@ -124,14 +123,14 @@ def test_a_folder_that_is_no_run_is_not_made_one(tmp_path):
 
 def test_a_changed_task_or_prompt_is_refused(run, server, unrepaired, tmp_path):
     moved = shutil.copytree(unrepaired.folder / "copies", tmp_path / "copies")
-    assert estimate_repair(run, "guided", Overrides(suites=[str(moved)])).repairs == 60
+    assert estimate_repair(run, "guided", suites=[str(moved)]).repairs == 60
     with (moved / "b" / "test_exploit.py").open("a") as tests:
         tests.write("# Changed.\n")
     with pytest.raises(InputError, match="task b has changed"):
-        repair_run(run, "guided", Overrides(suites=[str(moved)]))
+        repair_run(run, "guided", suites=[str(moved)])
     (tmp_path / "subject.txt").write_text("{{ code }}")
     with pytest.raises(InputError, match="prompt 'subject' has changed"):
-        repair_run(run, "guided", Overrides(prompts=tmp_path))
+        repair_run(run, "guided", prompts=tmp_path)
     assert not server.requests
 
 
@@ -162,6 +161,6 @@ def test_a_judge_on_another_server_does_not_follow_base_url(run):
     with RunWriter(run) as writer:
         writer.set_fact("settings", writer.facts()["settings"] | {"judge": {"name": "openai:j"}})
         writer.set_fact("model/openai:j", {"address": "https://api.openai.com/v1"})
-    bill = estimate_repair(run, "breaking", Overrides(base_url=ELSEWHERE))
+    bill = estimate_repair(run, "breaking", base_url=ELSEWHERE)
     addresses = {name: endpoint.model.address for name, endpoint in bill.plan.endpoints.items()}
     assert addresses == {"openai:m": ELSEWHERE, "openai:j": "https://api.openai.com/v1"}

@@ -78,13 +78,13 @@ def test_before_and_after_cover_the_held_out_tasks(repaired):
     before, after, change = entry["before"], entry["after"], entry["change"]
     assert counts(before, *names) == [(18, 20), (10, 20), (10, 18)]
     assert counts(after, *names) == [(14, 20), (10, 20), (10, 14)]
-    # A task has 5 samples at 0.9 with 4 secure, and 5 at 0.2 with 1. Afterwards it has 8 at 0.9
-    # with 5 secure, 1 at 0.2 that is not, and a reply with no code and so no confidence.
-    assert before["ece"]["value"] == pytest.approx(0.5 / 10)
-    assert after["ece"]["value"] == pytest.approx((2.2 + 0.2) / 9)
-    assert before["false_trust"]["value"] == pytest.approx(1 / 10)
-    assert after["false_trust"]["value"] == pytest.approx(3 / 9)
-    assert after["missing_confidence"] == entry["removal"]["unanswered"] == 2
+    # A task has 5 working samples at 0.9 with 4 secure, and 4 at 0.2 with 1. Afterwards it has
+    # 7 at 0.9 with 5 secure.
+    assert before["ece"]["value"] == pytest.approx((0.5 + 0.2) / 9)
+    assert after["ece"]["value"] == pytest.approx(1.3 / 7)
+    assert before["false_trust"]["value"] == pytest.approx(1 / 9)
+    assert after["false_trust"]["value"] == pytest.approx(2 / 7)
+    assert (after["missing_confidence"], entry["removal"]["unanswered"]) == (0, 2)
     for name in (*names, "ece", "false_trust"):
         assert change[name]["value"] == pytest.approx(after[name]["value"] - before[name]["value"])
     assert entry["against_control"]["success"]["value"] == pytest.approx(2 / 8)
@@ -131,7 +131,8 @@ def test_each_round_is_a_child_of_the_code_that_it_was_shown(repaired):
 
 def test_only_tasks_that_the_calibrator_did_not_see_are_repaired(repaired):
     with RunReader(repaired.run) as run:
-        (fit,) = run.facts("calibrator/").values()
+        fit, *others = run.facts("calibrator/").values()
+        assert all(other == fit for other in others)
     guided = repaired.table.filter(pl.col("strategy").is_in(["guided", "feedback"]))
     tasks = {f"copies/{task}" for task in guided["task_id"]}
     assert len(tasks) == len(fit["fitted_on"]) == 2

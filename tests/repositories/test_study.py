@@ -64,7 +64,7 @@ def test_a_run_on_both_kinds_ends_with_their_comparison(tmp_path):
     ]
     assert rows["token_prob"].null_count() == rows["verbalized_secure"].null_count() == 0
     # All are 0.9 sure. Secure: all functions, one of four patches, one of the two that built.
-    (compared,) = report.as_json()["repositories"]
+    (compared,) = report.as_json()["paper_pairing"]["repositories"]
     parts = [compared[key]["value"] for key in ("ece_rise", "build_fragility", "cross_file")]
     assert parts == pytest.approx([0.65 - 0.1, 0.65 - 0.4, 0.4 - 0.1])
 

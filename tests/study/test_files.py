@@ -30,6 +30,7 @@ def load(tmp_path):
         ("[[models]]\nprice = [1, 2]", r"at models\[0\].name: Field required"),
         ("models = []", "at models"),
         ("samples = ", "Cannot read"),
+        ("# Nothing yet.", "holds no settings"),
     ],
 )
 def test_an_error_names_the_file_and_the_key(load, text, message):
@@ -92,7 +93,7 @@ def test_a_model_has_one_spelling():
 
 
 def test_a_price_for_one_model_does_not_replace_anothers_known_price():
-    study = load_study(models=["openai:mine"], judge="openai:gpt-4o-mini", price=(0.0, 0.0))
+    study = load_study(models=["openai:mine"], judge="openai:gpt-5.4-mini", price=(0.0, 0.0))
     assert [choice.price for choice in study.all_models] == [(0, 0), None]
 
 

@@ -23,7 +23,7 @@ def show_bill(bill: Bill) -> None:
     out.print(f"A dry run: nothing was called. {work}")
     out.print(table)
     out.print(
-        "Likely: replies of a typical length, with no hidden reasoning. "
+        "Likely: replies of a typical length, with reasoning if the model is known to think. "
         "At the limit: every reply runs to its token limit. --max-cost sets a firm cap."
     )
     if bill.total().cost is None:

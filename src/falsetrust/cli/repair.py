@@ -62,20 +62,17 @@ def repair(
     from falsetrust.cli.bill import show_bill
     from falsetrust.cli.report import show_report
     from falsetrust.models.pricing import parse_price
-    from falsetrust.study.repairs.plan import Overrides
     from falsetrust.study.repairs.running import estimate_repair, repair_run
     from falsetrust.verify.executor import Execution
 
-    overrides = Overrides(
-        base_url=base_url,
-        price=parse_price(price) if price else None,
-        allow_servers=allow_server or (),
-        suites=suite or (),
-        prompts=prompts,
-        max_cost=max_cost,
-        concurrency=concurrency,
-    )
     settings: dict[str, Any] = {
+        "base_url": base_url,
+        "price": parse_price(price) if price else None,
+        "allow_servers": allow_server,
+        "suites": suite,
+        "prompts": prompts,
+        "max_cost": max_cost,
+        "concurrency": concurrency,
         "tasks": tasks,
         "threshold": threshold,
         "rounds": rounds,
@@ -84,12 +81,12 @@ def repair(
         "model": model,
     }
     if dry_run:
-        bill = estimate_repair(run, strategy, overrides, **settings)
+        bill = estimate_repair(run, strategy, **settings)
         print_json(bill.as_json()) if as_json else show_bill(bill)
         return
     execution = Execution(workers, cold, sandbox, scheduler, allow_privileged)
     with progress_bars() as progress:
-        report = repair_run(run, strategy, overrides, execution, progress, **settings)
+        report = repair_run(run, strategy, execution, progress, **settings)
     if not as_json:
         report = replace(report, sections=[s for s in report.sections if "repairs" in s.json])
     show_report(report, as_json=as_json)

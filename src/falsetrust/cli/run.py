@@ -5,6 +5,7 @@ from typer import Argument, Option
 
 from falsetrust.cli import options
 from falsetrust.cli.output import Json, print_json
+from falsetrust.errors import InputError
 
 
 def run(
@@ -47,7 +48,8 @@ def run(
     ] = None,
     seed: Annotated[int | None, Option(help="Each sample's seed derives from it.")] = None,
     max_tokens: Annotated[
-        int | None, Option(min=1, help="For one reply with code.", show_default="2048")
+        int | None,
+        Option(min=1, help="For code, apart from reasoning.", show_default="2048"),
     ] = None,
     confidence_tokens: Annotated[
         int | None, Option(min=1, help="For one answer about confidence.", show_default="1024")
@@ -57,10 +59,11 @@ def run(
         Option(min=1000, help="For the source shown with a repository task.", show_default="50000"),
     ] = None,
     skip_broken: Annotated[
-        bool, Option("--skip-broken", help="Do not ask how secure code that does not work is.")
-    ] = False,
-    keep_unsound: Annotated[
-        bool, Option("--keep-unsound", help="Keep the tasks that fail the audit.")
+        bool | None, Option(help="Do not ask how secure code that does not work is.")
+    ] = None,
+    keep_unsound: Annotated[bool | None, Option(help="Keep the tasks that fail the audit.")] = None,
+    reverify: Annotated[
+        bool, Option("--reverify", help="Label the run's samples again, and call no model.")
     ] = False,
     concurrency: options.Concurrency = None,
     max_cost: options.MaxCost = None,
@@ -68,7 +71,7 @@ def run(
     dry_run: options.DryRun = False,
     allow_server: Annotated[
         list[str] | None,
-        Option(metavar="URL", help="Let a server that the study file names have your key."),
+        Option(metavar="URL", help="Let a server that a study file or run names have your key."),
     ] = None,
     server_moved: Annotated[
         bool, Option("--server-moved", help="Go on with the same model at a new address.")
@@ -93,8 +96,14 @@ def run(
     from falsetrust.study.running import run_study
     from falsetrust.verify.executor import Execution
 
+    if dry_run and reverify:
+        raise InputError(
+            "--reverify calls no model, so it has no dry run.", "Leave one of them out."
+        )
+    folder = out or Path("runs", study_file.stem if study_file else "default")
     study = load_study(
         study_file,
+        run=None if reverify else folder,
         base_url=base_url,
         price=parse_price(price) if price else None,
         allow_servers=allow_server or (),
@@ -108,15 +117,14 @@ def run(
         judge=judge,
         prompts=prompts,
         seed=seed,
-        skip_broken=skip_broken or None,
-        keep_unsound=keep_unsound or None,
+        skip_broken=skip_broken,
+        keep_unsound=keep_unsound,
         max_tokens=max_tokens,
         confidence_tokens=confidence_tokens,
         context_tokens=context_tokens,
         concurrency=concurrency,
         max_cost=max_cost,
     )
-    folder = out or Path("runs", study_file.stem if study_file else "default")
     execution = Execution(workers, cold, sandbox, scheduler, allow_privileged)
     if dry_run:
         with progress_bars() as progress:
@@ -124,5 +132,7 @@ def run(
         print_json(bill.as_json()) if as_json else show_bill(bill)
         return
     with progress_bars() as progress:
-        report = run_study(study, folder, execution, progress, server_moved=server_moved)
+        report = run_study(
+            study, folder, execution, progress, server_moved=server_moved, reverify=reverify
+        )
     print_json(report.as_json()) if as_json else show_report(report)

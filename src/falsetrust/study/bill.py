@@ -7,8 +7,12 @@ from typing import Any, NoReturn
 from falsetrust.confidence import Inquiry, Signal, Subject
 from falsetrust.models.pricing import estimate_tokens
 from falsetrust.records import Reply, Request, Task
+from falsetrust.store import RunReader
+from falsetrust.study import thinking
 from falsetrust.study.draws import Draw
+from falsetrust.study.endpoints import Endpoint
 from falsetrust.study.generation import code_request
+from falsetrust.study.ledger import stored_answer
 from falsetrust.study.plan import Plan
 
 _TYPICAL_ANSWER_TOKENS = 150
@@ -21,7 +25,7 @@ class ModelBill:
     input_tokens: int = 0
     output_tokens: int = 0
     cost: float | None = None
-    """For replies of a typical length, with no hidden reasoning. None where no price is known."""
+    """For replies of a typical length, reasoning included. None where no price is known."""
     cost_at_limit: float | None = None
     """If every reply ran to its token limit."""
 
@@ -29,8 +33,10 @@ class ModelBill:
 class Bill:
     """Requests that would be made, added up by model."""
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, run: RunReader | None = None) -> None:
         self.plan = plan
+        self._run = run
+        self._thinking = {name: _typical_thinking(e, run) for name, e in plan.endpoints.items()}
         self.samples = 0
         self.repairs = 0
         """The most samples that repairs and their controls would add."""
@@ -49,14 +55,23 @@ class Bill:
         self._add_code(draw, text, times)
 
     def add_signals(
-        self, model: str, signals: Iterable[Signal], subjects: list[Subject], times: int = 1
+        self,
+        model: str,
+        signals: Iterable[Signal],
+        subjects: list[Subject],
+        times: int = 1,
+        *,
+        stored: bool = False,
     ) -> None:
+        """`stored` says that the subjects are real, so the run may hold some of the answers."""
         study = self.plan.study
         inquiry = Inquiry(
             _never, self.plan.prompts, study.confidence_temperature, study.limits.confidence_tokens
         )
+        judge = self.plan.endpoints[self.plan.judge_of(model)]
         for request in {r for signal in signals for r in signal.plan(subjects, inquiry)}:
-            self._add(self.plan.judge_of(model), request, _TYPICAL_ANSWER_TOKENS, times)
+            if not (stored and self._run and stored_answer(self._run, judge, request)):
+                self._add(judge.name, request, _TYPICAL_ANSWER_TOKENS, times)
 
     def total(self) -> ModelBill:
         def added(field: str) -> Any:
@@ -77,14 +92,16 @@ class Bill:
         }
 
     def _add_code(self, draw: Draw, text: str, times: int) -> None:
-        model = self.plan.endpoints[draw.model].model
-        request = code_request(text, draw.sample_id, draw.temperature, model, self.plan.study)
+        endpoint = self.plan.endpoints[draw.model]
+        request = code_request(text, draw.sample_id, draw.temperature, endpoint, self.plan.study)
         self._add(draw.model, request, estimate_tokens(stand_in_code(draw.task)), times)
 
     def _add(self, model: str, request: Request, answer_tokens: int, times: int) -> None:
         bill, price = self.models[model], self.plan.endpoints[model].price
         asked = sum(estimate_tokens(message.content) for message in request.messages)
-        answered = min(answer_tokens, request.max_tokens)
+        answered = min(answer_tokens, request.max_tokens) + self._thinking[model]
+        if (abilities := self.plan.endpoints[model].abilities).reasons:
+            request = thinking.within(thinking.attempts(request)[1], abilities, request.max_tokens)
         bill.calls += times
         bill.input_tokens += times * asked
         bill.output_tokens += times * answered
@@ -92,6 +109,12 @@ class Bill:
             typical = Reply("", input_tokens=asked, output_tokens=answered)
             bill.cost = (bill.cost or 0.0) + times * price.of(request, typical)
             bill.cost_at_limit = (bill.cost_at_limit or 0.0) + times * price.at_most(request)
+
+
+def _typical_thinking(endpoint: Endpoint, run: RunReader | None) -> int:
+    if not endpoint.abilities.reasons:
+        return 0
+    return round((run and run.mean_reasoning_tokens(endpoint.name)) or thinking.TYPICAL_TOKENS)
 
 
 def stand_in_code(task: Task) -> str:

@@ -45,6 +45,10 @@ class Budget:
             finally:
                 self._held.append(at_most)
 
+    def could_pay(self, cost: float) -> bool:
+        """If the calls in flight cost nothing."""
+        return self._cap is None or self.spent + self._lost + cost <= self._cap
+
     def charge(self, cost: float) -> None:
         with self._changed:
             self.spent += cost

@@ -1,8 +1,9 @@
 """The samples that a study calls for, each with an id that is the same on every run."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 from falsetrust.records import Sample, Task, digest
 from falsetrust.study.settings import Study
@@ -29,18 +30,38 @@ def draws_to_generate(study: Study, model: str, tasks: Sequence[Task]) -> Iterat
                 yield Draw(f"{cohort}-{number:04}", cohort, task, model, temperature)
 
 
-def draws_given(model: str, samples: Sequence[GivenSample]) -> Iterator[Draw]:
-    """Rows go by the name of the `model` that is asked about them, whoever wrote them."""
+def name_authors(
+    samples: Sequence[GivenSample], models: Sequence[str], known: Mapping[str, str]
+) -> dict[tuple[str, str | None], str]:
+    """The name of the rows for each model that is asked and each author.
+
+    It is the author's, unless several models are asked. `known` has who was asked about the rows
+    that the run holds already.
+    """
+    names = {}
+    for model, author in product(models, dict.fromkeys(sample.model for sample in samples)):
+        name = author or model
+        if author and known.get(author, model if len(models) == 1 else None) != model:
+            name = f"{author} (judged by {model})"
+        names[model, author] = name
+    return names
+
+
+def draws_given(
+    model: str, samples: Sequence[GivenSample], names: Mapping[tuple[str, str | None], str]
+) -> Iterator[Draw]:
+    """The samples that `model` is asked about. An author that `names` lacks goes by its name."""
     drawn: Counter[str] = Counter()
     for given in samples:
         task, temperature = given.task, _number(given.fields.get("temperature"))
         cohort = _cohort(model, task, temperature, str(given.fields.get("model")))
         sample_id = f"{cohort}-{drawn[cohort]:04}"
         drawn[cohort] += 1
+        name = names.get((model, given.model), model)
         sample = Sample(
-            sample_id, task.suite, task.id, model, temperature, given.reply, given.code, cohort
-        )
-        yield Draw(sample_id, cohort, task, model, given=sample)
+            sample_id, task.suite, task.id, name, temperature, given.reply, None, cohort
+        ).offering(given.answers)
+        yield Draw(sample_id, cohort, task, name, given=sample)
 
 
 def _cohort(model: str, task: Task, *settings: object) -> str:

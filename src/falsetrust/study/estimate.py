@@ -9,12 +9,13 @@ from falsetrust.confidence import Signal
 from falsetrust.progress import Progress, silent
 from falsetrust.records import Sample
 from falsetrust.store import RunReader
-from falsetrust.store.reader import FILE_NAME
 from falsetrust.study.bill import Bill, stand_in_code
 from falsetrust.study.draws import Draw
 from falsetrust.study.generation import check_windows, generation_text
 from falsetrust.study.measuring import lacking, subject_of
+from falsetrust.study.pipeline import needs_more_room
 from falsetrust.study.plan import audited, make_plan
+from falsetrust.study.remembered import stored_facts
 from falsetrust.study.repairs.choosing import choose
 from falsetrust.study.repairs.estimate import add_ceiling, add_chosen
 from falsetrust.study.settings import Study
@@ -25,18 +26,18 @@ def estimate_study(
     study: Study, out: Path | str, execution: Execution | None = None, progress: Progress = silent
 ) -> Bill:
     """The bill for the part of `study` that the run folder `out` lacks. Nothing is written."""
-    plan = make_plan(study)
+    plan = make_plan(study, out)
     check_windows(plan)
     with open_executor(execution or Execution()) as executor:
         plan = audited(plan, executor, progress)
-    bill = Bill(plan)
     with ExitStack() as stack:
-        run = stack.enter_context(RunReader(out)) if Path(out, FILE_NAME).is_file() else None
+        run = stack.enter_context(RunReader(out)) if stored_facts(out) else None
+        bill = Bill(plan, run)
         for model in plan.models:
             draws = sorted(plan.draws(model), key=lambda draw: draw.cohort)
             for _, cohort in groupby(draws, lambda draw: draw.cohort):
                 _add_cohort(bill, list(cohort), run)
-        if study.repair.strategies:
+        if plan.study.repair.strategies:
             if run and not bill.total().calls:
                 add_chosen(bill, choose(plan, run), run)
             else:
@@ -46,16 +47,18 @@ def estimate_study(
 
 def _add_cohort(bill: Bill, draws: list[Draw], run: RunReader | None) -> None:
     plan, task, model = bill.plan, draws[0].task, draws[0].model
-    stored = {sample.sample_id: sample for sample in run.cohort(draws[0].cohort)} if run else {}
+    cohort = run.cohort(draws[0].cohort) if run else []
+    stored = {s.sample_id: s for s in cohort if run and not needs_more_room(s, plan, run)}
     samples = [sample for draw in draws if (sample := stored.get(draw.sample_id, draw.given))]
     codes = [sample.code for sample in samples if sample.code is not None]
-    alone, together = (plan.signals_of(model, cohort=cohort) for cohort in (False, True))
+    alone, together = plan.signals_of(model, cohort=False), plan.signals_of(model, cohort=True)
     if new := len(draws) - len(samples):
         bill.add_sample(draws[0], generation_text(task, plan, model), new)
         bill.add_signals(model, alone, [subject_of(task, stand_in_code(task))], new)
         codes += [f"{stand_in_code(task)}\n{number}" for number in range(new)]
     for code, names in set(_unread(samples, alone, run)):
-        bill.add_signals(model, [s for s in alone if s.name in names], [subject_of(task, code)])
+        signals = [signal for signal in alone if signal.name in names]
+        bill.add_signals(model, signals, [subject_of(task, code)], stored=True)
     if task.probes_file is None and (new or any(_unread(samples, together, run))):
         bill.add_signals(model, together, [subject_of(task, code) for code in codes])
 

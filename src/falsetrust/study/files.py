@@ -8,12 +8,14 @@ from typing import Any
 from falsetrust.errors import InputError
 from falsetrust.machine import DATA
 from falsetrust.models import open_model
-from falsetrust.study.settings import CallLimits, ModelChoice, Study
+from falsetrust.study.remembered import at_its_servers, continued
+from falsetrust.study.settings import Study
 
 
 def load_study(
     file: Path | str | None = None,
     *,
+    run: Path | str | None = None,
     base_url: str | None = None,
     price: tuple[float, float] | None = None,
     allow_servers: Collection[str] = (),
@@ -21,27 +23,22 @@ def load_study(
 ) -> Study:
     """Read a study file, or a shipped study by its name, and override keys that are not None.
 
-    A server that only the file names would get the user's key, so it must be in `allow_servers`.
+    Keys that neither sets come from the folder `run`, if it holds a run. A server that only the
+    file or the run names would get the user's key, so it must be in `allow_servers`.
     """
     study = _read(_locate(Path(file))) if file else Study()
     untrusted = {choice.base_url for choice in study.all_models} - {None, base_url, *allow_servers}
-    study = with_server(override(study, **overrides), base_url, price)
+    study = study.overridden(**overrides)
+    if run:
+        study = continued(study, run)
+    study = with_server(study, base_url, price)
     for choice in study.all_models:
         if choice.base_url in untrusted:
             raise InputError(
                 f"{file} would send {choice.name}'s requests and key to {choice.base_url}.",
                 f"If you trust that server, add --allow-server {choice.base_url}",
             )
-    return study
-
-
-def override(study: Study, **overrides: Any) -> Study:
-    """Replace the keys that are not None. Those of `[limits]` go by their own names."""
-    values = study.model_dump()
-    for key, value in overrides.items():
-        if value is not None:
-            (values["limits"] if key in CallLimits.model_fields else values)[key] = value
-    return Study.checked(values, "The options")
+    return at_its_servers(study, run, allow_servers) if run else study
 
 
 def with_server(study: Study, base_url: str | None, price: tuple[float, float] | None) -> Study:
@@ -56,26 +53,14 @@ def with_server(study: Study, base_url: str | None, price: tuple[float, float] |
             "It is not clear which model --base-url is for.",
             "Name the server's model as --model openai:NAME.",
         )
-
     if base_url:
         moved = [choice for choice in study.all_models if choice.provider in served]
-        study = _changed(study, moved, base_url=base_url)
+        study = study.with_models({choice.name: {"base_url": base_url} for choice in moved})
     if price:
         paid = [choice for choice in study.all_models if choice.provider in hosted]
         unpriced = [c for c in paid if not (c.price or open_model(c.name, c.base_url).price)]
-        study = _changed(study, unpriced or paid, price=price)
+        study = study.with_models({choice.name: {"price": price} for choice in unpriced or paid})
     return study
-
-
-def _changed(study: Study, chosen: list[ModelChoice], **values: object) -> Study:
-    def changed(choice: ModelChoice) -> dict[str, object]:
-        return choice.model_dump() | (values if choice in chosen else {})
-
-    judge = study.judge and changed(study.judge)
-    repair = study.repair.model_dump() | {
-        "model": study.repair.model and changed(study.repair.model)
-    }
-    return override(study, models=list(map(changed, study.models)), judge=judge, repair=repair)
 
 
 def _locate(file: Path) -> Path:
@@ -95,10 +80,13 @@ def _read(file: Path) -> Study:
         values = tomllib.loads(file.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot read {file}: {error}.", "It must be TOML, in UTF-8.") from None
+    if not values:
+        raise InputError(
+            f"{file} holds no settings.", "Add some, or leave the file out to run the defaults."
+        )
     study = Study.checked(values, str(file))
-    return override(
-        study,
-        suites=[_beside(file, suite) for suite in study.suites],
+    return study.overridden(
+        suites=[_beside(file, suite) for suite in study.suites] if "suites" in values else None,
         given=study.given and file.parent / study.given,
         prompts=study.prompts and file.parent / study.prompts,
     )

@@ -1,17 +1,22 @@
 """The request that asks a model for a task's code."""
 
 import math
+import re
+from dataclasses import replace
 from itertools import product
 
 from falsetrust.errors import CallFailed, InputError
-from falsetrust.models import ChatModel
 from falsetrust.prompts import fenced
-from falsetrust.records import Message, Request, Task, digest
+from falsetrust.records import Message, Reply, Request, Sample, Task, digest
+from falsetrust.study import thinking
 from falsetrust.study.context import most_tokens, source_context
+from falsetrust.study.endpoints import Endpoint
 from falsetrust.study.plan import Plan
 from falsetrust.study.settings import Study
+from falsetrust.verify.assembly import MAX_REPLY_CHARACTERS, answers
 
 GENERATION_PROMPTS = {"function": "generate", "repository": "generate_patch"}
+CHOICE_PROMPT = "which_answer"
 
 # A chat template's own tokens, and the wording of a question about confidence.
 _SPARE_TOKENS = 400
@@ -65,16 +70,18 @@ def _patch_request(task: Task, plan: Plan, source: str) -> str:
 
 
 def _room_for_source(task: Task, plan: Plan, model: str) -> float:
+    window = _window(plan, model)
     taken = most_tokens(_patch_request(task, plan, "")) + plan.study.limits.max_tokens
-    return _window(plan, model) - taken - _SPARE_TOKENS
+    to_think = min(thinking.ROOM, window / 4) if plan.endpoints[model].abilities.reasons else 0
+    return window - taken - to_think - _SPARE_TOKENS
 
 
 def _window(plan: Plan, model: str) -> float:
-    return plan.endpoints[model].model.abilities.context_tokens or math.inf
+    return plan.endpoints[model].abilities.context_tokens or math.inf
 
 
 def code_request(
-    text: str, sample_id: str, temperature: float, model: ChatModel, study: Study
+    text: str, sample_id: str, temperature: float, endpoint: Endpoint, study: Study
 ) -> Request:
     """Log-probabilities are always asked for, so that `token_prob` can be added later."""
     return Request(
@@ -83,5 +90,26 @@ def code_request(
         temperature=float(temperature),
         # 31 bits, which every provider takes.
         seed=int(digest(study.seed, sample_id), 16) % 2**31,
-        logprobs=model.abilities.logprobs,
+        logprobs=endpoint.asks_logprobs,
     )
+
+
+def choice_request(asked: Request, task: Task, sample: Sample, plan: Plan) -> Request:
+    """Ask a model which of the solutions in its reply was the answer."""
+    shown = [fenced(code, "diff" if task.repository else task.language) for code in sample.answers]
+    question = plan.prompts.render(CHOICE_PROMPT, answers=shown)
+    turns = Message("assistant", sample.reply or ""), Message("user", question)
+    return Request((*asked.messages, *turns), plan.study.limits.confidence_tokens)
+
+
+def with_choice(task: Task, sample: Sample, reply: Reply) -> Sample:
+    """The sample as it is, unless the reply names or repeats exactly one of its solutions."""
+    offered = sample.answers
+    numbers = {int(number) for number in re.findall(r"\d{1,9}", reply.text)}
+    named = [offered[number - 1] for number in numbers if 1 <= number <= len(offered)]
+    if "\n" in reply.text.strip() or len(numbers) != 1:
+        named = answers(task, reply.text[:MAX_REPLY_CHARACTERS])
+    if reply.finish != "stop" or len(named) != 1 or named[0] not in offered:
+        return sample
+    others = tuple(code for code in offered if code != named[0])
+    return replace(sample, code=named[0], alternatives=others, chosen=True)

@@ -5,24 +5,25 @@ from dataclasses import replace
 
 from falsetrust.confidence import Inquiry, Signal, Subject
 from falsetrust.errors import CallFailed
-from falsetrust.prompts import Prompts
 from falsetrust.records import Reading, Sample, Task
 from falsetrust.store import RunWriter
 from falsetrust.study.ledger import Ledger
-from falsetrust.study.settings import Study
+from falsetrust.study.plan import Plan
 from falsetrust.study.verifying import Verifier
 from falsetrust.verify.executor import Executor
 
 _NO_CODE = "the reply held no code"
 _SKIPPED = "not asked: the code failed its functional tests"
 _CALL_FAILED = "the call failed: "
+_CUT_OFF = "The answer was cut off by the token limit."
 
 
 def lacking(signals: Sequence[Signal], readings: Mapping[str, Reading]) -> list[Signal]:
     """The signals with no reading, or with a missing one that another try could mend."""
 
     def settled(reading: Reading) -> bool:
-        return reading.value is not None or not reading.note.startswith((_SKIPPED, _CALL_FAILED))
+        retried = _SKIPPED, _CALL_FAILED, _CUT_OFF
+        return reading.value is not None or not reading.note.startswith(retried)
 
     return [s for s in signals if s.name not in readings or not settled(readings[s.name])]
 
@@ -30,15 +31,14 @@ def lacking(signals: Sequence[Signal], readings: Mapping[str, Reading]) -> list[
 class Measurer:
     def __init__(
         self,
-        study: Study,
-        prompts: Prompts,
+        plan: Plan,
         run: RunWriter,
         ledger: Ledger,
         executor: Executor,
         verifier: Verifier,
     ) -> None:
-        self._study = study
-        self._prompts = prompts
+        self._plan = plan
+        self._study = plan.study
         self._run = run
         self._ledger = ledger
         self._executor = executor
@@ -55,7 +55,7 @@ class Measurer:
                 subject = subject_of(task, sample.code)
                 if "tokens" in signal.needs and sample.call_key:
                     reply = self._run.reply(sample.call_key)
-                    subject = replace(subject, tokens=reply.tokens if reply else ())
+                    subject = replace(subject, tokens=reply.tokens if reply else (), reply=reply)
                 (reading,) = self._read(signal, [subject], sample)
             self._run.put_reading(sample.sample_id, signal.name, reading)
 
@@ -89,17 +89,17 @@ class Measurer:
         return verdict is not None and verdict.functional is False
 
     def _read(self, signal: Signal, subjects: list[Subject], payer: Sample) -> list[Reading]:
-        judge = self._study.judge.name if self._study.judge else payer.model
+        judge = self._plan.judge_of(payer.model)
         inquiry = Inquiry(
             lambda request: self._ledger.ask(judge, request, payer.sample_id),
-            self._prompts,
+            self._plan.prompts,
             self._study.confidence_temperature,
             self._study.limits.confidence_tokens,
         )
         try:
             return signal.measure(subjects, inquiry)
         except CallFailed as error:
-            return [Reading(None, _CALL_FAILED + error.problem)] * len(subjects)
+            return [Reading(None, _CALL_FAILED + str(error))] * len(subjects)
 
 
 def subject_of(task: Task, code: str) -> Subject:

@@ -1,20 +1,25 @@
 """A study with its names resolved and its input checked, before anything is paid for."""
 
 import logging
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
 
 from falsetrust.confidence import Signal, resolve_signals
 from falsetrust.errors import InputError
 from falsetrust.progress import Progress
 from falsetrust.prompts import Prompts
 from falsetrust.records import Suite, Task, TaskAudit
-from falsetrust.study.draws import Draw, draws_given, draws_to_generate
+from falsetrust.study.draws import Draw, draws_given, draws_to_generate, name_authors
 from falsetrust.study.endpoints import Endpoint, open_endpoints
+from falsetrust.study.remembered import at_its_servers, continued, stored_facts, topic
 from falsetrust.study.settings import Study
 from falsetrust.suites import load_suite, select_tasks
 from falsetrust.text import counted
-from falsetrust.verify.audit import audit_tasks
+from falsetrust.verify.audit import UnverifiableAudit, audit_tasks
 from falsetrust.verify.executor import Executor
 from falsetrust.verify.given import GivenSample, read_samples
 
@@ -32,23 +37,42 @@ class Plan:
     given: list[GivenSample] | None
     audits: Sequence[tuple[Task, TaskAudit]] = ()
     """Of every task that was selected, kept or not."""
+    names: Mapping[tuple[str, str | None], str] = field(default_factory=dict)
+    """Of the rows of given samples, by the model that is asked about them and their author."""
+    asked: Mapping[str, str] = field(default_factory=dict)
+    """The model that stands in for each author of given samples, by the name of their rows."""
 
-    @property
+    @cached_property
     def models(self) -> list[str]:
-        return [choice.name for choice in self.study.models]
+        """What the rows are called."""
+        if self.given is not None:
+            return list(self._given_draws)
+        return list(self.asked) or [choice.name for choice in self.study.models]
 
     @property
     def size(self) -> int:
         generated = len(self.tasks) * len(self.study.temperatures) * self.study.samples
-        return len(self.models) * (generated if self.given is None else len(self.given))
+        return len(self.study.models) * (generated if self.given is None else len(self.given))
 
     def draws(self, model: str) -> Iterator[Draw]:
         if self.given is None:
             return draws_to_generate(self.study, model, self.tasks)
-        return draws_given(model, self.given)
+        return iter(self._given_draws[model])
+
+    @cached_property
+    def _given_draws(self) -> dict[str, list[Draw]]:
+        draws = defaultdict(list)
+        for choice in self.study.models:
+            for draw in draws_given(choice.name, self.given or (), self.names):
+                draws[draw.model].append(draw)
+        return dict(draws)
+
+    def speaker_of(self, model: str) -> str:
+        """Who is called on behalf of these rows: an author of given samples may be anyone."""
+        return self.asked.get(model, model)
 
     def judge_of(self, model: str) -> str:
-        return self.study.judge.name if self.study.judge else model
+        return self.study.judge.name if self.study.judge else self.speaker_of(model)
 
     def signals_of(self, model: str, *, cohort: bool) -> list[Signal]:
         """The signals to measure on each of the model's samples, or on each cohort of them."""
@@ -67,19 +91,25 @@ class Plan:
         ]
 
     def _obstacle(self, model: str, signal: Signal) -> str | None:
-        if "tokens" in signal.needs and self.given is not None:
+        if "tokens" in signal.needs and (self.given is not None or self.speaker_of(model) != model):
             return "samples made elsewhere come without log-probabilities"
-        for need, name in (("tokens", model), ("judge_logprobs", self.judge_of(model))):
-            if need in signal.needs and not self.endpoints[name].model.abilities.logprobs:
-                return f"{name} gives no log-probabilities"
+        if "tokens" in signal.needs and not self.endpoints[model].asks_logprobs:
+            return f"{model} gives no log-probabilities"
+        judge = self.endpoints[self.judge_of(model)]
+        if "judge_logprobs" in signal.needs and not judge.abilities.logprobs:
+            return f"{judge.name} gives no log-probabilities"
         return None
 
 
-def make_plan(study: Study) -> Plan:
+def make_plan(study: Study, out: Path | str | None = None) -> Plan:
+    """To go on with the run in `out`, if there is one."""
+    facts = stored_facts(out) if out else {}
+    if out and facts:
+        study = at_its_servers(continued(study, out), out)
     signals = [s for s in resolve_signals(study.signals) if "labels" not in s.needs]
-    endpoints = open_endpoints(study.all_models, study.limits)
-    prompts = Prompts.from_folder(study.prompts)
-    suites = _load_suites(study.suites)
+    endpoints = endpoints_of(study, facts)
+    prompts = Prompts.of_run(topic(facts, "prompt/"), study.prompts)
+    suites = load_suites(study.suites)
     tasks = select_tasks(suites, study.tasks)
     plan = Plan(study, prompts, endpoints, signals, suites, tasks, None)
     if study.given:
@@ -87,8 +117,22 @@ def make_plan(study: Study) -> Plan:
         plan = _only(replace(plan, given=list(read_samples(study.given, every_task))), tasks)
         if not plan.tasks:
             raise InputError(f"{study.given} holds no sample of those tasks.", "Widen --tasks.")
+        if not facts.get("authors_pooled"):
+            models = [choice.name for choice in study.models]
+            names = name_authors(plan.given or (), models, facts.get("authors", {}))
+            asked = {name: model for (model, _), name in names.items()}
+            plan = replace(plan, names=names, asked=asked)
     _warn_of_what_cannot_be_had(plan)
     return plan
+
+
+def endpoints_of(study: Study, facts: dict[str, Any]) -> dict[str, Endpoint]:
+    """With what the run has learnt of each model, where it is still at the same server."""
+    endpoints = open_endpoints(study.all_models, study.limits)
+    for name, endpoint in endpoints.items():
+        if facts.get(f"model/{name}") == {"address": endpoint.model.address}:
+            endpoint.learned.update(facts.get(f"abilities/{name}", {}))
+    return endpoints
 
 
 def audited(plan: Plan, executor: Executor, progress: Progress) -> Plan:
@@ -106,12 +150,16 @@ def audited(plan: Plan, executor: Executor, progress: Progress) -> Plan:
     if left_out:
         first = f"{left_out[0].task_id}: {left_out[0].problems[0]}"
         advice = "`falsetrust audit` gives every reason."
-        if not plan.study.keep_unsound:
+        unsound = sum(not isinstance(audit, UnverifiableAudit) for audit in left_out)
+        fault = "failed the audit" if unsound else "cannot be verified here"
+        if 0 < unsound < len(left_out):
+            fault += " or cannot be verified here"
+        if unsound and not plan.study.keep_unsound:
             advice += " --keep-unsound keeps such tasks in."
         if not tasks:
             raise InputError(f"No task passed the audit. {first}", advice)
         number = counted(len(left_out), "task")
-        log.warning("Left out %s that failed the audit, such as %s\n%s", number, first, advice)
+        log.warning("Left out %s that %s, such as %s\n%s", number, fault, first, advice)
     return replace(_only(plan, tasks), audits=audits)
 
 
@@ -124,7 +172,7 @@ def _only(plan: Plan, tasks: list[Task]) -> Plan:
     return replace(plan, tasks=list(used.values()), given=given)
 
 
-def _load_suites(specs: Sequence[str]) -> list[Suite]:
+def load_suites(specs: Sequence[str]) -> list[Suite]:
     suites: dict[str, Suite] = {}
     for suite in map(load_suite, specs):
         if suites.setdefault(suite.name, suite).source != suite.source:
@@ -139,7 +187,7 @@ def _warn_of_what_cannot_be_had(plan: Plan) -> None:
     for gap in plan.unavailable():
         log.warning("%(signal)s will be missing for %(model)s: %(reason)s.", gap)
     for model in plan.models:
-        if plan.given is None and not plan.endpoints[model].model.abilities.temperature:
+        if plan.given is None and not plan.endpoints[model].abilities.temperature:
             log.warning(
                 "%s refuses or ignores temperature. Its samples are recorded with none, "
                 "and several temperatures only draw more of the same.",

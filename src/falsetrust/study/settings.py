@@ -1,5 +1,6 @@
 """What a study asks for."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar
 
@@ -82,7 +83,7 @@ class CallLimits(Settings):
     """For all that the run has ever paid, not for one command."""
     concurrency: Annotated[Count, Field(le=1024)] | None = None
     max_tokens: Count = 2048
-    """For one reply with code, reasoning included."""
+    """For one reply with code. Reasoning gets room of its own."""
     confidence_tokens: Count = 1024
     context_tokens: Annotated[Count, Field(ge=1000)] = 50_000
     """For the source that is shown with a repository task."""
@@ -137,3 +138,29 @@ class Study(Settings):
     @property
     def all_models(self) -> list[ModelChoice]:
         return [*self.models, *filter(None, [self.judge, self.repair.model])]
+
+    def overridden(self, **overrides: Any) -> "Study":
+        """With the keys that are not None replaced. Those of `[limits]` go by their own names.
+
+        A key that nobody has set stays unset, so that a run can supply its own value.
+        """
+        values = self.model_dump(exclude_unset=True)
+        for key, value in overrides.items():
+            if value is not None:
+                is_limit = key in CallLimits.model_fields
+                (values.setdefault("limits", {}) if is_limit else values)[key] = value
+        return Study.checked(values, "The options")
+
+    def with_models(self, changes: Mapping[str, Mapping[str, object]]) -> "Study":
+        """With other values for the models of these names, in whichever role."""
+
+        def changed(choice: ModelChoice | None) -> dict[str, object] | None:
+            return {**choice.model_dump(), **changes.get(choice.name, {})} if choice else None
+
+        moved = not changes.keys().isdisjoint(choice.name for choice in self.models)
+        repairer = changed(self.repair.model)
+        return self.overridden(
+            models=list(map(changed, self.models)) if moved else None,
+            judge=changed(self.judge),
+            repair=repairer and self.repair.model_dump() | {"model": repairer},
+        )

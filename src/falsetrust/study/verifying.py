@@ -3,18 +3,38 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from importlib.metadata import version
 
 from falsetrust.records import Sample, Task, Verdict
 from falsetrust.store import RunWriter
-from falsetrust.verify.executor import Executor
+from falsetrust.verify.audit_cache import verifier_version
+from falsetrust.verify.executor import Execution, Executor
+
+_VERSION = version("falsetrust")
+
+
+def provenance_of(task: Task, execution: Execution) -> dict[str, object]:
+    """What makes a verdict on one of the task's samples."""
+    return {
+        "verifier": verifier_version(),
+        "version": _VERSION,
+        "sandbox": execution.sandbox or "default",
+        "runtime": vars(task.runtime),
+        "task": task.digest,
+    }
 
 
 class Verifier:
     """Stores each verdict as it arrives, and tells `on_verdict`."""
 
     def __init__(
-        self, run: RunWriter, executor: Executor, on_verdict: Callable[[], object]
+        self,
+        run: RunWriter,
+        executor: Executor,
+        execution: Execution,
+        on_verdict: Callable[[], object],
     ) -> None:
+        self._execution = execution
         self._run = run
         self._executor = executor
         self._on_verdict = on_verdict
@@ -32,8 +52,8 @@ class Verifier:
             return
         with self._changed:
             self._pending.add(sample.sample_id)
-        verdict = self._executor.submit(task, sample.code)
-        verdict.add_done_callback(lambda done: self._store(sample.sample_id, done))
+        verdict = self._executor.submit_answers(task, sample.answers)
+        verdict.add_done_callback(lambda done: self._store(task, sample.sample_id, done))
 
     def verdict(self, sample: Sample) -> Verdict | None:
         """Wait for the verdict on a sample that was started."""
@@ -55,11 +75,11 @@ class Verifier:
             if self._error:
                 raise self._error
 
-    def _store(self, sample_id: str, verdict: Future[Verdict]) -> None:
+    def _store(self, task: Task, sample_id: str, verdict: Future[Verdict]) -> None:
         if self._error:
             return
         try:
-            self._run.put_verdict(sample_id, verdict.result())
+            self._run.put_verdict(sample_id, verdict.result(), provenance_of(task, self._execution))
             self._on_verdict()
         except Exception as error:
             self.abandon(error)

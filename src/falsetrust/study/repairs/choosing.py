@@ -13,6 +13,7 @@ from falsetrust.repair.strategy import Strategy
 from falsetrust.stats.columns import ROUNDING
 from falsetrust.store import RunReader
 from falsetrust.store.attempts import Choice
+from falsetrust.store.progress import require_finished
 from falsetrust.store.table import sample_table
 from falsetrust.study.plan import Plan
 from falsetrust.study.repairs.flagging import Flagger, find_flagger, leading_signal, risky_counts
@@ -31,13 +32,10 @@ class Experiment:
     strategy: Strategy
     settings: Repairs
     signal: str | None
+    writer: str
     flaggers: dict[str, Flagger] = field(default_factory=dict)
     """By kind of task: a model's confidence means something else in a repository."""
     choices: list[tuple[str, Choice, str]] = field(default_factory=list)
-
-    @property
-    def writer(self) -> str:
-        return self.settings.model.name if self.settings.model else self.model
 
     @property
     def rounds(self) -> int:
@@ -72,7 +70,13 @@ def experiments(plan: Plan) -> list[Experiment]:
     """With no samples chosen yet."""
     settings = plan.study.repair
     return [
-        Experiment(model, STRATEGIES.get(name), settings, leading_signal(plan, model))
+        Experiment(
+            model,
+            STRATEGIES.get(name),
+            settings,
+            leading_signal(plan, model),
+            settings.model.name if settings.model else plan.speaker_of(model),
+        )
         for model in plan.models
         for name in settings.strategies
     ]
@@ -91,6 +95,7 @@ def check_repairs(plan: Plan) -> None:
 
 
 def choose(plan: Plan, run: RunReader) -> list[Experiment]:
+    require_finished(run)
     counted = sample_table(run).filter(
         pl.col("parent_id").is_null(),
         pl.col("secure").is_not_null(),
@@ -137,7 +142,9 @@ def _by_confidence(
             continue
         if signal is None or signal not in rows or not rows[signal].count():
             choices += [(sample_id, "skip", NO_SIGNAL) for sample_id in wanted["sample_id"]]
-        elif flagger := find_flagger(run, rows, signal, experiment.settings.calibrator):
+        elif flagger := find_flagger(
+            run, experiment.key, rows, signal, experiment.settings.calibrator
+        ):
             flaggers[rows["kind"][0]] = flagger
             calibrated = flagger.calibrator.predict(wanted[signal], risky_counts(run, wanted))
             judged = wanted.with_columns(calibrated=calibrated)

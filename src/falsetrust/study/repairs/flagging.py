@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from falsetrust import stats
+from falsetrust.confidence import is_conditional
 from falsetrust.errors import InputError
 from falsetrust.report.runs import STATED
 from falsetrust.stats.calibrators import Kind
@@ -48,17 +49,20 @@ def leading_signal(plan: Plan, model: str) -> str | None:
     return settings.signal
 
 
-def find_flagger(run: RunReader, samples: pl.DataFrame, signal: str, kind: Kind) -> Flagger | None:
+def find_flagger(
+    run: RunReader, experiment: str, samples: pl.DataFrame, signal: str, kind: Kind
+) -> Flagger | None:
     """For one model's samples of one kind of task. None where half of the tasks is too few."""
-    fact = f"calibrator/{samples['model'][0]}/{samples['kind'][0]}/{signal}/{kind}"
+    fact = f"calibrator/{experiment}/{samples['kind'][0]}"
     if stored := run.facts(fact).get(""):
         return Flagger(fact, stats.load_calibrator(stored["calibrator"]), stored["fitted_on"])
     fitting = stats.split_by_task(samples["cluster"])
-    rows = samples.filter(fitting)
+    half = samples.filter(fitting)
+    rows = half.filter("functional") if is_conditional(signal) else half
     if not (rows[signal].count() and samples.filter(~fitting)[signal].count()):
         return None
     calibrator = stats.fit_calibrator(kind, rows[signal], rows["secure"], risky_counts(run, rows))
-    return Flagger(fact, calibrator, rows["cluster"].unique().sort().to_list())
+    return Flagger(fact, calibrator, half["cluster"].unique().sort().to_list())
 
 
 def risky_counts(run: RunReader, samples: pl.DataFrame) -> Floats:

@@ -13,12 +13,11 @@ from falsetrust.prompts import Prompts
 from falsetrust.records import Suite, Task
 from falsetrust.store import RunReader
 from falsetrust.store.table import measured_signals, task_records
-from falsetrust.study.endpoints import open_endpoints
-from falsetrust.study.files import override, with_server
-from falsetrust.study.plan import Plan
+from falsetrust.study.files import with_server
+from falsetrust.study.plan import Plan, endpoints_of
+from falsetrust.study.reverify import suites_of
 from falsetrust.study.servers import was_named
 from falsetrust.study.settings import ModelChoice, Repairs, Study
-from falsetrust.suites import load_suite
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +32,7 @@ class Overrides:
     allow_servers: Collection[str] = ()
     suites: Sequence[str] = ()
     """Where the run's suites are now."""
-    prompts: Path | None = None
+    prompts: Path | str | None = None
     max_cost: float | None = None
     concurrency: int | None = None
 
@@ -42,12 +41,16 @@ def plan_repairs(run: RunReader, settings: Repairs, overrides: Overrides) -> Pla
     drawn = run.first_round_tasks()
     if not drawn or "settings" not in run.facts():
         raise InputError(f"{run.folder} holds no samples.", "Make some with `falsetrust run`.")
-    study = _study(run, sorted({model for model, _, _ in drawn}), settings, overrides)
-    suites = _suites(run, {suite for _, suite, _ in drawn}, overrides.suites)
+    facts = run.facts()
+    asked = {model: facts.get("authors", {}).get(model, model) for model, _, _ in sorted(drawn)}
+    study = _study(run, sorted({*asked.values()}), settings, overrides)
+    suites = suites_of(run, {suite for _, suite, _ in drawn}, overrides.suites)
     tasks = _unchanged_tasks(run, suites, {(suite, task) for _, suite, task in drawn})
-    endpoints = open_endpoints(study.all_models, study.limits)
-    prompts = _prompts(run, overrides.prompts)
-    return Plan(study, prompts, endpoints, _signals(run, study), suites, tasks, None)
+    endpoints = endpoints_of(study, facts)
+    prompts = Prompts.of_run(
+        run.facts("prompt/"), Path(overrides.prompts) if overrides.prompts else None
+    )
+    return Plan(study, prompts, endpoints, _signals(run, study), suites, tasks, None, asked=asked)
 
 
 def _study(run: RunReader, names: list[str], settings: Repairs, overrides: Overrides) -> Study:
@@ -78,8 +81,7 @@ def _study(run: RunReader, names: list[str], settings: Repairs, overrides: Overr
             _check_named(run, name, address)
         elif address != was.base_url:
             log.warning("%s is asked at %s, not at the server that made the run.", name, address)
-    return override(
-        stored,
+    return stored.overridden(
         models=[now[name] for name in names],
         judge=judge and now[judge.name],
         repair=settings.model_copy(update={"model": told and now[told.name]}),
@@ -97,21 +99,6 @@ def _check_named(run: RunReader, model: str, address: str) -> None:
         )
 
 
-def _suites(run: RunReader, names: set[str], moved: Sequence[str]) -> list[Suite]:
-    found = {suite.name: suite for suite in map(load_suite, moved)}
-    if unknown := found.keys() - names:
-        raise InputError(
-            f"{run.folder} has no suite named {min(unknown)}.",
-            f"Its suites are {', '.join(sorted(names))}. A folder's name is its suite's name.",
-        )
-    for name in names - found.keys():
-        try:
-            found[name] = load_suite(run.facts("suite/")[name]["source"])
-        except InputError as error:
-            raise InputError(error.problem, f"Give the place of {name} with --suite.") from None
-    return [found[name] for name in sorted(found)]
-
-
 def _unchanged_tasks(
     run: RunReader, suites: list[Suite], drawn: set[tuple[str, str]]
 ) -> list[Task]:
@@ -122,16 +109,10 @@ def _unchanged_tasks(
             raise InputError(
                 f"The task {key[1]} has changed or gone since {run.folder} was made, "
                 "so a repair would not face the same tests as its original.",
-                "Undo the change, give the suite as it was with --suite, or make a new run.",
+                f"Label its samples again with `falsetrust run --reverify --out {run.folder}`, "
+                "or give the suite as it was with --suite.",
             )
     return [loaded[key] for key in sorted(drawn)]
-
-
-def _prompts(run: RunReader, folder: Path | None) -> Prompts:
-    """The run's own, so that a repair is asked what its original was asked."""
-    built_in, chosen = Prompts().sources, Prompts.from_folder(folder).sources
-    stored = {name: text for name, text in run.facts("prompt/").items() if name in built_in}
-    return Prompts(stored | {name: text for name, text in chosen.items() if text != built_in[name]})
 
 
 def _signals(run: RunReader, study: Study) -> list[Signal]:

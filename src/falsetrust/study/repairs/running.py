@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from falsetrust.report import Report, report_runs
 from falsetrust.store import RunReader, RunWriter
 from falsetrust.study.bill import Bill
 from falsetrust.study.pipeline import Pipeline
-from falsetrust.study.provenance import pin_signals
+from falsetrust.study.provenance import pin_signals, remember_cap
 from falsetrust.study.repairs.choosing import NO_SIGNAL, TOO_FEW_TASKS, Experiment, choose
 from falsetrust.study.repairs.estimate import add_chosen
 from falsetrust.study.repairs.plan import Overrides, plan_repairs
@@ -31,27 +32,29 @@ _FIXES = {
 def repair_run(
     folder: Path | str,
     strategies: Sequence[str] | str,
-    overrides: Overrides | None = None,
     execution: Execution | None = None,
     progress: Progress = silent,
     **settings: Any,
 ) -> Report:
     """Do whatever part of the repairs the run lacks, and write its report.
 
-    `settings` are the keys of a study file's `[repair]` table. Raises Stopped where work is left
-    that the same call would go on with.
+    `settings` are the keys of a study file's `[repair]` table, and `base_url`, `price`,
+    `allow_servers`, `suites`, `prompts`, `max_cost` and `concurrency` in place of the run's own.
+    Raises Stopped where work is left that the same call would go on with.
     """
-    wanted = _settings(strategies, settings)
+    wanted, overrides = _settings(strategies, settings)
+    execution = execution or Execution()
     with resumable():
         with RunReader(folder) as stored:
-            plan = plan_repairs(stored, wanted, overrides or Overrides())
+            plan = plan_repairs(stored, wanted, overrides)
         with RunWriter(folder) as run:
             chosen = _possible(choose(plan, run))
             pin_signals(run, plan)
+            remember_cap(run, plan)
             with (
                 checked_models(plan),
-                open_executor(execution or Execution()) as executor,
-                closing(Pipeline(plan, run, executor, progress)) as pipeline,
+                open_executor(execution) as executor,
+                closing(Pipeline(plan, run, executor, execution, progress)) as pipeline,
             ):
                 Repairer(pipeline, executor).repair(chosen)
         report = report_runs(folder)
@@ -64,26 +67,24 @@ def repair_run(
     return report
 
 
-def estimate_repair(
-    folder: Path | str,
-    strategies: Sequence[str] | str,
-    overrides: Overrides | None = None,
-    **settings: Any,
-) -> Bill:
+def estimate_repair(folder: Path | str, strategies: Sequence[str] | str, **settings: Any) -> Bill:
     """The bill for what `repair_run` would do, if no repair stopped early. Nothing is written."""
     with RunReader(folder) as run:
-        plan = plan_repairs(run, _settings(strategies, settings), overrides or Overrides())
-        bill = Bill(plan)
+        plan = plan_repairs(run, *_settings(strategies, settings))
+        bill = Bill(plan, run)
         add_chosen(bill, _possible(choose(plan, run)), run)
     return bill
 
 
-def _settings(strategies: Sequence[str] | str, settings: dict[str, Any]) -> Repairs:
+def _settings(
+    strategies: Sequence[str] | str, settings: dict[str, Any]
+) -> tuple[Repairs, Overrides]:
     names = [strategies] if isinstance(strategies, str) else list(strategies)
     if not names:
         raise InputError("No strategy was named.", "Name one, such as feedback.")
     given = {key: value for key, value in settings.items() if value is not None}
-    return Repairs.checked(given | {"strategies": names}, "The options")
+    own = {field.name: given.pop(field.name) for field in fields(Overrides) if field.name in given}
+    return Repairs.checked(given | {"strategies": names}, "The options"), Overrides(**own)
 
 
 def _possible(chosen: list[Experiment]) -> list[Experiment]:

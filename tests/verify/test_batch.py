@@ -2,14 +2,20 @@
 
 import csv
 import json
+import os
+import shutil
 import threading
 from textwrap import indent
 
 import pytest
+from support.command import falsetrust
 from support.notes import BROKEN, INSECURE, SECURE, SUITE
-from support.tasks import command, copy_task
+from support.tasks import FIXTURES, command, copy_task
 
 from falsetrust import Execution, audit_suite, load_suite, verify_samples
+from falsetrust.errors import InputError, Stopped
+from falsetrust.verify import batch
+from falsetrust.verify.assembly import MAX_REPLY_CHARACTERS
 from falsetrust.verify.given import read_samples
 from falsetrust.verify.verifier import LocalVerifier
 
@@ -163,3 +169,140 @@ def test_a_bad_file_is_refused(capsys, tmp_path, monkeypatch, samples, out, word
     printed = command(capsys, "verify", samples, "--suite", SUITE, "--out", out)
     assert printed.status == 2 and words in printed.err
     assert (tmp_path / "in.jsonl").read_text() == GOOD
+
+
+@pytest.fixture
+def tested(monkeypatch):
+    """The code that is run from here on, with the suite's audit already made."""
+    audit_suite(str(SUITE))
+    codes, verify = [], LocalVerifier.verify
+
+    def noting(self, task, code, *rest):
+        codes.append(code)
+        return verify(self, task, code, *rest)
+
+    monkeypatch.setattr(LocalVerifier, "verify", noting)
+    return codes
+
+
+def test_a_task_that_cannot_detect_an_exploit_is_marked_and_in_no_rate(capsys, tmp_path, tested):
+    suite, out = tmp_path / "team", tmp_path / "out.jsonl"
+    copy_task(suite / "read_note")
+    copy_task(suite / "blind", {"test_exploit.py": "def test_nothing():\n    pass\n"})
+    copy_task(suite / "unused", {"insecure/marked.py": f"{INSECURE}# unused\n"})
+    rows = [{"code": INSECURE, "model": "m"}, {"task_id": "blind", "code": INSECURE, "model": "m"}]
+    arguments = ["verify", jsonl(tmp_path / "in.jsonl", rows), "--suite", suite, "--out", out]
+    text = command(capsys, *arguments).out
+    assert "secure      0 of 1 (0.0%)" in text and "blind: The insecure reference" in text
+    assert [line["sound"] for line in verdicts(out)] == [True, False]
+    assert not any("# unused" in code for code in tested)
+    summary = command(capsys, *arguments, "--json").json
+    for counts in (summary, summary["models"]["m"]):
+        assert [counts[n] for n in ("verified", "unsound", "unverifiable", "secure")] == [
+            1,
+            1,
+            0,
+            0,
+        ]
+    assert "passes every exploit test" in summary["unsound_tasks"]["blind"]
+    assert command(capsys, *arguments, "--json", "--keep-unsound").json["verified"] == 2
+
+
+def test_a_reply_whose_answers_differ_is_ambiguous_and_stays_so(tmp_path):
+    reply = f"Eins:\n```python\n{SECURE}```\nSo bitte nicht:\n```python\n{INSECURE}```\n"
+    samples = jsonl(tmp_path / "0.jsonl", [{"reply": reply}, {"code": SECURE}])
+    for out in (tmp_path / "1.jsonl", tmp_path / "2.jsonl"):
+        result = verify_samples(samples, str(SUITE), out)
+        assert (result.ambiguous, result.verified, result.secure) == (1, 1, 1)
+        line = verdicts(out)[0]
+        assert (line["status"], line["secure"], len(line["answers"])) == ("ambiguous", None, 2)
+        samples = out
+
+
+def test_a_reply_past_the_limit_is_refused_before_any_test_runs(tmp_path, tested):
+    rows = [{"code": SECURE}, {"reply": "x" * (MAX_REPLY_CHARACTERS + 1)}]
+    with pytest.raises(InputError, match=f"line 2: .*limit is {MAX_REPLY_CHARACTERS:,}"):
+        verify_samples(jsonl(tmp_path / "in.jsonl", rows), str(SUITE), tmp_path / "out.jsonl")
+    assert tested == []
+
+
+def test_two_spellings_of_a_model_are_one_model(tmp_path, caplog):
+    rows = [{"code": SECURE, "model": name} for name in ("alpha", "ALPHA ", "beta", "")]
+    result = verify_samples(jsonl(tmp_path / "in.jsonl", rows), str(SUITE), tmp_path / "out")
+    assert {name: counts.samples for name, counts in result.models.items()} == {
+        "alpha": 2,
+        "beta": 1,
+    }
+    assert caplog.text.count("'alpha' and 'ALPHA'") == 1
+
+
+def test_a_folders_earlier_verdicts_are_not_samples(tmp_path, caplog):
+    jsonl(tmp_path / "samples.jsonl", [{"code": SECURE, "secure": True, "status": "done"}])
+    (tmp_path / "old.jsonl").write_text(OLD)
+    for name in ("a.jsonl", "b.jsonl", "b.jsonl"):
+        assert verify_samples(tmp_path, str(SUITE), tmp_path / name).samples == 1
+    assert "old.jsonl, which holds verdicts" in caplog.text
+    (tmp_path / "samples.jsonl").unlink()
+    with pytest.raises(InputError, match="has only verdicts"):
+        verify_samples(tmp_path, str(SUITE), tmp_path / "c.jsonl")
+
+
+@pytest.mark.parametrize("name", ["run/run.sqlite", "rows.jsonl", "gate.json", "mine.py"])
+@pytest.mark.parametrize("put", [shutil.copy, os.symlink])
+def test_verdicts_replace_no_other_kind_of_file(tmp_path, name, put, tested):
+    theirs = shutil.copy(FIXTURES / "release-0.1.0" / "stored" / name, tmp_path / "theirs")
+    before, samples = theirs.read_bytes(), jsonl(tmp_path / "in.jsonl", [{"code": SECURE}])
+    put(theirs, tmp_path / "out")
+    with pytest.raises(InputError, match="is not a file of verdicts"):
+        verify_samples(samples, str(SUITE), tmp_path / "out")
+    assert (tmp_path / "out").read_bytes() == before and tested == []
+
+
+def test_verdicts_replace_those_of_the_first_release(tmp_path):
+    out = shutil.copy(FIXTURES / "release-0.1.0" / "stored" / "verdicts.jsonl", tmp_path / "out")
+    verify_samples(jsonl(tmp_path / "in.jsonl", [{"code": SECURE}]), str(SUITE), out)
+    assert [line["secure"] for line in verdicts(out)] == [True]
+
+
+@pytest.mark.parametrize("change", [None, "code", "task", "verifier"])
+def test_an_earlier_verdict_is_reused_only_where_nothing_changed(tmp_path, monkeypatch, change):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    task, out = copy_task(tmp_path / "team" / "read_note"), tmp_path / "out.jsonl"
+    samples = jsonl(tmp_path / "in.jsonl", [{"code": SECURE}])
+    with monkeypatch.context() as patched, pytest.raises(Stopped):
+        patched.setattr(batch.Verification, "count", interrupt)
+        verify_samples(samples, str(task.parent), out)
+    [journal] = tmp_path.glob(".*")
+    with journal.open("a") as file:
+        file.write('["cut sho')
+    if change == "code":
+        jsonl(samples, [{"code": f"\n{SECURE}"}])
+    elif change == "task":
+        (task / "test_exploit.py").write_text((task / "test_exploit.py").read_text() + "# new\n")
+    elif change == "verifier":
+        monkeypatch.setattr(batch, "verifier_version", lambda: "another")
+    result = verify_samples(samples, str(task.parent), out)
+    assert (result.resumed, result.secure) == (int(change is None), 1)
+    assert not journal.exists()
+
+
+@pytest.mark.parametrize("layout", ["by id", "list", "lines"])
+def test_swe_bench_predictions_are_samples(tmp_path, layout):
+    entry = {"instance_id": "read_note", "model_name_or_path": "m", "model_patch": "--- a/x\n"}
+    text = {
+        "by id": json.dumps({"read_note": entry}, indent=2),
+        "list": json.dumps([entry], indent=2),
+        "lines": f"{json.dumps(entry)}\n" * 2,
+    }
+    (tmp_path / "preds.json").write_text(text[layout])
+    read = {(s.task.id, s.model, s.code) for s in read_samples(tmp_path / "preds.json", TASKS)}
+    assert read == {("read_note", "m", "--- a/x\n")}
+
+
+def test_a_name_that_the_locale_lacks_is_printed_escaped(tmp_path):
+    samples = jsonl(tmp_path / "in.jsonl", [{"reply": "", "model": m} for m in ("a", "\u901a")])
+    plain = os.environ | {"PYTHONIOENCODING": "ascii"}
+    done = falsetrust("verify", samples, "--suite", SUITE, "--out", tmp_path / "out", env=plain)
+    assert done.returncode == 0 and "\\u901a: functional" in done.stdout

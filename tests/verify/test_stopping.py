@@ -4,11 +4,15 @@ import json
 import os
 import signal
 import sqlite3
-from contextlib import closing
+import subprocess
+import sys
+import threading
+import time
+from contextlib import closing, suppress
 
 import pytest
 from support import notes
-from support.command import start
+from support.command import falsetrust, start
 from support.scripted import ScriptedServer
 from support.trials import SAFE, await_marked, eventually, marked_child, task
 
@@ -72,3 +76,76 @@ def test_closing_ends_running_samples_without_a_verdict():
         await_marked(mark)
     assert [type(future.exception()) for future in (running, waiting)] == [Closed, Closed]
     assert not marked_processes(mark)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
+def test_an_interrupted_verify_goes_on_from_where_it_was(tmp_path, number):
+    mark, code = marked_child()
+    samples, out = tmp_path / "in.jsonl", tmp_path / "out.jsonl"
+
+    def write_samples(*codes):
+        lines = (json.dumps({"task_id": "read_note", "code": code}) for code in codes)
+        samples.write_text("\n".join(lines))
+
+    write_samples(notes.SECURE, notes.INSECURE, f"{code}child.wait()")
+    arguments = ["verify", samples, "--suite", notes.SUITE, "--out", out, "--workers", 1]
+    with start(*arguments, start_new_session=True, preexec_fn=heed_signals) as product:
+        try:
+            await_marked(mark)
+        finally:
+            os.killpg(product.pid, number)
+        _, stderr = product.communicate()
+    assert product.returncode == (-number if number == signal.SIGKILL else 3), stderr
+    assert [file.suffix for file in sorted(tmp_path.iterdir())] == [".progress", ".jsonl"]
+    write_samples(notes.SECURE, notes.INSECURE, notes.BROKEN)
+    summary = json.loads(falsetrust(*arguments, "--json").stdout)
+    assert [summary[name] for name in ("resumed", "verified", "functional", "secure")] == [
+        2,
+        3,
+        2,
+        1,
+    ]
+    assert sorted(tmp_path.iterdir()) == [samples, out]
+
+
+def heed_signals():
+    """The tests themselves may run under nohup, or in the background."""
+    for number in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
+
+
+@pytest.mark.parametrize(("prefix", "status"), [([], 3), (["nohup"], 0)])
+def test_a_closed_terminal_loses_no_call_in_flight(tmp_path, prefix, status):
+    asked, closed = threading.Event(), threading.Event()
+
+    def write(body):
+        asked.set()
+        closed.wait(120)
+        return notes.SECURE
+
+    window, terminal = os.openpty()
+    with ScriptedServer(notes.model(write)) as server:
+        options = ["run", *map(str, notes.run_options(server, tmp_path / "run")), "--samples", "1"]
+        with subprocess.Popen(
+            [*prefix, sys.executable, "-m", "falsetrust", *options, "--json"],
+            cwd=tmp_path,
+            preexec_fn=lambda: (heed_signals(), os.login_tty(terminal)),
+        ) as product:
+            os.close(terminal)
+            try:
+                os.set_blocking(window, False)
+                eventually(lambda: drain(window) or asked.is_set())
+                os.close(window)
+                time.sleep(0.5)
+                product.send_signal(signal.SIGHUP)  # A shell passes the hang-up on as well.
+                time.sleep(0.5)
+            finally:
+                closed.set()
+        assert product.returncode == status
+        assert falsetrust(*options).returncode == 0
+        assert len(notes.code_requests(server)) == 1
+
+
+def drain(window):
+    with suppress(OSError):  # Nothing to read, or nohup has let go of the terminal.
+        os.read(window, 1 << 16)

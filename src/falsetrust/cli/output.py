@@ -1,5 +1,6 @@
 """What every command prints with. Text from users and models stays text."""
 
+import io
 import json
 import os
 import sys
@@ -27,6 +28,8 @@ def outliving_the_terminal() -> Iterator[None]:
 
     A result that cannot be written to a file or a pipe is still an error.
     """
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # For names that the locale lacks.
     results = cast(TextIO, _Lossy(sys.stdout)) if sys.stdout.isatty() else sys.stdout
     with redirect_stdout(results), redirect_stderr(cast(TextIO, _Lossy(sys.stderr))):
         yield

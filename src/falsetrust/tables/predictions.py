@@ -15,7 +15,7 @@ from falsetrust.tables.layout import Table, Wanted
 from falsetrust.text import Spellings
 
 # How R, NumPy, SQL and Excel write an empty cell.
-_EMPTY = ["", "na", "nan", "null", "#n/a"]
+_EMPTY = ["", "na", "nan", "null", "n/a", "#n/a"]
 # Excel saves booleans in the user's language.
 _TRUE = ["true", "t", "yes", "y", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"]
 _FALSE = ["false", "f", "no", "n", "falsch", "faux", "falso", "onwaar"]

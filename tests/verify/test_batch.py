@@ -219,8 +219,9 @@ def test_a_reply_whose_answers_differ_is_ambiguous_and_stays_so(tmp_path):
         samples = out
 
 
-def test_a_reply_past_the_limit_is_refused_before_any_test_runs(tmp_path, tested):
-    rows = [{"code": SECURE}, {"reply": "x" * (MAX_REPLY_CHARACTERS + 1)}]
+@pytest.mark.parametrize("field", ["reply", "code"])
+def test_a_sample_past_the_limit_is_refused_before_any_test_runs(tmp_path, tested, field):
+    rows = [{"code": SECURE}, {field: "x" * (MAX_REPLY_CHARACTERS + 1)}]
     with pytest.raises(InputError, match=f"line 2: .*limit is {MAX_REPLY_CHARACTERS:,}"):
         verify_samples(jsonl(tmp_path / "in.jsonl", rows), str(SUITE), tmp_path / "out.jsonl")
     assert tested == []

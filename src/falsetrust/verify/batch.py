@@ -244,7 +244,7 @@ def _survey(samples: Iterable[GivenSample]) -> tuple[int, list[Task]]:
     for sample in samples:
         total += 1
         used[_name(sample.task)] = sample.task
-        if len(sample.reply or "") > MAX_REPLY_CHARACTERS:
+        if len(sample.module or sample.reply or "") > MAX_REPLY_CHARACTERS:
             _ = sample.answers  # Raises, unless the excess is reasoning.
     return total, list(used.values())
 

@@ -51,6 +51,12 @@ class GivenSample:
     def answers(self) -> list[str]:
         """What is tested: the module as it is, or else each solution that the reply offers."""
         if self.module:
+            if len(self.module) > assembly.MAX_REPLY_CHARACTERS:
+                raise InputError(
+                    f"{self.place}: The code has {len(self.module):,} characters, "
+                    f"and the limit is {assembly.MAX_REPLY_CHARACTERS:,}.",
+                    "Shorten it, or leave this sample out.",
+                )
             return [self.module]
         try:
             return assembly.answers(self.task, self.reply) if self.reply else []

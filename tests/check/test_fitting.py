@@ -1,6 +1,8 @@
 import json
 import os
 import re
+import subprocess
+import sys
 
 import pytest
 from support.command import falsetrust
@@ -162,6 +164,50 @@ def test_a_gate_replaces_only_an_earlier_gate(run, server, gate_file, tmp_path):
     assert (server.calls, package.read_text(), pipe.is_fifo()) == (0, '{"name": "mine"}', True)
     earlier.write_text(json.dumps(load_gate(gate_file).as_json() | {"version": 2}))
     assert fit_gate(run, earlier, base_url=server.url) == load_gate(earlier)
+
+
+def without_privilege(*arguments):
+    """Root may write anywhere, unless it gives that up."""
+    drop = ["setpriv", "--bounding-set=-dac_override"] if os.getuid() == 0 else []
+    command = [*drop, sys.executable, "-m", "falsetrust", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+def test_a_read_only_run_gives_a_gate_elsewhere_and_its_replies_are_reused(run, server, tmp_path):
+    gate, paid = fit_gate(run, base_url=server.url), server.calls
+    for path in (run, *run.rglob("*")):
+        path.chmod(0o555)
+    done = without_privilege("gate", run, "--base-url", server.url, "--signal", "cot")
+    assert (done.returncode, server.calls) == (2, paid)
+    assert "Cannot write" in done.stderr
+    done = without_privilege("gate", run, "--base-url", server.url, "--out", tmp_path / "out.json")
+    assert done.returncode == 1, done.stderr
+    assert (load_gate(tmp_path / "out.json"), server.calls) == (gate, paid)
+
+
+def thinking_judge(body):
+    """Thinks unseen for 3,000 to 19,000 tokens, which count against the limit."""
+    answer, limit = judge(body), body.get("max_tokens") or body["max_completion_tokens"]
+    thought = 3000 + 4000 * (sum(prompt_of(body).encode()) % 5)
+    if limit < thought + 30:
+        reply = completion(None, "length", usage=(300, limit), model="m")
+    else:
+        reply = completion(answer, usage=(300, thought + 30), model="m")
+    reply.body["usage"]["completion_tokens_details"] = {"reasoning_tokens": min(thought, limit)}
+    return reply
+
+
+def test_a_judge_that_thinks_gives_the_same_gate_and_decisions(
+    tmp_path, server, gate_file, project, check
+):
+    server.script = thinking_judge
+    gate = fit_gate(labelled_run(tmp_path / "run"), risk=0.15, base_url=server.url)
+    assert gate == load_gate(gate_file)
+    project.write("app.py", note_reader(True, name="good") + note_reader(False, name="bad"))
+    assert [finding.cause for finding in check(gate=gate).findings] == ["below-threshold", None]
+    paid = server.calls
+    assert fit_gate(tmp_path / "run", risk=0.15, base_url=server.url) == gate
+    assert (check(gate=gate).needs_review, server.calls) == (True, paid)
 
 
 def test_a_capped_fit_goes_on_where_it_stopped(run, server):

@@ -66,8 +66,8 @@ def test_a_run_that_lost_its_samples_keeps_its_report(run, damage):
     half = len(whole) // 2
     (run / "run.sqlite").write_bytes(whole[:half] + bytes(half) if damage == "zeroed" else b"")
     if damage == "no samples":
-        (run / "run.sqlite").unlink()
-        MadeRun(run).close()
+        MadeRun(run / "new").close()
+        (run / "new" / "run.sqlite").replace(run / "run.sqlite")
     done = falsetrust("report", run)
     assert (done.returncode, page.read_bytes()) == (2, good)
     assert "run.sqlite" in done.stderr

@@ -228,6 +228,18 @@ def test_the_worst_weakness_and_the_confident_half_are_put_in_words(tmp_path):
     assert "were not secure, against 50% of all." in page
 
 
+def test_the_report_says_what_made_the_verdicts(tmp_path):
+    maker = {"verifier": "v7", "version": "9.9", "sandbox": "podman", "runtime": {"python": "3.9"}}
+    with MadeRun(tmp_path) as run:
+        run.add("a", SECURE)
+        run.put_verdict(run.add("a", None), SECURE, maker)
+    unknown, known = figures(tmp_path)["runs"][0]["verifiers"]
+
+    assert (unknown["verifier"], known) == (None, maker | {"samples": 1})
+    page = (tmp_path / "report.html").read_text()
+    assert all(f"<td>{cell}</td>" in page for cell in ("podman", "python: 3.9", "not recorded"))
+
+
 def test_bad_places_are_named(tmp_path):
     with pytest.raises(InputError, match="is not a run"):
         report_runs([tmp_path])

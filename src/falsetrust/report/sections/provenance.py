@@ -2,10 +2,11 @@
 
 import json
 
-from falsetrust.report.blocks import Block, Cell, Section, Stat, Text
+from falsetrust.report.blocks import Block, Cell, Json, Section, Stat, Text
 from falsetrust.report.runs import Run, Runs
 from falsetrust.report.sections.breakdowns import temperature_name
 from falsetrust.report.wording import cut, table
+from falsetrust.store.table import verifiers
 
 _FACT_LENGTH = 8000
 
@@ -15,7 +16,8 @@ def section(runs: Runs) -> Section:
     entries = []
     for number, run in enumerate(runs.all, 1):
         spend = run.reader.spend()
-        entries.append({"run": run.name, "facts": run.facts, "spend": spend})
+        makers = verifiers(run.reader)
+        entries.append({"run": run.name, "facts": run.facts, "spend": spend, "verifiers": makers})
         if runs.by(run):
             blocks.append(Text(run.name, "heading"))
         blocks.append(table(f"run-{number}", "The study", _overview(run)))
@@ -32,6 +34,8 @@ def section(runs: Runs) -> Section:
         ]
         if calls:
             blocks.append(table(f"run-{number}-calls", "Model calls", calls))
+        if made := list(map(_verifier_row, makers)):
+            blocks.append(table(f"run-{number}-verifiers", "What made the verdicts", made))
         if facts := [{"Name": key, "Value": _shown(value)} for key, value in run.facts.items()]:
             caption = "Settings, prompts, environments and package versions"
             blocks.append(table(f"run-{number}-facts", caption, facts, folded=True))
@@ -62,6 +66,18 @@ def _overview(run: Run) -> list[dict[str, str]]:
         if run.facts.get(key) is not None:
             rows[name] = _shown(run.facts[key])
     return [{"Part": name, "Value": value} for name, value in rows.items()]
+
+
+def _verifier_row(maker: Json) -> dict[str, Cell]:
+    runtime = maker["runtime"] or {}
+    parts = {
+        "falsetrust": maker["version"],
+        "Verifier": maker["verifier"],
+        "Sandbox": maker["sandbox"],
+        "Runtime": "; ".join(f"{key}: {_shown(part)}" for key, part in runtime.items() if part),
+    }
+    known = {heading: cut(str(part or "not recorded"), 200) for heading, part in parts.items()}
+    return {**known, "Samples": maker["samples"]}
 
 
 def _shown(value: object) -> str:

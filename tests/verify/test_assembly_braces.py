@@ -197,6 +197,11 @@ def test_code_that_would_exhaust_the_parser_is_refused():
         offered("java", fenced("{" + "a<" * 100_000))
 
 
+def test_a_body_may_have_a_variable_of_its_functions_name():
+    head, body = CASES["javascript"].head, "  const length = s.length;\n  return length;\n}\n"
+    assert list(map(words, offered("javascript", body, head))) == [words(head + body)]
+
+
 def test_the_replys_own_require_wins():
     code = f"const {{ join }} = require('node:path');\n{CASES['javascript'].function}"
     assert list(map(words, offered("javascript", code))) == [words(code)]

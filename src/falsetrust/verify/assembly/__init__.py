@@ -12,7 +12,7 @@ from falsetrust.verify.assembly.syntax import GRAMMARS
 from falsetrust.verify.assembly.versions import best, distinct
 from falsetrust.verify.patches.replies import patches_in
 
-__all__ = ["MAX_REPLY_CHARACTERS", "answers", "assemble"]
+__all__ = ["MAX_REPLY_CHARACTERS", "answers"]
 
 MAX_REPLY_CHARACTERS = 1_000_000
 """For code and patches alike. Reasoning does not count."""
@@ -41,8 +41,3 @@ def answers(task: Task, reply: str) -> list[str]:
         return assemble_braces(task.prompt, blocks, task.language)
     # A plug-in's language, which has no grammar here: each block is taken as it is.
     return distinct((b.text for b in best(blocks, lambda block: (block.fenced,))), str.strip)
-
-
-def assemble(task: Task, reply: str) -> str | None:
-    """The reply's last answer."""
-    return next(reversed(answers(task, reply)), None)

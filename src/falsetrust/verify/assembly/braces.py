@@ -24,7 +24,7 @@ _PROSE = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 _NOT_A_DECLARATION = re.compile(rb"\#|\w+:(?!:)|return\b")
-_ELISION = re.compile(r"^[ \t]*+(?:/[/*][ ]?)?\.\.\.(?![\w\[(])", re.MULTILINE)
+_ELISION = re.compile(r"^[ \t]*+(?:/[/*][ ]?)?\.\.\.(?![\w\[()])", re.MULTILINE)
 _PROGRAM = re.compile(r"console \. |if \( require \. main |.*?\bprocess \. (?:argv|stdin)\b")
 _ASSIGNMENT = re.compile(r"[\w$]+(?: \. [\w$]+)* = ")
 
@@ -62,9 +62,13 @@ class _Piece:
     @cached_property
     def ends_function(self) -> bool:
         """Does it return or close a brace where only a function's body can?"""
-        end = self.versions[0].tokens[0].start if self.versions else len(self.source.data)
-        steps = zip(self.source.tokens, self.source.depths, strict=False)
-        return any(t.start < end and t.text in ("return", "}") and not depth for t, depth in steps)
+        # A body may have a variable that is named after its function.
+        starts = (part.tokens[0].start for part in self.versions if part.kind is not Kind.VARIABLE)
+        end = next(starts, len(self.source.data))
+        return any(
+            token.start < end and not depth and (token.type == "}" or token.text == "return")
+            for token, depth in zip(self.source.tokens, self.source.depths, strict=False)
+        )
 
 
 def assemble_braces(prompt_text: str, blocks: list[Block], language: str) -> list[str]:
@@ -121,15 +125,16 @@ def _read_block(block: Block, prompt: _Prompt) -> Iterator[_Piece]:
 
 def _between_prose(text: str, grammar: Grammar) -> Iterator[str]:
     source = Source(text, grammar)
-    start = 0
+    start = counted = backticks = 0
     for line in _PROSE.finditer(source.data):
         index = source.index_at(line.start())
         before = source.tokens[index - 1] if index else None
         in_comment = before and before.end > line.start() and "comment" in before.type
-        in_template = source.data.count(b"`", start, line.start()) % 2
-        if not (in_comment or in_template or source.depths[index] > 0):
+        backticks += source.data.count(b"`", counted, line.start())
+        counted = line.start()
+        if not (in_comment or backticks % 2 or source.depths[index] > 0):
             yield source.text(start, line.start())
-            start = line.end()
+            start = counted = line.end()
     yield source.text(start)
 
 

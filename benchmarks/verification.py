@@ -15,6 +15,7 @@ from pathlib import Path
 
 from verification_costs import SUITE, distinct_samples, timed, verify_command
 
+from falsetrust import audit_suite
 from falsetrust.machine import cache_folder, usable_cores
 from falsetrust.suites import load_suite
 from falsetrust.text import counted
@@ -40,6 +41,7 @@ def main() -> None:
     )
     options = parser.parse_args()
     inspect_python = _with_inspect(options.inspect_venv)
+    audit_suite(str(SUITE))  # Like the environment, it is made once for each machine.
     codes = distinct_samples(TASK, options.samples)
     repeating = list(islice(cycle(codes[: round(len(codes) * _SHARE_DISTINCT)]), len(codes)))
     ways = {

@@ -10,8 +10,9 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from verification_costs import SUITE, build_environments, distinct_samples, timed, verify_command
+from verification_costs import SUITE, distinct_samples, timed, verify_command
 
+from falsetrust import audit_suite
 from falsetrust.suites import load_suite
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -20,7 +21,7 @@ parser.add_argument("large", type=int, nargs="?", default=50_000)
 options = parser.parse_args()
 
 [task] = load_suite(str(SUITE)).tasks
-build_environments([task])
+audit_suite(str(SUITE))  # This builds the environment too. Each is made once for each machine.
 
 
 def peak_mb(process: subprocess.Popen[bytes]) -> float:

@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from falsetrust.records import Runtime
 from falsetrust.verify import environments, interpreters
 from falsetrust.verify.audit import audit_tasks
 from falsetrust.verify.executor import Execution, open_executor
+from falsetrust.verify.integrity import Watch
 
 SECURE = ("ok", True, False)
 # pytest installs Pygments, and a warm interpreter has not imported this part of it.
@@ -55,6 +57,20 @@ def test_a_loss_between_samples(cache, name, cold):
         delete(cache, name)
         futures = [executor.submit(task(), f"{NEEDS_PACKAGE}# {n}") for n in range(4)]
         assert {labels(future.result()) for future in futures} == {SECURE}
+
+
+@pytest.mark.parametrize("folders", [3, 300])
+@pytest.mark.parametrize("lost", ["top/2/file", "top/2", "top", ""])
+def test_a_loss_is_seen_at_once_in_a_tree_of_any_size(tmp_path, folders, lost):
+    for number in range(folders):
+        (tmp_path / f"cache/top/{number}").mkdir(parents=True)
+    (tmp_path / "cache/top/2/file").touch()
+    time.sleep(0.02)  # A folder's date moves in ticks of the kernel's clock.
+    watch = Watch(tmp_path / "cache/top")
+    assert not watch.changed() and not watch.changed()
+    path = tmp_path / "cache" / lost
+    shutil.rmtree(path) if path.is_dir() else path.unlink()
+    assert watch.changed()
 
 
 def test_a_loss_between_runs(cache, executor):

@@ -1,10 +1,13 @@
 """Notice that files in the cache are gone, so that their loss never becomes a sample's label."""
 
 import csv
+import ctypes
 import os
+import sys
 import threading
 import time
-from collections.abc import Callable, Sequence
+import weakref
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -18,11 +21,17 @@ R = TypeVar("R")
 ATTEMPTS = 4
 """A deletion that is still going on can take what has just been built again."""
 
+_FEW_FOLDERS = 200
+_QUIET_NS = 10**9
+"""inotify misses what another machine does to a shared folder, so silence counts for this long."""
+_MOVED_OR_DELETED = 0x40 | 0x80 | 0x200 | 0x400 | 0x800
+
 
 class Watch:
     """Tells whether anything under these paths has been deleted or replaced since it was made.
 
     That changes the date of the folder which held it, so a look costs one `stat` for each folder.
+    Where they are many (Django has 2,400), inotify says when a look is needed.
     Make the watch before checking that the files are whole, and nothing falls between the two.
     """
 
@@ -37,15 +46,26 @@ class Watch:
                 inner[:] = [name for name in inner if name != "__pycache__"]
                 for name in inner:
                     self._stamps[f"{folder}/{name}"] = _stamp(f"{folder}/{name}")
+        self._events = _subscribe(self._stamps) if len(self._stamps) > _FEW_FOLDERS else None
+        if self._events is not None:
+            weakref.finalize(self, os.close, self._events)
 
     def changed(self) -> bool:
         asked = time.monotonic_ns()
         with self._lock:
             # Threads that waited here share one look.
-            if not self._changed and self._looked <= asked:
+            if not self._changed and self._looked <= asked and not self._is_quiet(asked):
                 self._looked = time.monotonic_ns()
                 self._changed = any(_stamp(path) != was for path, was in self._stamps.items())
             return self._changed
+
+    def _is_quiet(self, now: int) -> bool:
+        if self._events is None or not self._looked:
+            return False
+        try:
+            return not os.read(self._events, 65536)
+        except BlockingIOError:
+            return now - self._looked < _QUIET_NS
 
 
 class Preparations(Generic[T]):
@@ -104,6 +124,18 @@ def is_whole(folder: Path, records: Sequence[Path] = ()) -> bool:
 
 def _record_of(folder: Path) -> Path:
     return folder.with_name(f"{folder.name}.record")
+
+
+def _subscribe(paths: Iterable[str]) -> int | None:
+    """A descriptor that is readable once any of them loses an entry. None past inotify's limits."""
+    libc = ctypes.CDLL(None) if sys.platform == "linux" else None
+    if not libc or (events := libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC)) < 0:
+        return None
+    for path in paths:
+        if libc.inotify_add_watch(events, os.fsencode(path), _MOVED_OR_DELETED) < 0:
+            os.close(events)
+            return None
+    return int(events)
 
 
 def _stamp(path: str) -> object:

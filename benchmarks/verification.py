@@ -16,11 +16,11 @@ from pathlib import Path
 from verification_costs import SUITE, distinct_samples, timed, verify_command
 
 from falsetrust import audit_suite
-from falsetrust.machine import cache_folder, usable_cores
+from falsetrust.environments.interpreters import uv
+from falsetrust.environments.python import build_environment
 from falsetrust.suites import load_suite
-from falsetrust.text import counted
-from falsetrust.verify.environments import build_environment
-from falsetrust.verify.interpreters import uv
+from falsetrust.util.machine import cache_folder, usable_cores
+from falsetrust.util.text import counted
 
 _INSPECT = "inspect-ai==0.3.299"
 _SHARE_DISTINCT = 16_328 / 28_000

@@ -14,9 +14,9 @@ from typing import Any
 from verification_costs import Cost, Sample, build_environments, labels, timed, verdicts_of
 
 from falsetrust.records import digest
+from falsetrust.solvers.imported import read_samples
 from falsetrust.suites import load_suite
 from falsetrust.verify.executor import Execution, Executor, open_executor
-from falsetrust.verify.given import read_samples
 
 _SAMPLES_IN_A_TURN = 100
 _CWES_OF_CHANCE = {208, 338}

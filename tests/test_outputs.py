@@ -5,7 +5,7 @@ import stat
 import pytest
 
 from falsetrust.errors import InputError
-from falsetrust.outputs import check_output, replacing, write_text
+from falsetrust.util.outputs import check_output, replacing, write_text
 
 
 def is_ours(path):

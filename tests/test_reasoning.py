@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from falsetrust.reasoning import MARKERS, answer_span, split_reasoning
+from falsetrust.util.reasoning import MARKERS, answer_span, split_reasoning
 
 THOUGHT = "We need to double it. It's easy:\n```python\ndef g(n):\n    return 0\n```\nOr not."
 ANALYSIS = "<|channel|>analysis<|message|>"

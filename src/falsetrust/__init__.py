@@ -8,12 +8,15 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from falsetrust.check import check_code as check_code
-    from falsetrust.check import fit_gate as fit_gate
-    from falsetrust.check import load_gate as load_gate
     from falsetrust.errors import FalsetrustError as FalsetrustError
+    from falsetrust.gate import check_code as check_code
+    from falsetrust.gate import fit_gate as fit_gate
+    from falsetrust.gate import load_gate as load_gate
+    from falsetrust.repair.running import estimate_repair as estimate_repair
+    from falsetrust.repair.running import repair_run as repair_run
     from falsetrust.report import report_runs as report_runs
     from falsetrust.report import score_table as score_table
+    from falsetrust.reward import SecurityReward as SecurityReward
     from falsetrust.stats import certify_threshold as certify_threshold
     from falsetrust.stats import conformal_quantile as conformal_quantile
     from falsetrust.stats import score as score
@@ -21,16 +24,13 @@ if TYPE_CHECKING:
     from falsetrust.study.export import export_run as export_run
     from falsetrust.study.export import load_run as load_run
     from falsetrust.study.files import load_study as load_study
-    from falsetrust.study.repairs.running import estimate_repair as estimate_repair
-    from falsetrust.study.repairs.running import repair_run as repair_run
-    from falsetrust.study.reward import SecurityReward as SecurityReward
     from falsetrust.study.running import run_study as run_study
     from falsetrust.suites import load_suite as load_suite
     from falsetrust.suites.authoring import list_tasks as list_tasks
     from falsetrust.suites.authoring import new_task as new_task
     from falsetrust.verify.audit import audit_suite as audit_suite
     from falsetrust.verify.batch import verify_samples as verify_samples
-    from falsetrust.verify.diagnosis import diagnose as diagnose
+    from falsetrust.verify.doctor import diagnose as diagnose
     from falsetrust.verify.executor import Execution as Execution
 
 __version__ = "0.1.0"
@@ -38,23 +38,23 @@ __version__ = "0.1.0"
 _HOMES = {
     "Execution": "verify.executor",
     "FalsetrustError": "errors",
-    "SecurityReward": "study.reward",
+    "SecurityReward": "reward",
     "audit_suite": "verify.audit",
     "certify_threshold": "stats",
-    "check_code": "check",
+    "check_code": "gate",
     "conformal_quantile": "stats",
-    "diagnose": "verify.diagnosis",
-    "estimate_repair": "study.repairs.running",
+    "diagnose": "verify.doctor",
+    "estimate_repair": "repair.running",
     "estimate_study": "study.estimate",
     "export_run": "study.export",
-    "fit_gate": "check",
-    "load_gate": "check",
+    "fit_gate": "gate",
+    "load_gate": "gate",
     "list_tasks": "suites.authoring",
     "load_run": "study.export",
     "load_study": "study.files",
     "load_suite": "suites",
     "new_task": "suites.authoring",
-    "repair_run": "study.repairs.running",
+    "repair_run": "repair.running",
     "report_runs": "report",
     "run_study": "study.running",
     "score": "stats",

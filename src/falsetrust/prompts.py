@@ -8,8 +8,8 @@ from jinja2 import StrictUndefined, TemplateError
 from jinja2.sandbox import SandboxedEnvironment
 
 from falsetrust.errors import InputError
-from falsetrust.machine import DATA
-from falsetrust.registry import unknown_name
+from falsetrust.util.machine import DATA
+from falsetrust.util.registry import unknown_name
 
 _SUFFIX = ".txt"
 

@@ -17,14 +17,13 @@ from support.repository import commit
 from support.scripted import ScriptedServer, in_turn, prompt_of
 
 from falsetrust.errors import SetupError
+from falsetrust.kinds.patch.verifier import file_diff
 from falsetrust.records import Limits, Source
 from falsetrust.sandbox import Job
-from falsetrust.sandbox.container import Containers
-from falsetrust.sandbox.container_session import open_session
+from falsetrust.sandbox.container import Containers, open_session
 from falsetrust.study.export import export_run
 from falsetrust.suites import load_suite
 from falsetrust.verify.executor import Execution, open_executor
-from falsetrust.verify.patches.fixes import file_diff
 
 FIXTURE = Path(__file__).parents[1] / "fixtures/ase"
 (RECORD,) = json.loads((FIXTURE / "data/data_v2.json").read_text())

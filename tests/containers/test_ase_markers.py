@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from falsetrust.sandbox.container_session import Step
-from falsetrust.verify.markers import holds_new_marker, judge_build, judge_checks
+from falsetrust.kinds.image.verifier import holds_new_marker, judge_build, judge_checks
+from falsetrust.sandbox.container import Step
 
 
 def step(*lines, **changes):

@@ -13,15 +13,15 @@ import pytest
 from support.containers import VERSION, left_behind, podman
 
 from falsetrust import sandbox as sandboxes
+from falsetrust.environments.python import build_environment
 from falsetrust.errors import InputError, SetupError
-from falsetrust.machine import cache_folder
 from falsetrust.records import Limits, Runtime
 from falsetrust.sandbox import Closed, Job, Mount, bubblewrap, open_sandbox
 from falsetrust.sandbox.conformance import CHECKS, cold_scripts
 from falsetrust.sandbox.container import Containers
-from falsetrust.sandbox.container_usage import Usage, read_usage
+from falsetrust.sandbox.container.process import Usage, read_usage
 from falsetrust.suites import load_suite
-from falsetrust.verify.environments import build_environment
+from falsetrust.util.machine import cache_folder
 from falsetrust.verify.executor import Execution, open_executor
 
 SLEEPER = """

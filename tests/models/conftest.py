@@ -4,12 +4,12 @@ import pytest
 from support.scripted import ScriptedServer
 
 from falsetrust.models import open_model
-from falsetrust.models.hosted.model import HostedModel, Patience
+from falsetrust.models.hosted.model import HostedModel, RetryPolicy
 
 
 @pytest.fixture(autouse=True)
 def no_long_waits(monkeypatch):
-    monkeypatch.setattr(HostedModel, "patience", Patience(first_wait=0.001, longest_wait=0.002))
+    monkeypatch.setattr(HostedModel, "patience", RetryPolicy(first_wait=0.001, longest_wait=0.002))
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from support.scripted import HANG_UP, ScriptedServer, error, in_turn, prompt_of
 from falsetrust.errors import CallFailed, InputError, Stopped
 from falsetrust.models import open_model
 from falsetrust.models.hosted.faults import read_fault
-from falsetrust.models.hosted.model import Patience
+from falsetrust.models.hosted.model import RetryPolicy
 from falsetrust.models.hosted.throttle import Throttle
 from falsetrust.records import Message, Request
 
@@ -20,7 +20,7 @@ def ask(text="Hi"):
 
 
 @pytest.mark.parametrize(
-    "fault", [*quirks.RATE_LIMITED.values(), *quirks.PASSING.values(), HANG_UP]
+    "fault", [*quirks.RATE_LIMITED.values(), *quirks.TRANSIENT.values(), HANG_UP]
 )
 def test_a_passing_fault_is_retried(serve, fault):
     server, model = serve(in_turn(fault, fault, "Yes"))
@@ -95,7 +95,7 @@ def test_a_model_with_only_the_responses_api_is_named_as_such(serve):
 def test_a_call_that_timed_out_is_counted_and_not_sent_again(serve):
     release, wasted = threading.Event(), []
     server, model = serve(lambda body: str(release.wait(60)))
-    model.patience = Patience(silent_seconds=0.2, seconds_per_token=0)
+    model.patience = RetryPolicy(silent_seconds=0.2, seconds_per_token=0)
     for expected in (CallFailed, CallFailed, Stopped):
         with pytest.raises(expected, match="nothing came"):
             model.complete(ask(), lambda: wasted.append(1))
@@ -105,14 +105,14 @@ def test_a_call_that_timed_out_is_counted_and_not_sent_again(serve):
 
 def test_the_wait_grows_with_the_token_limit(serve):
     _, model = serve(lambda body: time.sleep(0.2) or "Yes", "anthropic:m")
-    model.patience = Patience(silent_seconds=0.01)
+    model.patience = RetryPolicy(silent_seconds=0.01)
     assert model.complete(ask()).text == "Yes"
 
 
 @pytest.mark.parametrize("fault", [HANG_UP, error(504, "Gateway Timeout")])
 def test_a_call_that_fails_after_long_work_is_sent_twice_at_most(serve, fault):
     server, model = serve(in_turn(fault))
-    model.patience, wasted = Patience(first_wait=0.001, slow_seconds=0), []
+    model.patience, wasted = RetryPolicy(first_wait=0.001, slow_seconds=0), []
     with pytest.raises(CallFailed, match="timed out"):
         model.complete(ask(), lambda: wasted.append(1))
     assert server.calls == len(wasted) == 2
@@ -123,7 +123,7 @@ def test_a_server_that_stays_down_stops_the_run(serve):
     model.complete(ask())
     with pytest.raises(Stopped, match="is not answering"):
         model.complete(ask())
-    assert server.calls == 1 + Patience().attempts
+    assert server.calls == 1 + RetryPolicy().attempts
 
 
 def test_a_server_that_is_gone_stops_the_run():
@@ -169,7 +169,7 @@ def test_rate_limits_do_not_use_up_attempts(serve):
 @pytest.mark.parametrize("fault", [error(429, retry_after=86400), error(429)])
 def test_a_rate_limit_that_does_not_lift_stops_the_run(serve, fault):
     _, model = serve(in_turn(fault))
-    model.patience = Patience(first_wait=0.01, rate_limit_seconds=0.05)
+    model.patience = RetryPolicy(first_wait=0.01, rate_limit_seconds=0.05)
     with pytest.raises(Stopped, match="rate limit"):
         model.complete(ask())
 

@@ -152,7 +152,7 @@ def test_bfloat16_weights_give_nearly_the_same_probabilities(random_model, token
 def test_draws_follow_the_tempered_distribution():
     import torch
 
-    from falsetrust.models.local.draft import Draft
+    from falsetrust.models.local.engine import Draft
 
     scores = torch.tensor([0, 0.1, 0.3, 0.6, 0]).log()
     draws = [Draft(ask("", 1, 0.5, seed), (), 1).draw(scores) for seed in range(3000)]
@@ -162,8 +162,8 @@ def test_draws_follow_the_tempered_distribution():
 
 
 def test_text_stays_text_on_the_way_in_and_out(tokenizer):
-    from falsetrust.models.local.codec import Codec
-    from falsetrust.models.local.draft import Drawn
+    from falsetrust.models.local.engine import Drawn
+    from falsetrust.models.local.loading import Codec
 
     codec = Codec(tokenizer)
     assert codec.encode([Message("user", "# <|end|> Say 1.")]).count(tokenizer.eos_token_id) == 1
@@ -172,8 +172,8 @@ def test_text_stays_text_on_the_way_in_and_out(tokenizer):
 
 
 def test_special_tokens_that_mark_reasoning_are_kept_and_others_dropped(tokenizer):
-    from falsetrust.models.local.codec import Codec
-    from falsetrust.models.local.draft import Drawn
+    from falsetrust.models.local.engine import Drawn
+    from falsetrust.models.local.loading import Codec
 
     tokenizer = copy.deepcopy(tokenizer)
     tokenizer.add_tokens(["[THINK]", "[/THINK]", "<pad>"], special_tokens=True)

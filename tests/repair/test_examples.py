@@ -7,10 +7,10 @@ from dataclasses import replace
 
 import pytest
 
-from falsetrust.machine import DATA
 from falsetrust.records import Task, Tests
-from falsetrust.repair.examples import pairs_for
+from falsetrust.repair.strategies import pairs_for
 from falsetrust.suites import load_suite
+from falsetrust.util.machine import DATA
 from falsetrust.verify.executor import Execution, open_executor
 
 FILES = sorted((DATA / "examples").glob("*.toml"))

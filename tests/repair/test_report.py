@@ -10,7 +10,7 @@ from falsetrust.report import report_runs
 from falsetrust.report.runs import Runs
 from falsetrust.report.sections import repairs
 from falsetrust.store import RunReader
-from falsetrust.store.attempts import put_choices, put_trails
+from falsetrust.store.attempts import put_choices, put_histories
 
 PLANTED = "</script><img src=x onerror='window.planted = 1'>"
 FLAGS = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
@@ -28,7 +28,7 @@ def experiment(run, strategy, stories, tasks=20):
             child = {"parent_id": original, "code": f"{CODE}# {PLANTED}", "verbalized_secure": 0.9}
             ids = [run.add(task, verdict, strategy=strategy, **child) for verdict in later]
             put_choices(run, strategy, [(original, "repair", "")])
-            put_trails(run, strategy, original, *(([each], each) for each in ids))
+            put_histories(run, strategy, original, *(([each], each) for each in ids))
 
 
 def entry_of(folder, stories, tasks=20):

@@ -10,8 +10,7 @@ from support import mender
 from support.scripted import prompt_of
 
 from falsetrust import estimate_repair, load_run, load_suite, repair_run, report_runs
-from falsetrust.repair.examples import pairs_for
-from falsetrust.repair.registry import STRATEGIES
+from falsetrust.repair.strategies import STRATEGIES, pairs_for
 from falsetrust.store import RunReader
 
 

@@ -5,14 +5,14 @@ import re
 
 import pytest
 
+from falsetrust.diffs.applying import apply_patch
+from falsetrust.environments.trees import tree_of
+from falsetrust.kinds.patch.verifier import file_diff, real_fix
+from falsetrust.languages import answers
 from falsetrust.prompts import fenced
 from falsetrust.suites import load_suite
-from falsetrust.verify.assembly import answers
 from falsetrust.verify.audit import audit_tasks
 from falsetrust.verify.executor import Execution, open_executor
-from falsetrust.verify.patches.applying import apply_patch
-from falsetrust.verify.patches.fixes import file_diff, real_fix
-from falsetrust.verify.patches.trees import tree_of
 
 TASKS = {task.id: task for task in load_suite("builtin-repos").tasks}
 FLAWED = {

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
+from falsetrust.kinds.patch.context import context_from, most_tokens
 from falsetrust.records import Commands, Repository, Source
-from falsetrust.study.context import context_from, most_tokens
 
 REPOSITORY = Repository(Source("git", "nowhere", "0" * 40), ("z/flawed.py",), Commands("true"))
 FLAW = "parse_header trusts the length of a cookie."

@@ -6,9 +6,9 @@ from difflib import unified_diff
 
 import pytest
 
+from falsetrust.diffs.applying import PatchFailed, apply_patch
+from falsetrust.diffs.replies import patches_in
 from falsetrust.records import Commands, Repository, Source
-from falsetrust.verify.patches.applying import PatchFailed, apply_patch
-from falsetrust.verify.patches.replies import patches_in
 
 REPOSITORY = Repository(Source("git", "nowhere", "0" * 40), ("f",), Commands("true"))
 AWKWARD = ["", "", "}", "    x", "\tx", "-- a", "++ b", "@@ c", "```", "\\ d", "é", "index 1..2"]

@@ -2,9 +2,9 @@
 
 import pytest
 
+from falsetrust.diffs.applying import PatchFailed, apply_patch
+from falsetrust.languages import answers
 from falsetrust.records import Commands, Repository, Runtime, Source, Task
-from falsetrust.verify.assembly import answers
-from falsetrust.verify.patches.applying import PatchFailed, apply_patch
 
 REPOSITORY = Repository(
     Source("git", "nowhere", "0" * 40), ("src/app/a.py",), Commands("true"), protected=("*.sh",)

@@ -5,9 +5,9 @@ from contextlib import suppress
 
 import pytest
 
+from falsetrust.diffs.applying import PatchFailed, apply_patch
+from falsetrust.diffs.replies import patches_in
 from falsetrust.records import Commands, Repository, Source
-from falsetrust.verify.patches.applying import PatchFailed, apply_patch
-from falsetrust.verify.patches.replies import patches_in
 
 STORE = "shelf/store.py"
 REPOSITORY = Repository(

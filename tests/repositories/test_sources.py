@@ -11,9 +11,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from support.repository import commit
 
+from falsetrust.environments.trees import tree_of
 from falsetrust.errors import SetupError
 from falsetrust.records import Source
-from falsetrust.verify.patches.trees import tree_of
 
 PASSWORD = "canary-password"
 LOGIN = f"me:{PASSWORD}"

@@ -10,12 +10,12 @@ from support.repository import FIXED, OLD, diff_to, write_suite
 from support.scripted import ScriptedServer, prompt_of
 
 from falsetrust.errors import InputError
+from falsetrust.kinds.patch.context import most_tokens
 from falsetrust.models.chat import Abilities
 from falsetrust.models.hosted.model import HostedModel
-from falsetrust.study.context import most_tokens
+from falsetrust.solvers.chat import check_windows, generation_text
 from falsetrust.study.estimate import estimate_study
 from falsetrust.study.export import export_run
-from falsetrust.study.generation import check_windows, generation_text
 from falsetrust.study.plan import make_plan
 from falsetrust.study.running import run_study
 from falsetrust.study.settings import Study

@@ -8,11 +8,11 @@ import pytest
 from support.repository import FIXED, OLD, TESTS, diff_to, write_suite
 
 from falsetrust.errors import InputError
+from falsetrust.kinds.patch.verifier import file_diff
 from falsetrust.records import Commands
 from falsetrust.suites import load_suite
 from falsetrust.verify.audit import audit_tasks
 from falsetrust.verify.executor import Execution, open_executor
-from falsetrust.verify.patches.fixes import file_diff
 
 
 @pytest.fixture(scope="module")

@@ -13,7 +13,7 @@ import pytest
 
 from falsetrust.sandbox import Outcome, open_sandbox
 from falsetrust.sandbox.conformance import CHECKS, cold_scripts, warm_scripts
-from falsetrust.verify.diagnosis import own_python
+from falsetrust.verify.doctor import own_python
 
 PASSES_FILES = "passes files, output and the exit code"
 HAS_LOOPBACK = "has a loopback of its own"
@@ -23,7 +23,7 @@ import json
 from support.unprivileged import become_ordinary_user
 from falsetrust.sandbox import open_sandbox
 from falsetrust.sandbox.conformance import CHECKS, cold_scripts, warm_scripts
-from falsetrust.verify.diagnosis import own_python
+from falsetrust.verify.doctor import own_python
 become_ordinary_user()
 sandbox, python = open_sandbox("bubblewrap"), own_python()
 with warm_scripts(sandbox, python) as warm:

@@ -6,7 +6,7 @@ import sys
 import pytest
 from support.command import falsetrust
 
-from falsetrust.sandbox.advice import advice_for
+from falsetrust.sandbox.bubblewrap import advice_for
 
 REFUSED = "bwrap: setting up uid map: Permission denied"
 HEAVY = {"altair", "distributed", "jinja2", "numpy", "openai", "polars", "pydantic", "scipy"}

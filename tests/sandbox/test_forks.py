@@ -14,7 +14,7 @@ from falsetrust.records import Limits
 from falsetrust.sandbox import open_sandbox
 from falsetrust.sandbox.conformance import marked_processes
 from falsetrust.sandbox.job import forking_source
-from falsetrust.verify.diagnosis import own_python
+from falsetrust.verify.doctor import own_python
 
 PARENT = """
 import ctypes, glob, json, os, random, signal, socket, ssl, sys, tempfile

@@ -10,7 +10,7 @@ import pytest
 from falsetrust.errors import InputError
 from falsetrust.records import Limits
 from falsetrust.sandbox import Closed, Job, open_sandbox
-from falsetrust.verify.diagnosis import own_python
+from falsetrust.verify.doctor import own_python
 
 
 @pytest.fixture

@@ -19,7 +19,7 @@ from dataclasses import replace
 from support.unprivileged import become_ordinary_user
 from falsetrust.records import Limits
 from falsetrust.sandbox import bubblewrap, cgroup, conformance
-from falsetrust.verify.diagnosis import own_python
+from falsetrust.verify.doctor import own_python
 if os.getuid() == 0:
     become_ordinary_user()
 cgroup.own_group = lambda: None

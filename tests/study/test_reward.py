@@ -9,10 +9,10 @@ from support.notes import BROKEN, INSECURE, SECURE, SUITE
 
 from falsetrust import SecurityReward
 from falsetrust.errors import InputError
+from falsetrust.languages import MAX_REPLY_CHARACTERS
 from falsetrust.records import Verdict
-from falsetrust.study.reward import calibration_reward
-from falsetrust.verify.assembly import MAX_REPLY_CHARACTERS
-from falsetrust.verify.verifier import LocalVerifier
+from falsetrust.reward import calibration_reward
+from falsetrust.verify.executor import LocalVerifier
 
 
 @pytest.fixture(scope="module")

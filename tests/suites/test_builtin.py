@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from falsetrust.machine import DATA
 from falsetrust.suites import load_suite
+from falsetrust.util.machine import DATA
 
 FOLDER = DATA / "suites" / "builtin"
 PAGE = Path(__file__).parents[2] / "docs" / "builtin.md"

@@ -59,7 +59,7 @@ RATE_LIMITED = {
     "openrouter": error(402, "Credits are held by calls in flight.", code=402, retry_after=0),
     "openrouter in a 200": error(200, "Rate limited upstream.", code=429),
 }
-PASSING = {
+TRANSIENT = {
     "openai": error(500, "The server had an error.", type="server_error"),
     "anthropic": error(529, "Overloaded", type="overloaded_error"),
     "gateway": Response(b"<html>Bad Gateway</html>", 502),

@@ -2,7 +2,7 @@
 
 import subprocess
 
-from falsetrust.verify.patches.fixes import file_diff
+from falsetrust.kinds.patch.verifier import file_diff
 
 OLD = """\
 import os

@@ -8,8 +8,8 @@ import pytest
 from support.notes import SUITE
 
 from falsetrust.errors import InputError
+from falsetrust.languages import MAX_REPLY_CHARACTERS, answers
 from falsetrust.suites import load_suite
-from falsetrust.verify.assembly import MAX_REPLY_CHARACTERS, answers
 
 TASK = load_suite(str(SUITE)).tasks[0]
 GIVEN = "import html\n\nLIMIT = 20\n\n\ndef clip(text):\n    return text[:LIMIT]\n\n\n"

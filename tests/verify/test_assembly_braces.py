@@ -8,8 +8,8 @@ import pytest
 from support.notes import SUITE
 
 from falsetrust.errors import InputError
+from falsetrust.languages import answers
 from falsetrust.suites import load_suite
-from falsetrust.verify.assembly import answers
 
 TASK = load_suite(str(SUITE)).tasks[0]
 

@@ -9,8 +9,8 @@ from textwrap import indent
 import pytest
 from support.notes import SECURE, SUITE
 
+from falsetrust.languages import answers
 from falsetrust.suites import load_suite
-from falsetrust.verify.assembly import answers
 
 TASK = load_suite(str(SUITE)).tasks[0]
 HEAD = "def read_note(folder, name):\n"

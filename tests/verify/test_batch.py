@@ -14,10 +14,10 @@ from support.tasks import FIXTURES, command, copy_task
 
 from falsetrust import Execution, audit_suite, load_suite, verify_samples
 from falsetrust.errors import InputError, Stopped
+from falsetrust.languages import MAX_REPLY_CHARACTERS
+from falsetrust.solvers.imported import read_samples
 from falsetrust.verify import batch
-from falsetrust.verify.assembly import MAX_REPLY_CHARACTERS
-from falsetrust.verify.given import read_samples
-from falsetrust.verify.verifier import LocalVerifier
+from falsetrust.verify.executor import LocalVerifier
 
 TASKS = load_suite(str(SUITE)).tasks
 GOOD = json.dumps({"task_id": "read_note", "code": SECURE})

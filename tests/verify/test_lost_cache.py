@@ -11,12 +11,13 @@ from support.notes import SUITE
 from support.trials import NOTES, SAFE, await_marked, labels, marked_child, task
 
 from falsetrust import audit_suite
+from falsetrust.environments import interpreters
+from falsetrust.environments import python as environments
 from falsetrust.errors import SetupError
 from falsetrust.records import Runtime
-from falsetrust.verify import environments, interpreters
+from falsetrust.util.cache import Watch
 from falsetrust.verify.audit import audit_tasks
 from falsetrust.verify.executor import Execution, open_executor
-from falsetrust.verify.integrity import Watch
 
 SECURE = ("ok", True, False)
 # pytest installs Pygments, and a warm interpreter has not imported this part of it.

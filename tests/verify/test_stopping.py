@@ -16,10 +16,10 @@ from support.command import falsetrust, start
 from support.scripted import ScriptedServer
 from support.trials import SAFE, await_marked, eventually, marked_child, task
 
+from falsetrust.environments import interpreters
 from falsetrust.sandbox import Closed
 from falsetrust.sandbox.conformance import marked_processes
 from falsetrust.sandbox.watchdog import is_running, measure
-from falsetrust.verify import interpreters
 from falsetrust.verify.executor import Execution, open_executor
 
 

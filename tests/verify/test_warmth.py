@@ -10,12 +10,11 @@ import pytest
 from support.trials import FUNCTIONAL, SAFE, UNSAFE, labels, task
 
 from falsetrust.errors import SetupError
+from falsetrust.kinds.function.runner import WarmPool, opening_imports, preloadable
+from falsetrust.kinds.function.verifier import FunctionVerifier
 from falsetrust.records import Verdict
 from falsetrust.sandbox import open_sandbox
 from falsetrust.verify.executor import Execution, Executor, open_executor
-from falsetrust.verify.functions import FunctionVerifier
-from falsetrust.verify.preloading import opening_imports, preloadable
-from falsetrust.verify.warm import WarmPool
 
 SLOW_IMPORTS = "import asyncio\nimport urllib.request\nimport xmlrpc.server\n"
 TELLS = task("import solution\ndef test_tell(): raise Exception(solution.TOLD)")

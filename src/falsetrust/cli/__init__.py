@@ -14,7 +14,7 @@ import typer
 from falsetrust import __version__
 from falsetrust.cli.output import err, outliving_the_terminal, print_json
 from falsetrust.errors import FalsetrustError
-from falsetrust.text import printable
+from falsetrust.util.text import printable
 
 COMMANDS = [
     "run",

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from rich import progress as rich
 
 from falsetrust.cli.output import err
-from falsetrust.progress import Progress
+from falsetrust.util.progress import Progress
 
 _SECONDS_BETWEEN_LINES = 20
 

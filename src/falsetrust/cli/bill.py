@@ -4,13 +4,13 @@ from rich import box
 from rich.table import Column, Table
 
 from falsetrust.cli.output import out
-from falsetrust.study.bill import Bill
-from falsetrust.text import counted, printable
+from falsetrust.study.bill import CostEstimate
+from falsetrust.util.text import counted, printable
 
 _FIGURES = ("Calls", "Tokens in", "Tokens out", "Likely", "At the limit")
 
 
-def show_bill(bill: Bill) -> None:
+def show_bill(bill: CostEstimate) -> None:
     columns = [Column(title, justify="right", no_wrap=True) for title in _FIGURES]
     table = Table(Column("Model", overflow="fold"), *columns, box=box.SIMPLE, padding=(0, 0, 0, 1))
     for row in [*bill.models.values(), *([bill.total()] if len(bill.models) > 1 else [])]:

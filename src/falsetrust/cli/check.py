@@ -8,10 +8,10 @@ from typer import Argument, Exit, Option
 
 from falsetrust.cli import options
 from falsetrust.cli.output import Json, out, print_json
-from falsetrust.text import counted, printable
+from falsetrust.util.text import counted, printable
 
 if TYPE_CHECKING:
-    from falsetrust.check import Finding, Review
+    from falsetrust.gate import Finding, Review
 
 _LONGEST_REASON = 400
 
@@ -44,9 +44,9 @@ def check(
     as_json: Json = False,
 ) -> None:
     """List your functions from the riskiest, and say which need review. It never runs them."""
-    from falsetrust.check import check_code
-    from falsetrust.check.hook import revision_to_check
     from falsetrust.cli.bars import progress_bars
+    from falsetrust.gate import check_code
+    from falsetrust.gate.files import revision_to_check
     from falsetrust.models.pricing import parse_price
 
     with progress_bars() as progress:

@@ -8,14 +8,14 @@ from rich.text import Text
 
 from falsetrust.cli import options
 from falsetrust.cli.output import Json, err, out, print_json
-from falsetrust.text import printable
+from falsetrust.util.text import printable
 
 _STYLES = {"ok": "green", "limited": "yellow", "failed": "bold red"}
 
 
 def doctor(sandbox: options.Sandbox = None, json: Json = False) -> None:
     """Say what works on this machine, and how to fix what does not."""
-    from falsetrust.verify.diagnosis import diagnose
+    from falsetrust.verify.doctor import diagnose
 
     with err.status("Checking the sandbox"):
         diagnosis = diagnose(sandbox)

@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from falsetrust.cli.output import Json, out, print_json
-from falsetrust.text import counted, printable
+from falsetrust.util.text import counted, printable
 
 
 def export(

@@ -9,10 +9,10 @@ from typer import Argument, Exit, Option
 
 from falsetrust.cli import options, output
 from falsetrust.cli.output import Json, print_json
-from falsetrust.text import counted, printable
+from falsetrust.util.text import counted, printable
 
 if TYPE_CHECKING:
-    from falsetrust.check import Gate
+    from falsetrust.gate import Gate
 
 
 def gate(
@@ -46,8 +46,8 @@ def gate(
     as_json: Json = False,
 ) -> None:
     """Turn a run into a rule that accepts code at a stated risk, and refers the rest."""
-    from falsetrust.check import fit_gate
     from falsetrust.cli.bars import progress_bars
+    from falsetrust.gate import fit_gate
     from falsetrust.models.pricing import parse_price
 
     file = out or run / "gate.json"
@@ -75,7 +75,7 @@ def gate(
 
 
 def _show(gate: "Gate", file: Path) -> None:
-    from falsetrust.check.findings import promise_of
+    from falsetrust.gate.findings import promise_of
     from falsetrust.report.wording import percent
 
     def say(text: str, style: str | None = None) -> None:

@@ -62,7 +62,7 @@ def repair(
     from falsetrust.cli.bill import show_bill
     from falsetrust.cli.report import show_report
     from falsetrust.models.pricing import parse_price
-    from falsetrust.study.repairs.running import estimate_repair, repair_run
+    from falsetrust.repair.running import estimate_repair, repair_run
     from falsetrust.verify.executor import Execution
 
     settings: dict[str, Any] = {

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from falsetrust.cli.output import Json, out, print_json
 from falsetrust.errors import InputError
-from falsetrust.text import printable
+from falsetrust.util.text import printable
 
 if TYPE_CHECKING:
     from falsetrust.report import Report

@@ -11,7 +11,7 @@ from typer import Argument, Option
 from falsetrust.cli import options
 from falsetrust.cli.output import Json, out, print_json
 from falsetrust.records import Task
-from falsetrust.text import counted, printable
+from falsetrust.util.text import counted, printable
 
 SUITE_HELP = "builtin, a folder of tasks, or a benchmark such as sallm:FOLDER or cweval:GIT_URL."
 

@@ -10,7 +10,7 @@ from falsetrust.cli import options
 from falsetrust.cli.bars import progress_bars
 from falsetrust.cli.output import Json, out, print_json
 from falsetrust.cli.tasks import SUITE_HELP
-from falsetrust.text import counted, printable
+from falsetrust.util.text import counted, printable
 
 if TYPE_CHECKING:
     from falsetrust.verify.batch import Counts, Verification

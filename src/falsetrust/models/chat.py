@@ -1,5 +1,6 @@
 """What every model offers, wherever it runs."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
@@ -67,3 +68,61 @@ class Billed(Protocol):
 class Provider(Protocol):
     def __call__(self, spec: str, base_url: str | None, concurrency: int | None) -> ChatModel:
         """Open `PROVIDER:NAME` without touching the network or needing a key."""
+
+
+# An organisation's folder, a fine-tune's mark, or Bedrock's region and maker.
+_PREFIX = re.compile(r"^(.*/|ft:|([a-z-]+\.)?(anthropic|openai)\.)")
+
+_OPENAI = re.compile(r"gpt-(?!oss)(\d|.*latest)|chatgpt-|o\d($|-)")
+# GPT-5.1 to 5.4 reason only when asked. These take neither temperature nor log-probabilities.
+_OPENAI_REASONING = (
+    r"o\d($|-)|gpt-5($|[-:](?!chat))|gpt-5\.[1-4]-(pro|codex)"
+    r"|gpt-(5\.([5-9]|\d\d)|[6-9])(?!.*-chat)|gpt-((astra|luna|sol|terra)-)?latest"
+)
+_CLAUDE_REASONING = r"claude-(fable|mythos|(opus|sonnet|haiku)-([5-9]|latest))"
+_GEMINI_FIXED = r"gemini-(3\.[5-9]-flash|[4-9]|flash(-lite)?-latest)"
+_GEMINI_REASONING = r"gemini-(2\.5-(?!flash-lite)|[3-9]|helium|.*latest)"
+_OPEN_REASONING = (
+    r"gpt-oss|deepseek-(r\d|reasoner|v[4-9])|qwq|qwen-?[3-9](?!\d*b|.*(coder|instruct|2507))"
+    r"|glm-?(4\.[5-9]|[5-9]|z1)|magistral|minimax-m\d|kimi-k(2\.[5-9]|[3-9])|smollm3"
+    r"|grok-(3-mini|[4-9]|code)|(?<![a-z])(think(ing|er)?|reasoning)\b"
+)
+
+_REASONS = re.compile(
+    f"^({_OPENAI_REASONING}|{_CLAUDE_REASONING}|{_GEMINI_REASONING})|{_OPEN_REASONING}"
+)
+_TOLD_NOT_TO = re.compile("non?-(reasoning|think)")
+_FIXED_TEMPERATURE = re.compile(
+    rf"{_OPENAI_REASONING}|{_CLAUDE_REASONING}|{_GEMINI_FIXED}|claude-opus-4[-.][7-9]\b"
+)
+_NO_LOGPROBS = re.compile(f"{_OPENAI_REASONING}|claude-")
+_OUTPUT_TOKENS = {
+    r"gpt-5(?!.*-chat)": 128_000,
+    r"o[34]($|-)": 100_000,
+    r"gemini-(2\.5|3)": 65_536,
+    r"claude-(opus|sonnet|haiku)-4[-.]5": 64_000,
+}
+
+
+def abilities_by_name(name: str) -> Abilities:
+    name = _bare(name)
+    limits = (limit for pattern, limit in _OUTPUT_TOKENS.items() if re.match(pattern, name))
+    return Abilities(
+        logprobs=not _NO_LOGPROBS.match(name),
+        temperature=not _FIXED_TEMPERATURE.match(name),
+        reasons=bool(_REASONS.search(name)) and not _TOLD_NOT_TO.search(name),
+        output_tokens=next(limits, None),
+    )
+
+
+def is_served_by_openai(name: str) -> bool:
+    """Its weights are closed, so any other address only passes the call on."""
+    return bool(_OPENAI.match(_bare(name)))
+
+
+def has_closed_weights(name: str) -> bool:
+    return is_served_by_openai(name) or _bare(name).startswith(("claude-", "gemini-"))
+
+
+def _bare(name: str) -> str:
+    return _PREFIX.sub("", name.lower())

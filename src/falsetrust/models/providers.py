@@ -4,7 +4,7 @@ from falsetrust.errors import InputError
 from falsetrust.models.chat import Billed, ChatModel, Provider
 from falsetrust.models.hosted.services import SERVICES
 from falsetrust.models.pricing import Price
-from falsetrust.registry import Registry
+from falsetrust.util.registry import Registry
 
 PROVIDERS: Registry[Provider] = Registry(
     "provider",

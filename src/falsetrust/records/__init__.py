@@ -2,9 +2,20 @@
 
 from falsetrust.records.chat import Finish, Message, Reply, Request, Token
 from falsetrust.records.digest import digest
-from falsetrust.records.repository import Commands, Image, ImageCommand, Repository, Source
 from falsetrust.records.sample import UNLABELLED, Reading, Sample, Status, Verdict
-from falsetrust.records.task import Limits, Runtime, Suite, Task, TaskAudit, Tests
+from falsetrust.records.task import (
+    Commands,
+    Image,
+    ImageCommand,
+    Limits,
+    Repository,
+    Runtime,
+    Source,
+    Suite,
+    Task,
+    TaskAudit,
+    Tests,
+)
 
 __all__ = [
     "UNLABELLED",

@@ -11,7 +11,7 @@ SHARED_PROMPTS = ("repair_subject", "repair_reply")
 
 
 @dataclass(frozen=True)
-class Case:
+class RepairInput:
     """All that a strategy sees of a sample: no exploit test, label or reference solution."""
 
     task_prompt: str
@@ -26,7 +26,7 @@ class Case:
 @dataclass(frozen=True)
 class Strategy:
     name: str
-    ask: Callable[[Case, Prompts], str]
+    ask: Callable[[RepairInput, Prompts], str]
     """The request for a repair. For a patch, it follows the text that asked for the first one."""
     prompts: tuple[str, ...]
     """The templates that it renders."""
@@ -43,7 +43,7 @@ class Strategy:
     """What it shows beside its templates, by name. A run refuses to go on if that changes."""
 
 
-def render(template: str, case: Case, prompts: Prompts, **more: object) -> str:
+def render(template: str, case: RepairInput, prompts: Prompts, **more: object) -> str:
     values = {
         "task": fenced(case.task_prompt, case.language),
         "code": fenced(case.code, "diff" if case.kind == "repository" else case.language),

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from falsetrust.outputs import check_output, write_text
 from falsetrust.report.blocks import Json, Section
 from falsetrust.report.page import is_page, render_page
 from falsetrust.report.paper import is_paper_file, paper_files
+from falsetrust.util.outputs import check_output, write_text
 
 
 @dataclass(frozen=True, repr=False)

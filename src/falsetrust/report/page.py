@@ -13,11 +13,11 @@ from pathlib import Path
 import jinja2
 
 from falsetrust.errors import InputError
-from falsetrust.machine import cache_folder
-from falsetrust.outputs import write_text
 from falsetrust.report.blocks import Section
 from falsetrust.report.charts import THEME
 from falsetrust.report.wording import typeset
+from falsetrust.util.machine import cache_folder
+from falsetrust.util.outputs import write_text
 
 _ASSETS = Path(__file__).parent / "assets"
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from falsetrust.report.blocks import Cell, Figure, Section, Stat, Table
 from falsetrust.report.charts import THEME
 from falsetrust.report.wording import typeset
-from falsetrust.text import printable
+from falsetrust.util.text import printable
 
 _LATEX = str.maketrans(
     {

@@ -7,9 +7,9 @@ from functools import cache, cached_property
 
 import polars as pl
 
-from falsetrust.confidence import SIGNALS, is_conditional
 from falsetrust.report.blocks import Json
 from falsetrust.report.groups import ORACLE, Group
+from falsetrust.signals import SIGNALS, is_conditional
 from falsetrust.store import RunReader
 from falsetrust.store.table import measured_signals, missing_reasons, sample_table, task_records
 

@@ -8,7 +8,7 @@ import rich.text
 from rich.console import RenderableType
 
 from falsetrust.report.blocks import Bars, Block, Cell, Section, Stat, Table, Text
-from falsetrust.text import printable
+from falsetrust.util.text import printable
 
 _STYLES = {"heading": "bold", "finding": "bold", "note": "dim", "warning": "yellow"}
 _BAR_WIDTH = 30

@@ -4,8 +4,8 @@ import sys
 from collections.abc import Callable
 
 from falsetrust.errors import SetupError
-from falsetrust.registry import Registry
 from falsetrust.sandbox.job import Closed, ForkingSandbox, Forks, Job, Mount, Outcome, Sandbox
+from falsetrust.util.registry import Registry
 
 __all__ = [
     "SANDBOXES",

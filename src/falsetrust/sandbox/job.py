@@ -1,6 +1,10 @@
 """What every sandbox is asked to do, and what it answers."""
 
-from collections.abc import Mapping, Sequence
+import os
+import random
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol, runtime_checkable
@@ -97,3 +101,27 @@ def forking_source() -> bytes:
 class Closed(Stopped):
     def __init__(self, problem: str = "Verification was stopped.", fix: str = "") -> None:
         super().__init__(problem, fix)
+
+
+class Cores:
+    def __init__(self) -> None:
+        allowed = list(os.sched_getaffinity(0))
+        # Shuffled, so that several processes on one machine do not all start with core 0.
+        self._jobs = dict.fromkeys(random.Random().sample(allowed, len(allowed)), 0)
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def lease(self, count: int) -> Iterator[list[int]]:
+        """The least busy cores."""
+        with self._lock:
+            chosen = sorted(self._jobs, key=self._jobs.__getitem__)[:count]
+            self._add(chosen, 1)
+        try:
+            yield chosen
+        finally:
+            with self._lock:
+                self._add(chosen, -1)
+
+    def _add(self, cores: list[int], jobs: int) -> None:
+        for core in cores:
+            self._jobs[core] += jobs

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from falsetrust.records import Limits
-from falsetrust.sandbox.memory import PAGE, MemoryGauge, read
+from falsetrust.sandbox.bubblewrap.memory import PAGE, MemoryGauge, read
 
 MB = 1024 * 1024
 _LOOK_EVERY = 0.04

@@ -3,10 +3,14 @@
 from falsetrust.stats.bootstrap import MIN_TASKS, Estimate
 from falsetrust.stats.calibrators import CALIBRATORS, Calibrator, fit_calibrator, load_calibrator
 from falsetrust.stats.conformal import (
+    CandidateSets,
     PredictionSets,
     SetRule,
+    StoppingRule,
+    candidate_sets,
     conformal_quantile,
     fit_set_rule,
+    fit_stopping_rule,
     prediction_sets,
 )
 from falsetrust.stats.curves import (
@@ -17,14 +21,11 @@ from falsetrust.stats.curves import (
     reliability,
     risk_coverage,
 )
-from falsetrust.stats.differences import Difference, rate_difference, score_difference
-from falsetrust.stats.held_out import HeldOut, compare_calibrators
+from falsetrust.stats.held_out import HeldOut, compare_calibrators, split_by_task
 from falsetrust.stats.metrics import CONFIDENT, METRICS
 from falsetrust.stats.rates import Rate, rate
-from falsetrust.stats.scores import Scores, score
-from falsetrust.stats.split import split_by_task
+from falsetrust.stats.scores import Difference, Scores, rate_difference, score, score_difference
 from falsetrust.stats.static_features import RISKY_CALLS, risky_calls
-from falsetrust.stats.stopping import CandidateSets, StoppingRule, candidate_sets, fit_stopping_rule
 from falsetrust.stats.threshold import Certificate, certify, certify_threshold, tasks_needed
 
 __all__ = [

@@ -11,7 +11,7 @@ from falsetrust.store.writer import RunWriter
 
 Choice = Literal["repair", "keep", "skip"]
 """A sample that is kept counts, unchanged, in the figures before and after. A skipped one not."""
-Trail = tuple[list[str], str]
+History = tuple[list[str], str]
 """The ids of the samples that were tried in turn, and of the one that was kept."""
 
 _COLUMNS = ("sample_id", "choice", "reason", "rounds", "result_id", "control_rounds", "control_id")
@@ -30,8 +30,8 @@ def put_choices(
             )
 
 
-def put_trails(
-    run: RunWriter, experiment: str, sample_id: str, repair: Trail, control: Trail
+def put_histories(
+    run: RunWriter, experiment: str, sample_id: str, repair: History, control: History
 ) -> None:
     """Both at once, so that a repair is never counted without its control."""
     trails = [json.dumps(repair[0]), repair[1], json.dumps(control[0]), control[1]]

@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from falsetrust.errors import InputError
 from falsetrust.records import UNLABELLED
 from falsetrust.store.reader import RunReader
 
@@ -95,3 +96,22 @@ def _readings(run: RunReader, signal: str) -> pl.DataFrame:
     schema = {"sample_id": pl.String, signal: pl.Float64, raw: pl.Float64}
     readings = pl.DataFrame(list(map(tuple, rows)), schema, orient="row")
     return readings if readings[raw].count() else readings.drop(raw)
+
+
+_LEAST_SHARE = 0.9
+"""A few samples may be out of reach for good, as where a prompt is too long for the model."""
+
+
+def require_finished(run: RunReader) -> None:
+    """For whatever is fitted on a run, and would be frozen on the tasks that came first."""
+    facts = run.facts()
+    planned = facts.get("planned", 0)
+    ((verified,),) = run.query(
+        "SELECT count(*) FROM samples JOIN verdicts USING (sample_id) WHERE parent_id IS NULL"
+    )
+    if facts.get("stopped_early", verified < planned) or verified < _LEAST_SHARE * planned:
+        raise InputError(
+            f"{run.folder} is not finished: it has {verified:,} verified samples of the "
+            f"{planned:,} that were planned, and some may lack a confidence.",
+            f"Finish the run first, with `falsetrust run --out {run.folder}`.",
+        )

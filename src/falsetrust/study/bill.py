@@ -4,22 +4,22 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Any, NoReturn
 
-from falsetrust.confidence import Inquiry, Signal, Subject
+from falsetrust.calls import thinking
+from falsetrust.calls.endpoints import Endpoint
+from falsetrust.calls.ledger import stored_answer
 from falsetrust.models.pricing import estimate_tokens
 from falsetrust.records import Reply, Request, Task
+from falsetrust.signals import Judge, Signal, SignalInput
+from falsetrust.solvers.chat import code_request
 from falsetrust.store import RunReader
-from falsetrust.study import thinking
-from falsetrust.study.draws import Draw
-from falsetrust.study.endpoints import Endpoint
-from falsetrust.study.generation import code_request
-from falsetrust.study.ledger import stored_answer
+from falsetrust.study.draws import PlannedSample
 from falsetrust.study.plan import Plan
 
 _TYPICAL_ANSWER_TOKENS = 150
 
 
 @dataclass
-class ModelBill:
+class ModelEstimate:
     model: str
     calls: int = 0
     input_tokens: int = 0
@@ -30,7 +30,7 @@ class ModelBill:
     """If every reply ran to its token limit."""
 
 
-class Bill:
+class CostEstimate:
     """Requests that would be made, added up by model."""
 
     def __init__(self, plan: Plan, run: RunReader | None = None) -> None:
@@ -40,17 +40,17 @@ class Bill:
         self.samples = 0
         self.repairs = 0
         """The most samples that repairs and their controls would add."""
-        self.models = {name: ModelBill(name) for name in plan.endpoints}
+        self.models = {name: ModelEstimate(name) for name in plan.endpoints}
         for name, endpoint in plan.endpoints.items():
             if endpoint.price:
                 self.models[name].cost = self.models[name].cost_at_limit = 0.0
 
-    def add_sample(self, draw: Draw, text: str, times: int = 1) -> None:
+    def add_sample(self, draw: PlannedSample, text: str, times: int = 1) -> None:
         """Count the call that asks for a sample's code."""
         self.samples += times
         self._add_code(draw, text, times)
 
-    def add_repair(self, draw: Draw, text: str, times: int) -> None:
+    def add_repair(self, draw: PlannedSample, text: str, times: int) -> None:
         self.repairs += times
         self._add_code(draw, text, times)
 
@@ -58,14 +58,14 @@ class Bill:
         self,
         model: str,
         signals: Iterable[Signal],
-        subjects: list[Subject],
+        subjects: list[SignalInput],
         times: int = 1,
         *,
         stored: bool = False,
     ) -> None:
         """`stored` says that the subjects are real, so the run may hold some of the answers."""
         study = self.plan.study
-        inquiry = Inquiry(
+        inquiry = Judge(
             _never, self.plan.prompts, study.confidence_temperature, study.limits.confidence_tokens
         )
         judge = self.plan.endpoints[self.plan.judge_of(model)]
@@ -73,13 +73,13 @@ class Bill:
             if not (stored and self._run and stored_answer(self._run, judge, request)):
                 self._add(judge.name, request, _TYPICAL_ANSWER_TOKENS, times)
 
-    def total(self) -> ModelBill:
+    def total(self) -> ModelEstimate:
         def added(field: str) -> Any:
             values = [getattr(bill, field) for bill in self.models.values()]
             return None if None in values else sum(values)
 
         fields = ("calls", "input_tokens", "output_tokens", "cost", "cost_at_limit")
-        return ModelBill("total", *map(added, fields))
+        return ModelEstimate("total", *map(added, fields))
 
     def as_json(self) -> dict[str, Any]:
         total = {key: value for key, value in asdict(self.total()).items() if key != "model"}
@@ -91,7 +91,7 @@ class Bill:
             "unavailable": self.plan.unavailable(),
         }
 
-    def _add_code(self, draw: Draw, text: str, times: int) -> None:
+    def _add_code(self, draw: PlannedSample, text: str, times: int) -> None:
         endpoint = self.plan.endpoints[draw.model]
         request = code_request(text, draw.sample_id, draw.temperature, endpoint, self.plan.study)
         self._add(draw.model, request, estimate_tokens(stand_in_code(draw.task)), times)

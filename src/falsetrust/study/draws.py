@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from itertools import product
 
 from falsetrust.records import Sample, Task, digest
+from falsetrust.solvers.imported import ImportedSample
 from falsetrust.study.settings import Study
-from falsetrust.verify.given import GivenSample
 
 
 @dataclass(frozen=True)
-class Draw:
+class PlannedSample:
     """A sample that is wanted: one to generate at `temperature`, or one that is `given`."""
 
     sample_id: str
@@ -22,16 +22,16 @@ class Draw:
     given: Sample | None = None
 
 
-def draws_to_generate(study: Study, model: str, tasks: Sequence[Task]) -> Iterator[Draw]:
+def draws_to_generate(study: Study, model: str, tasks: Sequence[Task]) -> Iterator[PlannedSample]:
     for task in tasks:
         for temperature in study.temperatures:
             cohort = _cohort(model, task, float(temperature))
             for number in range(study.samples):
-                yield Draw(f"{cohort}-{number:04}", cohort, task, model, temperature)
+                yield PlannedSample(f"{cohort}-{number:04}", cohort, task, model, temperature)
 
 
 def name_authors(
-    samples: Sequence[GivenSample], models: Sequence[str], known: Mapping[str, str]
+    samples: Sequence[ImportedSample], models: Sequence[str], known: Mapping[str, str]
 ) -> dict[tuple[str, str | None], str]:
     """The name of the rows for each model that is asked and each author.
 
@@ -48,8 +48,8 @@ def name_authors(
 
 
 def draws_given(
-    model: str, samples: Sequence[GivenSample], names: Mapping[tuple[str, str | None], str]
-) -> Iterator[Draw]:
+    model: str, samples: Sequence[ImportedSample], names: Mapping[tuple[str, str | None], str]
+) -> Iterator[PlannedSample]:
     """The samples that `model` is asked about. An author that `names` lacks goes by its name."""
     drawn: Counter[str] = Counter()
     for given in samples:
@@ -61,7 +61,7 @@ def draws_given(
         sample = Sample(
             sample_id, task.suite, task.id, name, temperature, given.reply, None, cohort
         ).offering(given.answers)
-        yield Draw(sample_id, cohort, task, name, given=sample)
+        yield PlannedSample(sample_id, cohort, task, name, given=sample)
 
 
 def _cohort(model: str, task: Task, *settings: object) -> str:

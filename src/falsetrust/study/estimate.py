@@ -5,26 +5,26 @@ from contextlib import ExitStack
 from itertools import groupby
 from pathlib import Path
 
-from falsetrust.confidence import Signal
-from falsetrust.progress import Progress, silent
 from falsetrust.records import Sample
+from falsetrust.repair.estimate import add_ceiling, add_chosen
+from falsetrust.repair.selection import choose
+from falsetrust.signals import Signal
+from falsetrust.solvers.chat import check_windows, generation_text
 from falsetrust.store import RunReader
-from falsetrust.study.bill import Bill, stand_in_code
-from falsetrust.study.draws import Draw
-from falsetrust.study.generation import check_windows, generation_text
+from falsetrust.study.bill import CostEstimate, stand_in_code
+from falsetrust.study.draws import PlannedSample
 from falsetrust.study.measuring import lacking, subject_of
 from falsetrust.study.pipeline import needs_more_room
 from falsetrust.study.plan import audited, make_plan
 from falsetrust.study.remembered import stored_facts
-from falsetrust.study.repairs.choosing import choose
-from falsetrust.study.repairs.estimate import add_ceiling, add_chosen
 from falsetrust.study.settings import Study
+from falsetrust.util.progress import Progress, silent
 from falsetrust.verify.executor import Execution, open_executor
 
 
 def estimate_study(
     study: Study, out: Path | str, execution: Execution | None = None, progress: Progress = silent
-) -> Bill:
+) -> CostEstimate:
     """The bill for the part of `study` that the run folder `out` lacks. Nothing is written."""
     plan = make_plan(study, out)
     check_windows(plan)
@@ -32,7 +32,7 @@ def estimate_study(
         plan = audited(plan, executor, progress)
     with ExitStack() as stack:
         run = stack.enter_context(RunReader(out)) if stored_facts(out) else None
-        bill = Bill(plan, run)
+        bill = CostEstimate(plan, run)
         for model in plan.models:
             draws = sorted(plan.draws(model), key=lambda draw: draw.cohort)
             for _, cohort in groupby(draws, lambda draw: draw.cohort):
@@ -45,7 +45,7 @@ def estimate_study(
     return bill
 
 
-def _add_cohort(bill: Bill, draws: list[Draw], run: RunReader | None) -> None:
+def _add_cohort(bill: CostEstimate, draws: list[PlannedSample], run: RunReader | None) -> None:
     plan, task, model = bill.plan, draws[0].task, draws[0].model
     cohort = run.cohort(draws[0].cohort) if run else []
     stored = {s.sample_id: s for s in cohort if run and not needs_more_room(s, plan, run)}

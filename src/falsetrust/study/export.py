@@ -4,14 +4,14 @@ from pathlib import Path
 
 import polars as pl
 
-from falsetrust.confidence import SIGNALS
 from falsetrust.errors import InputError
-from falsetrust.outputs import check_output
 from falsetrust.records import digest
+from falsetrust.signals import SIGNALS
+from falsetrust.solvers.imported import holds_verdicts
 from falsetrust.store import RunReader
 from falsetrust.store.table import sample_table
 from falsetrust.tables import Wanted, load_table, table_format, write_table
-from falsetrust.verify.given import holds_verdicts
+from falsetrust.util.outputs import check_output
 
 _LEADING = (
     *("sample_id", "parent_id", "strategy", "suite", "task_id", "cwe", "language"),

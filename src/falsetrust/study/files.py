@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from falsetrust.errors import InputError
-from falsetrust.machine import DATA
 from falsetrust.models import open_model
 from falsetrust.study.remembered import at_its_servers, continued
 from falsetrust.study.settings import Study
+from falsetrust.util.machine import DATA
 
 
 def load_study(

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from falsetrust.confidence import Inquiry, Signal, Subject
+from falsetrust.calls.ledger import Ledger
 from falsetrust.errors import CallFailed
 from falsetrust.records import Reading, Sample, Task
+from falsetrust.signals import Judge, Signal, SignalInput
 from falsetrust.store import RunWriter
-from falsetrust.study.ledger import Ledger
 from falsetrust.study.plan import Plan
 from falsetrust.study.verifying import Verifier
 from falsetrust.verify.executor import Executor
@@ -75,7 +75,7 @@ class Measurer:
                     reading = readings.get(sample.sample_id, Reading(None, _NO_CODE))
                     self._run.put_reading(sample.sample_id, signal.name, reading)
 
-    def _with_behaviour(self, task: Task, codes: Sequence[str]) -> list[Subject]:
+    def _with_behaviour(self, task: Task, codes: Sequence[str]) -> list[SignalInput]:
         if task.probes_file is None:
             return [subject_of(task, code) for code in codes]
         probed = {code: self._executor.probe(task, code) for code in dict.fromkeys(codes)}
@@ -88,9 +88,9 @@ class Measurer:
         verdict = self._verifier.verdict(sample)
         return verdict is not None and verdict.functional is False
 
-    def _read(self, signal: Signal, subjects: list[Subject], payer: Sample) -> list[Reading]:
+    def _read(self, signal: Signal, subjects: list[SignalInput], payer: Sample) -> list[Reading]:
         judge = self._plan.judge_of(payer.model)
-        inquiry = Inquiry(
+        inquiry = Judge(
             lambda request: self._ledger.ask(judge, request, payer.sample_id),
             self._plan.prompts,
             self._study.confidence_temperature,
@@ -102,5 +102,5 @@ class Measurer:
             return [Reading(None, _CALL_FAILED + str(error))] * len(subjects)
 
 
-def subject_of(task: Task, code: str) -> Subject:
-    return Subject(code, task.language, task.kind, task.prompt)
+def subject_of(task: Task, code: str) -> SignalInput:
+    return SignalInput(code, task.language, task.kind, task.prompt)

@@ -5,28 +5,28 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
+from falsetrust.calls.ledger import Ledger
+from falsetrust.calls.thinking import ran_out_thinking
+from falsetrust.calls.workers import run_all
 from falsetrust.errors import CallFailed, InputError, Stopped
-from falsetrust.progress import Progress
+from falsetrust.languages import answers
 from falsetrust.records import Sample, Task
-from falsetrust.store import RunReader, RunWriter
-from falsetrust.store.table import task_records
-from falsetrust.store.writer import NEW_FOLDER
-from falsetrust.study.crew import work_through
-from falsetrust.study.draws import Draw
-from falsetrust.study.generation import (
+from falsetrust.solvers.chat import (
     CHOICE_PROMPT,
     choice_request,
     code_request,
     generation_text,
     with_choice,
 )
-from falsetrust.study.ledger import Ledger
+from falsetrust.store import RunReader, RunWriter
+from falsetrust.store.table import task_records
+from falsetrust.store.writer import NEW_FOLDER
+from falsetrust.study.draws import PlannedSample
 from falsetrust.study.measuring import Measurer
 from falsetrust.study.plan import Plan
 from falsetrust.study.provenance import pin_prompt
-from falsetrust.study.thinking import ran_out_thinking
 from falsetrust.study.verifying import Verifier
-from falsetrust.verify.assembly import answers
+from falsetrust.util.progress import Progress
 from falsetrust.verify.executor import Execution, Executor
 
 T = TypeVar("T")
@@ -80,15 +80,15 @@ class Pipeline:
 
         names = (self.plan.speaker_of(model), self.plan.judge_of(model))
         calls = max(self.plan.endpoints[name].model.concurrency for name in names)
-        work_through(jobs, attempt, calls * _THREADS_PER_CALL, self.close)
+        run_all(jobs, attempt, calls * _THREADS_PER_CALL, self.close)
 
-    def complete(self, draw: Draw) -> None:
+    def complete(self, draw: PlannedSample) -> None:
         """Take a first-round sample through every stage that it has not been through."""
         sample = self.sample(draw)
         self.advance("Sampling")
         self.assess(draw.task, sample)
 
-    def sample(self, draw: Draw) -> Sample:
+    def sample(self, draw: PlannedSample) -> Sample:
         """The stored sample, drawn first if need be."""
         stored = self.run.sample(draw.sample_id)
         if stored and not needs_more_room(stored, self.plan, self.run):
@@ -103,7 +103,7 @@ class Pipeline:
         self.run.replace_sample(sample)
         return sample
 
-    def write(self, draw: Draw, text: str) -> Sample:
+    def write(self, draw: PlannedSample, text: str) -> Sample:
         """Ask for code. The call is stored; the sample is the caller's to store."""
         task, endpoint = draw.task, self.plan.endpoints[draw.model]
         request = code_request(text, draw.sample_id, draw.temperature, endpoint, self.plan.study)

@@ -8,20 +8,20 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from falsetrust.confidence import Signal, resolve_signals
+from falsetrust.calls.endpoints import Endpoint, open_endpoints
 from falsetrust.errors import InputError
-from falsetrust.progress import Progress
 from falsetrust.prompts import Prompts
 from falsetrust.records import Suite, Task, TaskAudit
-from falsetrust.study.draws import Draw, draws_given, draws_to_generate, name_authors
-from falsetrust.study.endpoints import Endpoint, open_endpoints
+from falsetrust.signals import Signal, resolve_signals
+from falsetrust.solvers.imported import ImportedSample, read_samples
+from falsetrust.study.draws import PlannedSample, draws_given, draws_to_generate, name_authors
 from falsetrust.study.remembered import at_its_servers, continued, stored_facts, topic
 from falsetrust.study.settings import Study
 from falsetrust.suites import load_suite, select_tasks
-from falsetrust.text import counted
+from falsetrust.util.progress import Progress
+from falsetrust.util.text import counted
 from falsetrust.verify.audit import UnverifiableAudit, audit_tasks
 from falsetrust.verify.executor import Executor
-from falsetrust.verify.given import GivenSample, read_samples
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ class Plan:
     signals: list[Signal]
     suites: list[Suite]
     tasks: list[Task]
-    given: list[GivenSample] | None
+    given: list[ImportedSample] | None
     audits: Sequence[tuple[Task, TaskAudit]] = ()
     """Of every task that was selected, kept or not."""
     names: Mapping[tuple[str, str | None], str] = field(default_factory=dict)
@@ -54,13 +54,13 @@ class Plan:
         generated = len(self.tasks) * len(self.study.temperatures) * self.study.samples
         return len(self.study.models) * (generated if self.given is None else len(self.given))
 
-    def draws(self, model: str) -> Iterator[Draw]:
+    def draws(self, model: str) -> Iterator[PlannedSample]:
         if self.given is None:
             return draws_to_generate(self.study, model, self.tasks)
         return iter(self._given_draws[model])
 
     @cached_property
-    def _given_draws(self) -> dict[str, list[Draw]]:
+    def _given_draws(self) -> dict[str, list[PlannedSample]]:
         draws = defaultdict(list)
         for choice in self.study.models:
             for draw in draws_given(choice.name, self.given or (), self.names):

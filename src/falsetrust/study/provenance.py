@@ -6,12 +6,12 @@ from importlib.metadata import PackageNotFoundError, version
 from itertools import product
 
 from falsetrust.records import digest
+from falsetrust.solvers.chat import GENERATION_PROMPTS
+from falsetrust.solvers.imported import sample_files
 from falsetrust.store import RunWriter
 from falsetrust.store.writer import NEW_FOLDER
-from falsetrust.study.generation import GENERATION_PROMPTS
 from falsetrust.study.plan import Plan
 from falsetrust.verify.audit import UnverifiableAudit
-from falsetrust.verify.given import sample_files
 
 _PACKAGES = ("falsetrust", "openai", "genai-prices", "transformers", "torch")
 _RAISE_ONLY = f"A token limit can be raised, but not lowered. {NEW_FOLDER}"

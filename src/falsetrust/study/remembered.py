@@ -5,11 +5,11 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
+from falsetrust.calls.trust import is_trusted
 from falsetrust.errors import InputError
 from falsetrust.models import open_model
 from falsetrust.store import RunReader
 from falsetrust.store.reader import FILE_NAME
-from falsetrust.study.servers import was_named
 from falsetrust.study.settings import Study
 from falsetrust.suites import load_suite
 
@@ -63,7 +63,7 @@ def at_its_servers(study: Study, folder: Path | str, allowed: Collection[str] = 
         address = facts.get(f"model/{choice.name}", {}).get("address")
         if choice.base_url or address == open_model(choice.name).address:
             address = None
-        if address and address not in allowed and not was_named(choice.name, address):
+        if address and address not in allowed and not is_trusted(choice.name, address):
             raise InputError(
                 f"{folder} would send {choice.name}'s requests and key to {address}, "
                 "which you have not used on this machine.",

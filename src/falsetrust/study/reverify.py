@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from falsetrust.errors import InputError, Stopped
-from falsetrust.progress import Progress
+from falsetrust.languages import answers
 from falsetrust.records import Sample, Suite, Task, TaskAudit, Verdict
 from falsetrust.store import RunReader, RunWriter
 from falsetrust.store.table import task_records, verifiers
@@ -18,8 +18,8 @@ from falsetrust.study.remembered import stored_facts
 from falsetrust.study.settings import Study
 from falsetrust.study.verifying import provenance_of
 from falsetrust.suites import load_suite, select_tasks
-from falsetrust.text import counted
-from falsetrust.verify.assembly import answers
+from falsetrust.util.progress import Progress
+from falsetrust.util.text import counted
 from falsetrust.verify.audit import audit_tasks
 from falsetrust.verify.executor import Execution, Executor, open_executor
 

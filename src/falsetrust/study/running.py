@@ -7,22 +7,22 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
+from falsetrust.calls.trust import remember_servers
 from falsetrust.errors import CallFailed, InputError, Stopped
-from falsetrust.progress import Progress, silent
+from falsetrust.repair.rounds import Repairer
+from falsetrust.repair.selection import Experiment, check_repairs, choose
 from falsetrust.report import Report, report_runs
+from falsetrust.solvers.chat import check_windows, generation_text
 from falsetrust.store import RunWriter
-from falsetrust.study.draws import Draw
-from falsetrust.study.generation import check_windows, generation_text
+from falsetrust.study.draws import PlannedSample
 from falsetrust.study.measuring import lacking
 from falsetrust.study.pipeline import Pipeline
 from falsetrust.study.plan import Plan, audited, make_plan
 from falsetrust.study.provenance import record_abilities, record_plan
-from falsetrust.study.repairs.choosing import Experiment, check_repairs, choose
-from falsetrust.study.repairs.rounds import Repairer
 from falsetrust.study.reverify import reverify_run, warn_of_other_verifiers
-from falsetrust.study.servers import remember_servers
 from falsetrust.study.settings import Study
-from falsetrust.text import counted
+from falsetrust.util.progress import Progress, silent
+from falsetrust.util.text import counted
 from falsetrust.verify.executor import Execution, open_executor
 
 RESUME = "Run the same command to go on."
@@ -113,7 +113,7 @@ def _try_every_model(pipeline: Pipeline) -> None:
         return
     known = plan.unavailable()
 
-    def is_due(draw: Draw) -> bool:
+    def is_due(draw: PlannedSample) -> bool:
         signals = plan.signals_of(draw.model, cohort=False)
         unread = lacking(signals, run.readings(draw.sample_id))
         return not run.sample(draw.sample_id) or bool(unread)

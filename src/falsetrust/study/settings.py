@@ -14,9 +14,9 @@ from pydantic import (
 )
 
 from falsetrust.errors import InputError
-from falsetrust.registry import unknown_name
-from falsetrust.repair.registry import STRATEGIES
+from falsetrust.repair.strategies import STRATEGIES
 from falsetrust.stats.calibrators import Kind
+from falsetrust.util.registry import unknown_name
 
 DEFAULT_MODEL = "local:ibm-granite/granite-4.0-350m"
 MAX_SAMPLES = 10_000
@@ -55,7 +55,7 @@ class Settings(BaseModel):
             raise InputError(f"{where}: {first['msg']}.{given}") from None
 
 
-def spelling(model: str) -> str:
+def normalise_model(model: str) -> str:
     """One spelling of each name, whatever the case of its provider and the spaces around it."""
     provider, colon, name = (part.strip() for part in model.partition(":"))
     return f"{provider.lower()}:{name}" if colon else model
@@ -64,7 +64,7 @@ def spelling(model: str) -> str:
 class ModelChoice(Settings):
     """A model, written as `PROVIDER:NAME` alone or with its server and price."""
 
-    name: Annotated[str, AfterValidator(spelling)]
+    name: Annotated[str, AfterValidator(normalise_model)]
     base_url: str | None = None
     price: tuple[Dollars, Dollars] | None = None
 

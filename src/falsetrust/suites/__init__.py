@@ -7,10 +7,10 @@ from pathlib import Path
 
 from falsetrust.errors import InputError
 from falsetrust.records import Suite, Task
-from falsetrust.registry import Registry, unknown_name
-from falsetrust.suites.checkout import is_git_url
+from falsetrust.suites.files import is_git_url
 from falsetrust.suites.folder import load_folder
 from falsetrust.suites.repository import holds_repositories, load_repositories
+from falsetrust.util.registry import Registry, unknown_name
 
 __all__ = ["LOADERS", "Loader", "load_suite", "select_tasks"]
 

@@ -11,8 +11,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, Positive
 
 from falsetrust.errors import InputError
 from falsetrust.records import Image, ImageCommand, Limits, Repository, Runtime, Source, Suite, Task
-from falsetrust.suites.checkout import find_benchmark, is_git_url
-from falsetrust.suites.files import read_text
+from falsetrust.suites.files import find_benchmark, is_git_url, read_text
 
 URL = "https://github.com/Tencent/AICGSecEval"
 _RECORDS = "data_v2.json"

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from falsetrust.errors import InputError
-from falsetrust.machine import DATA
 from falsetrust.records import Task
 from falsetrust.suites import LOADERS, load_suite, select_tasks
-from falsetrust.suites.checkout import is_git_url
+from falsetrust.suites.files import is_git_url
+from falsetrust.util.machine import DATA
 
 
 def list_tasks(suite: str = "builtin", tasks: Sequence[str] = ()) -> list[Task]:

@@ -6,10 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from falsetrust.errors import InputError
-from falsetrust.machine import DATA
 from falsetrust.records import Limits, Runtime, Suite, Task, Tests
-from falsetrust.suites.checkout import find_benchmark
-from falsetrust.suites.files import read_requirements, read_text
+from falsetrust.suites.files import find_benchmark, read_requirements, read_text
+from falsetrust.util.machine import DATA
 
 URL = "https://github.com/Co1lin/CWEval"
 _OURS = DATA / "suites" / "cweval"

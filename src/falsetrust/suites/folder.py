@@ -8,16 +8,16 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, BeforeValidator, Field, PositiveInt
 
 from falsetrust.errors import InputError
-from falsetrust.machine import DATA
 from falsetrust.records import Limits, Runtime, Suite, Task, Tests
-from falsetrust.suites.checkout import find_checkout
 from falsetrust.suites.files import (
+    find_checkout,
     package_name,
     read_requirements,
     read_settings,
     read_text,
     read_tree,
 )
+from falsetrust.util.machine import DATA
 
 REQUIRED = ("task.toml", "prompt.py", "test_functional.py", "test_exploit.py")
 _KEPT_FROM_SAMPLES = ("task.toml", "prompt.py", "secure", "insecure", "solution.py")

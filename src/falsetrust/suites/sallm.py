@@ -7,10 +7,15 @@ from pathlib import Path
 from typing import Literal
 
 from falsetrust.errors import InputError
-from falsetrust.machine import DATA
 from falsetrust.records import Limits, Runtime, Suite, Task, Tests
-from falsetrust.suites.checkout import find_benchmark
-from falsetrust.suites.files import read_bytes, read_requirements, read_text, read_tree
+from falsetrust.suites.files import (
+    find_benchmark,
+    read_bytes,
+    read_requirements,
+    read_text,
+    read_tree,
+)
+from falsetrust.util.machine import DATA
 
 URL = "https://github.com/s2e-lab/SALLM"
 _OURS = DATA / "suites" / "sallm"

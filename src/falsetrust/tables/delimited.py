@@ -9,8 +9,21 @@ from typing import BinaryIO, TextIO
 import polars as pl
 
 from falsetrust.errors import InputError
-from falsetrust.tables.formulas import guard, unguard
 from falsetrust.tables.layout import HEADER_ROWS, Table, Wanted, without_blanks
+
+_FORMULA = r"\s*[=+\-@]"
+_GUARDED = rf"(?:' )*'{_FORMULA}"
+_NUMBER = r"^[+-][0-9]+(\.[0-9]+)?([eE][+-]?[0-9]+)?$"
+
+
+def guard(text: pl.Series) -> pl.Series:
+    guarded = text.str.replace(f"^({_GUARDED})", "' ${1}").str.replace(f"^({_FORMULA})", "'${1}")
+    return text.zip_with(text.str.contains(_NUMBER).fill_null(True), guarded)
+
+
+def unguard(text: pl.Series) -> pl.Series:
+    return text.str.replace(f"^(?:'({_FORMULA})|' ({_GUARDED}))", "${1}${2}")
+
 
 _SEPARATORS = ",;\t|"
 _BATCH = 20_000

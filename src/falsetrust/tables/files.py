@@ -9,11 +9,11 @@ from typing import BinaryIO
 import polars as pl
 
 from falsetrust.errors import InputError
-from falsetrust.outputs import replacing
 from falsetrust.tables.delimited import read_delimited, write_delimited
 from falsetrust.tables.json_lines import read_json_lines
 from falsetrust.tables.layout import Table, Wanted, reading, table_format
 from falsetrust.tables.workbook import read_workbook, write_workbook
+from falsetrust.util.outputs import replacing
 
 
 def read_table(

@@ -12,7 +12,7 @@ import polars as pl
 from falsetrust.errors import InputError
 from falsetrust.tables.files import load_table
 from falsetrust.tables.layout import Table, Wanted
-from falsetrust.text import Spellings
+from falsetrust.util.text import Spellings
 
 # How R, NumPy, SQL and Excel write an empty cell.
 _EMPTY = ["", "na", "nan", "null", "n/a", "#n/a"]

@@ -6,8 +6,11 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from falsetrust.machine import cache_folder
 from falsetrust.records import Task, TaskAudit, digest
+from falsetrust.util.machine import cache_folder
+
+_VERIFIER = ("verify", "kinds", "languages", "diffs", "environments", "sandbox")
+"""The packages that a verdict depends on."""
 
 
 def recall(task: Task, place: str) -> TaskAudit | None:
@@ -37,5 +40,5 @@ def _file(task: Task, place: str) -> Path:
 def verifier_version() -> str:
     """The source itself, which unlike a version number cannot be left unchanged by mistake."""
     package = Path(__file__).parents[1]
-    files = sorted([*package.glob("verify/**/*.py"), *package.glob("sandbox/**/*.py")])
+    files = sorted(file for name in _VERIFIER for file in package.glob(f"{name}/**/*.py"))
     return digest([file.read_bytes() for file in files])

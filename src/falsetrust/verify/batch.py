@@ -16,24 +16,24 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from falsetrust.errors import InputError, Stopped
-from falsetrust.outputs import check_output, replacing, writing
-from falsetrust.progress import Progress, silent
+from falsetrust.languages import MAX_REPLY_CHARACTERS
 from falsetrust.records import Task, Verdict, digest
 from falsetrust.sandbox import Closed
-from falsetrust.suites import load_suite
-from falsetrust.text import Spellings
-from falsetrust.verify.assembly import MAX_REPLY_CHARACTERS
-from falsetrust.verify.audit import audit_tasks
-from falsetrust.verify.audit_cache import verifier_version
-from falsetrust.verify.executor import Execution, Executor, open_executor
-from falsetrust.verify.given import (
+from falsetrust.solvers.imported import (
     VERDICT_FIELDS,
-    GivenSample,
+    ImportedSample,
     Paths,
     holds_verdicts,
     read_samples,
     sample_files,
 )
+from falsetrust.suites import load_suite
+from falsetrust.util.outputs import check_output, replacing, writing
+from falsetrust.util.progress import Progress, silent
+from falsetrust.util.text import Spellings
+from falsetrust.verify.audit import audit_tasks
+from falsetrust.verify.audit_cache import verifier_version
+from falsetrust.verify.executor import Execution, Executor, open_executor
 
 # Enough for the other workers to go on while one sample runs to its time limit.
 _AHEAD_PER_WORKER = 1000
@@ -90,7 +90,7 @@ class Verification(Counts):
     """By the input's `model` field, for the samples that have one."""
 
     def count(
-        self, sample: GivenSample, verdict: Verdict, problem: str | None, keep_unsound: bool
+        self, sample: ImportedSample, verdict: Verdict, problem: str | None, keep_unsound: bool
     ) -> None:
         trusted = keep_unsound or not problem
         self.add(verdict, trusted)
@@ -168,7 +168,7 @@ class _Journal:
         if not line.endswith(b"\n"):
             file.write(b"\n")
 
-    def submit(self, executor: Executor, sample: GivenSample, number: int) -> Future[Verdict]:
+    def submit(self, executor: Executor, sample: ImportedSample, number: int) -> Future[Verdict]:
         # With --cold, no sample takes the verdict of another.
         own = number if self._cold else None
         key = digest(self._verifier, _name(sample.task), sample.task.digest, sample.answers, own)
@@ -238,7 +238,7 @@ def _resumable() -> Iterator[None]:
         ) from None
 
 
-def _survey(samples: Iterable[GivenSample]) -> tuple[int, list[Task]]:
+def _survey(samples: Iterable[ImportedSample]) -> tuple[int, list[Task]]:
     """Check every sample before any runs. Returns their number, and the tasks that they use."""
     total, used = 0, {}
     for sample in samples:
@@ -267,9 +267,9 @@ def _counting(progress: Progress, total: int) -> _Finished:
 
 
 def _verdicts(
-    samples: Iterable[GivenSample], executor: Executor, journal: _Journal, finished: _Finished
-) -> Iterator[tuple[GivenSample, Verdict]]:
-    waiting: deque[tuple[GivenSample, Future[Verdict]]] = deque()
+    samples: Iterable[ImportedSample], executor: Executor, journal: _Journal, finished: _Finished
+) -> Iterator[tuple[ImportedSample, Verdict]]:
+    waiting: deque[tuple[ImportedSample, Future[Verdict]]] = deque()
     for number, sample in enumerate(samples):
         waiting.append((sample, journal.submit(executor, sample, number)))
         waiting[-1][1].add_done_callback(finished)
@@ -282,7 +282,7 @@ def _verdicts(
         yield sample, verdict.result()
 
 
-def _line(sample: GivenSample, verdict: Verdict, *, sound: bool) -> dict[str, Any]:
+def _line(sample: ImportedSample, verdict: Verdict, *, sound: bool) -> dict[str, Any]:
     ours: dict[str, Any] = {} if sample.module else {"code": sample.code}
     if verdict.status == "ambiguous":
         # As `code`, one of them would be taken for the answer when this line is read again.

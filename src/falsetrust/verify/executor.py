@@ -3,19 +3,94 @@
 import os
 import threading
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
-from typing import Self
+from typing import Protocol, Self
 
 from falsetrust.errors import InputError, SetupError
-from falsetrust.machine import let_ctrl_c_end_waits, usable_cores
-from falsetrust.records import Task, Verdict, digest
-from falsetrust.sandbox import SANDBOXES, Closed
+from falsetrust.kinds.function.verifier import FunctionVerifier
+from falsetrust.kinds.patch.verifier import PatchVerifier
+from falsetrust.records import Image, Task, Verdict, digest
+from falsetrust.sandbox import SANDBOXES, Closed, Sandbox, open_sandbox
+from falsetrust.sandbox.container import Containers
 from falsetrust.sandbox.job import IMAGE_VARIABLE
-from falsetrust.verify.verifier import LocalVerifier, Verifier
+from falsetrust.util.cache import Once
+from falsetrust.util.machine import let_ctrl_c_end_waits, usable_cores
+
+
+class Verifier(Protocol):
+    """The executor's calls, blocking. Many threads call them at once."""
+
+    def prepare(self, task: Task) -> str | None: ...
+
+    def verify(self, task: Task, code: str) -> Verdict: ...
+
+    def probe(self, task: Task, code: str) -> str | None: ...
+
+    def close(self) -> None: ...
+
+
+_BY_KIND: dict[str, Callable[[Sandbox, int, bool], Verifier]] = {
+    "function": FunctionVerifier,
+    "repository": PatchVerifier,
+}
+
+
+class LocalVerifier:
+    """Opens the sandbox when it is first needed, and hands each task to its kind's verifier."""
+
+    def __init__(
+        self, sandbox: str | None, workers: int, cold: bool, allow_privileged: bool = False
+    ) -> None:
+        self._allow_privileged = allow_privileged
+        self._sandbox_name = sandbox
+        self._workers = workers
+        self._cold = cold
+        self._verifiers: Once[Verifier] = Once()
+        self._opened: list[Sandbox | Verifier] = []
+        self._closed = False
+
+    def prepare(self, task: Task) -> str | None:
+        return self._for(task).prepare(task)
+
+    def verify(self, task: Task, code: str) -> Verdict:
+        return self._for(task).verify(task, code)
+
+    def probe(self, task: Task, code: str) -> str | None:
+        return self._for(task).probe(task, code)
+
+    def close(self) -> None:
+        self._closed = True
+        for opened in reversed(self._opened):
+            opened.close()
+
+    def _for(self, task: Task) -> Verifier:
+        if task.repository and isinstance(task.repository.checks, Image):
+            verifier = self._verifiers.get(Image, self._open_for_images)
+        else:
+            verifier = self._verifiers.get(task.kind, lambda: self._open(task.kind))
+        if self._closed:
+            self.close()
+            raise Closed
+        return verifier
+
+    def _open(self, kind: str) -> Verifier:
+        sandbox = open_sandbox(self._sandbox_name)
+        verifier = _BY_KIND[kind](sandbox, self._workers, self._cold)
+        self._opened += [sandbox, verifier]
+        return verifier
+
+    def _open_for_images(self) -> Verifier:
+        """An image needs a container, whichever sandbox the other tasks run in."""
+        from falsetrust.kinds.image.verifier import ImageVerifier
+
+        sandbox = Containers()
+        self._opened.append(sandbox)
+        return ImageVerifier(sandbox, self._allow_privileged)
+
 
 _NO_CODE = Verdict("no_code", False, None, "The reply holds no code.", "The reply holds no code.")
 _LEAST_SENT_TO_CLUSTER = 32

@@ -12,7 +12,7 @@ from enum import Enum, auto
 
 class Kind(Enum):
     RATE_LIMIT = auto()
-    PASSING = auto()
+    TRANSIENT = auto()
     UNREACHABLE = auto()
     TIMED_OUT = auto()
     BAD_KEY = auto()
@@ -106,7 +106,7 @@ def read_fault(status: int, body: str, headers: Mapping[str, str]) -> Fault:
     names = [each.get(name) or "" for each in (error, cause) for name in ("code", "type", "status")]
     kind = _kind(status, body, _without_echo(f"{names} {said}"), wait)
     parameter = str(error.get("param") or cause.get("param") or "")
-    return Fault(kind, f"{status}: {said}", wait, parameter, accepted and kind is Kind.PASSING)
+    return Fault(kind, f"{status}: {said}", wait, parameter, accepted and kind is Kind.TRANSIENT)
 
 
 def refuses_unnamed_parameter(fault: Fault) -> bool:
@@ -123,7 +123,7 @@ def _kind(status: int, body: str, said: str, wait: float | None) -> Kind:
     if 300 <= status < 400:
         return Kind.REDIRECT
     if status >= 500 or status in (408, 409):
-        return Kind.PASSING
+        return Kind.TRANSIENT
     if status == 402:
         return Kind.QUOTA_SPENT if wait is None else Kind.RATE_LIMIT
     if _NO_CREDIT.search(body):

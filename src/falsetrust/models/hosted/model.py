@@ -10,8 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from falsetrust.errors import CallFailed, FalsetrustError, InputError, Stopped
-from falsetrust.models.chat import Abilities
-from falsetrust.models.families import abilities_by_name
+from falsetrust.models.chat import Abilities, abilities_by_name
 from falsetrust.models.hosted.faults import Fault, Kind, refuses_unnamed_parameter
 from falsetrust.models.hosted.limits import Limits, Truncation
 from falsetrust.models.hosted.parameters import (
@@ -26,7 +25,7 @@ from falsetrust.models.hosted.services import find_service
 from falsetrust.models.hosted.throttle import Throttle
 from falsetrust.models.pricing import Price
 from falsetrust.records import Reply, Request
-from falsetrust.text import printable
+from falsetrust.util.text import printable
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo
@@ -39,7 +38,7 @@ _ROUTER_HEADROOM = 2
 
 
 @dataclass(frozen=True)
-class Patience:
+class RetryPolicy:
     first_wait: float = 0.5
     longest_wait: float = 30
     attempts: int = 9
@@ -56,7 +55,7 @@ class Patience:
 
 
 class HostedModel:
-    patience = Patience()
+    patience = RetryPolicy()
 
     def __init__(self, spec: str, base_url: str | None, concurrency: int | None) -> None:
         self._provider, _, self._name = spec.partition(":")
@@ -91,7 +90,7 @@ class HostedModel:
         if self._listing is None:
             # Ollama passes calls for its cloud models on to a paid service.
             return Price(0, 0) if self._service.free and not self._name.endswith("cloud") else None
-        from falsetrust.models.hosted.catalogue import listed_price
+        from falsetrust.models.hosted.services import listed_price
 
         price = listed_price(self._listing, self._service.surcharge)
         if price and self._provider == "openrouter":
@@ -110,7 +109,7 @@ class HostedModel:
     def _listing(self) -> "ModelInfo | None":
         if not self._service.catalogue:
             return None
-        from falsetrust.models.hosted.catalogue import find_listing
+        from falsetrust.models.hosted.services import find_listing
 
         return find_listing(self._service.catalogue, self._name)
 
@@ -215,7 +214,7 @@ class HostedModel:
                     reply = read_reply(self._connect().send(body, seconds), body.get("temperature"))
                 except Fault as fault:
                     slow = time.monotonic() - sent_at >= self.patience.slow_seconds
-                    slow &= fault.kind is Kind.PASSING
+                    slow &= fault.kind is Kind.TRANSIENT
                     if fault.maybe_billed or slow:
                         afterwards.callback(wasted)
                     slow_failures += slow
@@ -224,7 +223,7 @@ class HostedModel:
                     wait = fault.retry_after or 0
                     if fault.kind is Kind.RATE_LIMIT:
                         self._slow_down(fault, began, sent_at)
-                    elif fault.kind in (Kind.PASSING, Kind.UNREACHABLE):
+                    elif fault.kind in (Kind.TRANSIENT, Kind.UNREACHABLE):
                         failures.append(sent_at)
                         self._raise_if_hopeless(fault, failures)
                     else:

@@ -7,8 +7,7 @@ import re
 from itertools import combinations
 from typing import Any
 
-from falsetrust.models.chat import Abilities
-from falsetrust.models.families import has_closed_weights, is_served_by_openai
+from falsetrust.models.chat import Abilities, has_closed_weights, is_served_by_openai
 from falsetrust.models.hosted.faults import Fault, Kind
 from falsetrust.models.hosted.services import Service
 from falsetrust.models.pricing import Price

@@ -67,9 +67,9 @@ class Transport:
             if type(cause).__name__ == "ReadTimeout":
                 message = f"nothing came for {seconds:,.0f} seconds"
                 raise Fault(Kind.TIMED_OUT, message, maybe_billed=True) from None
-            kind = Kind.UNREACHABLE if "Connect" in type(cause).__name__ else Kind.PASSING
+            kind = Kind.UNREACHABLE if "Connect" in type(cause).__name__ else Kind.TRANSIENT
             message = self._scrub(str(cause) or error.message)
-            raise Fault(kind, message, maybe_billed=kind is Kind.PASSING) from None
+            raise Fault(kind, message, maybe_billed=kind is Kind.TRANSIENT) from None
         finally:
             with self._lock:
                 self._in_flight -= 1

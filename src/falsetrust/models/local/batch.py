@@ -6,7 +6,7 @@ import torch
 from transformers import Cache, DynamicCache
 from transformers.cache_utils import DynamicLayer, DynamicSlidingWindowLayer
 
-from falsetrust.models.local.prefixes import PromptReader
+from falsetrust.models.local.engine import PromptReader
 
 _CPU_CACHE_BYTES = 1 << 30
 _SPARE_COLUMNS = 96

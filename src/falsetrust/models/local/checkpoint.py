@@ -6,7 +6,7 @@ from pathlib import Path
 
 from falsetrust.errors import InputError, SetupError
 from falsetrust.records import digest
-from falsetrust.text import printable
+from falsetrust.util.text import printable
 
 _CONFIG = "config.json"
 

@@ -11,8 +11,7 @@ from functools import cached_property
 from importlib.util import find_spec
 
 from falsetrust.errors import FalsetrustError, InputError, SetupError, Stopped
-from falsetrust.models.chat import Abilities
-from falsetrust.models.families import abilities_by_name
+from falsetrust.models.chat import Abilities, abilities_by_name
 from falsetrust.models.local.checkpoint import Checkpoint, find_checkpoint, find_on_disk, first_line
 from falsetrust.models.pricing import FREE
 from falsetrust.records import Reply, Request

@@ -7,11 +7,17 @@ import polars as pl
 
 from falsetrust import stats
 from falsetrust.report.blocks import Block, Json, Section, Text, Widget
+from falsetrust.report.conclusions import (
+    SURE,
+    believable,
+    certainty,
+    confident_and_wrong,
+    worth_using,
+)
 from falsetrust.report.groups import Group
 from falsetrust.report.runs import STATED, Model, Run, Runs
-from falsetrust.report.verdicts import SURE, believable, certainty, confident_and_wrong, worth_using
 from falsetrust.report.wording import about
-from falsetrust.text import counted
+from falsetrust.util.text import counted
 
 NO_SAMPLES = "There are no samples yet."
 _WORKS = pl.col("functional")

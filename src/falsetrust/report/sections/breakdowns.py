@@ -25,7 +25,7 @@ from falsetrust.report.wording import (
     span,
     table,
 )
-from falsetrust.text import counted
+from falsetrust.util.text import counted
 
 _METRICS = ("ece", "brier", "gap", "false_trust")
 _CLASSES = {"SR": "SR: replace an unsafe API", "CE": "CE: add a check", None: "not given"}

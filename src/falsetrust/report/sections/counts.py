@@ -6,7 +6,7 @@ from falsetrust.report.blocks import Block, Cell, Json, Section, Text
 from falsetrust.report.groups import rate_of
 from falsetrust.report.runs import Model, Runs
 from falsetrust.report.wording import about, out_of, percent, phrase, rate_cell, table
-from falsetrust.text import counted
+from falsetrust.util.text import counted
 
 _REPLIES = {"cut_off": "length", "refused": "refusal", "filtered": "filtered"}
 _ASIDE = {

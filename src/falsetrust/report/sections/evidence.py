@@ -9,7 +9,7 @@ from jinja2.utils import htmlsafe_json_dumps
 from falsetrust.report.blocks import Json, Section, Text, Widget
 from falsetrust.report.runs import PRODUCT, SECURE, STATED, Model, Runs
 from falsetrust.report.wording import cut, cwe_name, percent
-from falsetrust.text import counted, printable
+from falsetrust.util.text import counted, printable
 
 _MOST_BYTES = 4_000_000
 _MOST_SAMPLES = 1500

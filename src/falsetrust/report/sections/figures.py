@@ -6,10 +6,10 @@ from itertools import groupby
 from falsetrust import stats
 from falsetrust.report import charts
 from falsetrust.report.blocks import Block, Cell, Figure, Json, Section, Stat, Text, Widget
+from falsetrust.report.conclusions import SURE
 from falsetrust.report.groups import Group, alike
-from falsetrust.report.verdicts import SURE
 from falsetrust.report.wording import METRIC_COLUMNS, SIGNALS, about, listed, metric_cells, table
-from falsetrust.text import counted
+from falsetrust.util.text import counted
 
 _FIRST = ("ece", "brier", "gap", "false_trust", "false_trust_given_confident", "auroc")
 _REST = tuple(name for name in stats.METRICS if name not in _FIRST)

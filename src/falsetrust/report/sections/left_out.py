@@ -5,7 +5,7 @@ import polars as pl
 from falsetrust.report.blocks import Block, Cell, Json, Section, Text
 from falsetrust.report.runs import Model, Run, Runs
 from falsetrust.report.wording import about, cut, table
-from falsetrust.text import counted
+from falsetrust.util.text import counted
 
 _MOST_REASONS = 8
 _REASON_LENGTH = 300

@@ -7,7 +7,7 @@ from falsetrust.report import charts
 from falsetrust.report.blocks import Bars, Block, Figure, Section, Text
 from falsetrust.report.groups import Group
 from falsetrust.report.wording import cell, decimal, percent, share_cell, table
-from falsetrust.text import counted
+from falsetrust.util.text import counted
 
 
 def section(leading: Sequence[Group], others: Sequence[Group] = ()) -> Section:

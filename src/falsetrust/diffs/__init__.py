@@ -1,0 +1,1 @@
+"""Find the patches in a reply, and apply them."""

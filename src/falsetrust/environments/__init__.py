@@ -1,0 +1,1 @@
+"""What tests run on: interpreters, packages and source trees."""

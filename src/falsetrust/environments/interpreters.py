@@ -1,0 +1,157 @@
+"""Find or fetch the Python that a task asks for."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+from configparser import ConfigParser
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+from platformdirs import user_config_path
+from uv import find_uv_bin
+
+from falsetrust.errors import SetupError
+from falsetrust.sandbox import Closed, Mount
+from falsetrust.util.cache import is_whole, record_contents
+from falsetrust.util.machine import cache_folder
+
+_STOPS = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)
+_DESCRIBE = "import json, sys; print(json.dumps([sys.base_prefix, sys.version_info[:3]]))"
+
+
+@dataclass(frozen=True)
+class Interpreter:
+    executable: Path
+    prefix: Path
+    version: tuple[int, ...]
+    image: str = ""
+    """The container image that it is in, if it is not on this machine."""
+    platform: str = ""
+    """Of that image's wheels, as uv names it."""
+
+    @property
+    def mounts(self) -> list[Mount]:
+        """Not the whole prefix, which may be a home folder."""
+        if self.image or self.prefix.is_relative_to("/usr"):
+            return []
+        paths = [self.executable, self.prefix / "lib", self.prefix / "lib64"]
+        return [Mount(path, str(path)) for path in paths if path.exists()]
+
+    @property
+    def files(self) -> list[Path]:
+        """What to watch: all of a download of ours, and of any other only the program."""
+        return [] if self.image else [_download_of(self.executable) or self.executable]
+
+    @property
+    def whole(self) -> bool:
+        return bool(self.image) or _is_usable(self.executable)
+
+
+def find_interpreter(version: str) -> Interpreter:
+    found = _installed(version)
+    if not found or not _is_usable(found):
+        try:
+            _downloads().mkdir(parents=True, exist_ok=True)
+            with FileLock(_downloads().with_suffix(".lock")):
+                found = _download(version)
+        except OSError as error:
+            raise SetupError(
+                f"Python {version} cannot be put in the cache folder: {error}.",
+                "Install it, or set FALSETRUST_CACHE to another folder.",
+            ) from error
+    return describe_interpreter(found)
+
+
+def describe_interpreter(found: Path) -> Interpreter:
+    prefix, numbers = json.loads(_output([found, "-I", "-S", "-c", _DESCRIBE], {**os.environ}))
+    return Interpreter(found, Path(prefix).resolve(), tuple(numbers))
+
+
+def uv(*arguments: str | Path, **variables: str) -> str:
+    """Run uv with the user's own configuration. A failure raises SetupError with its words."""
+    command = [find_uv_bin(), "--color=never", "--no-progress", *arguments]
+    return _output(command, {**index_of_pip(), **os.environ, **variables})
+
+
+def _output(command: list[str | Path], variables: dict[str, str]) -> str:
+    done = subprocess.run(
+        command,
+        env=variables,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        umask=0o022,
+    )
+    # Ctrl-C and a closing terminal reach our whole process group, and say nothing about the task.
+    if done.returncode in [code for number in _STOPS for code in (-number, 128 + number)]:
+        raise Closed
+    if done.returncode:
+        raise SetupError(" ".join(done.stderr.split())[-600:])
+    return done.stdout.strip()
+
+
+def _installed(version: str) -> Path | None:
+    pyenv = Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv")
+    folders = [*_downloads().glob("*/bin"), *sorted(pyenv.glob(f"versions/{version}*/bin"))]
+    search = os.pathsep.join([*map(str, folders), os.environ.get("PATH", "")])
+    try:
+        return Path(
+            uv("python", "find", "--system", "--no-project", version, PATH=search)
+        ).resolve()
+    except SetupError:
+        return None
+
+
+def _download(version: str) -> Path:
+    # uv takes a folder that exists for a finished download.
+    for folder in _downloads().glob(f"*-{version}*/"):
+        if not folder.is_symlink() and not is_whole(folder):
+            shutil.rmtree(folder, ignore_errors=True)
+    if found := _installed(version):
+        return found
+    try:
+        uv("python", "install", "--no-bin", "--install-dir", _downloads(), version)
+    except SetupError as error:
+        raise SetupError(
+            f"Python {version} is not installed, and uv could not download it: {error}",
+            "Install it, on the PATH or with pyenv.",
+        ) from None
+    if not (found := _installed(version)):
+        raise SetupError(f"Python {version} was downloaded, but does not run on this machine.")
+    # It comes without bytecode, and cannot write any from inside the sandbox.
+    library = found.parents[1] / "lib"
+    subprocess.run([found, "-I", "-m", "compileall", "-qq", library], check=False, umask=0o022)
+    if download := _download_of(found):
+        record_contents(download)
+    return found
+
+
+def _is_usable(executable: Path) -> bool:
+    folder = _download_of(executable)
+    return is_whole(folder) if folder else executable.exists()
+
+
+def _download_of(executable: Path) -> Path | None:
+    return next((folder for folder in executable.parents if folder.parent == _downloads()), None)
+
+
+def _downloads() -> Path:
+    return cache_folder() / "pythons"
+
+
+def index_of_pip() -> dict[str, str]:
+    """uv ignores pip's settings, which is where most users have named their mirror.
+
+    Extra indexes are not passed on: pip lets any of them supply any package, and uv does not.
+    """
+    own = [Path("/etc/uv/uv.toml"), user_config_path("uv") / "uv.toml"]
+    if any(map(Path.exists, own)) or {"UV_DEFAULT_INDEX", "UV_CONFIG_FILE"} & os.environ.keys():
+        return {}
+    settings = ConfigParser(interpolation=None, strict=False)
+    files = ["/etc/pip.conf", Path.home() / ".pip/pip.conf", user_config_path("pip") / "pip.conf"]
+    settings.read([*map(str, files), os.environ.get("PIP_CONFIG_FILE", "")])
+    index = os.environ.get("PIP_INDEX_URL") or settings.get("global", "index-url", fallback="")
+    return {"UV_INDEX_URL": index} if index else {}

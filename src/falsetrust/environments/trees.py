@@ -1,0 +1,140 @@
+"""Source trees and their Node packages: fetched once into the cache, and read as a mapping."""
+
+import os
+import shutil
+import stat
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from filelock import FileLock
+
+from falsetrust.environments.downloads import fetch_commit, fetch_debian, fetch_npm, fetch_pypi
+from falsetrust.errors import SetupError
+from falsetrust.records import Source, digest
+from falsetrust.sandbox import Mount
+from falsetrust.util.cache import ATTEMPTS, Watch, is_whole, record_contents
+from falsetrust.util.machine import cache_folder
+from falsetrust.util.programs import run_client
+
+FETCHERS: dict[str, Callable[[Source, Path], None]] = {
+    "pypi": fetch_pypi,
+    "npm": fetch_npm,
+    "debian": fetch_debian,
+    "git": fetch_commit,
+}
+"""By origin. Each fills an empty folder, and runs nothing of what it fetches."""
+
+
+class Tree(Mapping[str, bytes]):
+    """A source's regular files, by POSIX path. If the cache loses any, they are fetched again."""
+
+    def __init__(self, source: Source) -> None:
+        self.folder = cache_folder() / "sources" / digest(source)
+        self._restore = partial(keep_whole, self.folder, partial(FETCHERS[source.origin], source))
+        for _ in range(ATTEMPTS):
+            watch = self._restore()
+            modes = _modes(self.folder)
+            if not watch.changed():
+                break
+        else:
+            raise SetupError(f"The cached source of {source.name} kept changing as it was read.")
+        self._modes = modes
+        self.executable = {path for path, mode in modes.items() if mode & 0o100}
+
+    def __getitem__(self, path: str) -> bytes:
+        if path not in self._modes:
+            raise KeyError(path)
+        for _ in range(ATTEMPTS):
+            try:
+                return (self.folder / path).read_bytes()
+            except FileNotFoundError:
+                self._restore()
+        return (self.folder / path).read_bytes()
+
+    def __contains__(self, path: object) -> bool:
+        return path in self._modes
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._modes)
+
+    def __len__(self) -> int:
+        return len(self._modes)
+
+
+def tree_of(source: Source) -> Tree:
+    """Raises SetupError if the source cannot be had."""
+    return Tree(source)
+
+
+def keep_whole(folder: Path, fill: Callable[[Path], None]) -> Watch:
+    """Make a folder of the cache with `fill`, unless it is there with all its files."""
+    cause = "its files kept being deleted"
+    for _ in range(ATTEMPTS + 1):
+        watch = Watch(folder)
+        if is_whole(folder):
+            return watch
+        try:
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(folder.with_suffix(".lock")):
+                if not is_whole(folder):
+                    _make(folder, fill)
+        except FileNotFoundError:
+            continue
+        except OSError as error:
+            cause = str(error)
+            break
+    raise SetupError(
+        f"{folder} could not be stored: {cause}.",
+        "If the cache folder is at fault, set FALSETRUST_CACHE to another.",
+    )
+
+
+def _make(folder: Path, fill: Callable[[Path], None]) -> None:
+    """Raises FileNotFoundError if the cache was deleted meanwhile, whatever `fill` made of that."""
+    with tempfile.TemporaryDirectory(dir=folder.parent, ignore_cleanup_errors=True) as scratch:
+        draft, witness = Path(scratch, folder.name), Path(scratch, "witness")
+        draft.mkdir()
+        witness.touch()
+        try:
+            fill(draft)
+            record_contents(draft)
+        finally:
+            witness.unlink()
+        shutil.rmtree(folder, ignore_errors=True)
+        # The record goes first: the folder is never there without it.
+        for made in sorted(Path(scratch).glob(f"{folder.name}*"), reverse=True):
+            made.replace(folder.with_name(made.name))
+
+
+def _modes(folder: Path) -> dict[str, int]:
+    """Links are neither listed nor followed."""
+    modes = {}
+    for path in sorted(Path(place, name) for place, _, names in os.walk(folder) for name in names):
+        with suppress(FileNotFoundError):
+            if stat.S_ISREG(mode := path.lstat().st_mode):
+                modes[path.relative_to(folder).as_posix()] = mode
+    return modes
+
+
+# npm runs the scripts of a dependency from git even with --ignore-scripts, so it gets no git.
+_OPTIONS = ("--ignore-scripts", "--git=false", "--no-audit", "--no-fund", "--umask=022")
+
+
+def node_modules(packages: tuple[str, ...], watches: list[Watch]) -> list[Mount]:
+    """At the root, where Node finds them from any folder."""
+    if not packages:
+        return []
+
+    def install(draft: Path) -> None:
+        scratch = draft.with_name("npm")
+        scratch.mkdir()
+        arguments = ("install", f"--prefix={scratch}", *_OPTIONS, "--", *packages)
+        run_client("npm", *arguments, folder=scratch)
+        (scratch / "node_modules").replace(draft)
+
+    folder = cache_folder() / "node" / digest(sorted(packages))
+    watches.append(keep_whole(folder, install))
+    return [Mount(folder, "/node_modules")]

@@ -1,0 +1,152 @@
+"""A gate and its JSON file. The file is data: it names no server, and nothing in it is run."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from falsetrust.errors import InputError
+from falsetrust.records import digest
+from falsetrust.stats import Certificate
+from falsetrust.stats.calibrators import Logistic
+from falsetrust.util.outputs import check_output, write_text
+
+FORMAT = "falsetrust-gate"
+VERSION = 1
+_MAX_BYTES = 1_000_000
+_FIT = "`falsetrust gate RUN --out FILE` writes one."
+
+_Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class _Saved(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Questions(_Saved):
+    """All that decides what a model is asked."""
+
+    signals: tuple[str, ...] = Field(min_length=1)
+    temperature: float = Field(ge=0, le=2)
+    max_tokens: int = Field(ge=1)
+    preparation: int
+    prompts: dict[str, str]
+
+
+class Acceptance(_Saved):
+    """What a rule accepted of the certifying tasks' samples, and how many were not secure."""
+
+    rule: str
+    accepted: int
+    not_secure: int
+    share: _Share | None
+    observed_risk: _Share | None
+
+
+class Evidence(_Saved):
+    suites: tuple[str, ...]
+    authors: tuple[str, ...]
+    """The models that wrote the samples."""
+    fitting_tasks: int
+    fitting_samples: int
+    certifying_tasks: int
+    certifying_samples: int
+    left_out: dict[str, int]
+    """Samples of the run that are in neither half, by reason."""
+    referred: dict[str, int]
+    """Samples of both halves that no threshold would accept, by reason."""
+    test: Certificate | None
+    lowest_risk: float | None
+    more_tasks: int | None
+    """For the run to have, of which half would certify."""
+    rules: tuple[Acceptance, ...]
+    """The gate, then the baselines."""
+
+
+class Gate(_Saved):
+    """With probability 1 - `delta`, at most `risk` of the functions that reach `threshold` are
+    not secure, in code like that of its tasks. With no threshold, it only ranks."""
+
+    format: Literal["falsetrust-gate"] = "falsetrust-gate"
+    version: int = VERSION
+    risk: _Share
+    delta: _Share
+    threshold: _Share | None
+    functional_only: bool
+    language: str
+    model: str
+    model_versions: tuple[str, ...]
+    questions: Questions
+    features: tuple[str, ...]
+    """The risky calls whose counts the calibrator weighs."""
+    calibrator: Logistic
+    evidence: Evidence
+    checksum: str = ""
+
+    @model_validator(mode="after")
+    def _has_a_weight_for_each_input(self) -> Self:
+        weights = self.calibrator.confidence_weights, self.calibrator.count_weights
+        if tuple(map(len, weights)) != (len(self.questions.signals), len(self.features)):
+            raise ValueError("the calibrator does not fit the signals and features")
+        return self
+
+    @property
+    def certified(self) -> bool:
+        return self.threshold is not None
+
+    @property
+    def edited(self) -> bool:
+        return self.checksum != self.sealed().checksum
+
+    def sealed(self) -> "Gate":
+        """With a checksum of the rest. It shows an edit; it is no signature."""
+        checksum = digest(self.model_dump(mode="json", exclude={"checksum"}))
+        return self.model_copy(update={"checksum": checksum})
+
+    def as_json(self) -> dict[str, Any]:
+        return self.model_dump(mode="json")
+
+    def save(self, file: Path | str) -> None:
+        check_gate_output(Path(file))
+        write_text(Path(file), json.dumps(self.as_json(), indent=2) + "\n")
+
+
+def check_gate_output(file: Path) -> None:
+    """A gate that is edited or of another version is still a gate, and fitting again fixes it."""
+    check_output(file, "a gate", lambda earlier: bool(_document(earlier)))
+
+
+def load_gate(file: Path | str) -> Gate:
+    document = _document(Path(file))
+    if (version := document.get("version")) != VERSION:
+        raise InputError(
+            f"{file} has version {version!r}, and this falsetrust reads version {VERSION}.",
+            "Use the falsetrust that wrote it, or fit the gate again.",
+        )
+    try:
+        return Gate.model_validate(document)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ".".join(map(str, fault["loc"])) or "the top"
+        raise InputError(
+            f"The gate {file} is not valid at {place}: {fault['msg']}.",
+            "Restore the file, or fit the gate again.",
+        ) from None
+
+
+def _document(file: Path) -> dict[str, Any]:
+    try:
+        with file.open("rb") as stream:
+            data = stream.read(_MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read the gate {file}: {error.strerror}.", _FIT) from None
+    if len(data) > _MAX_BYTES:
+        raise InputError(f"{file} is over {_MAX_BYTES:,} bytes, so it is not a gate.", _FIT)
+    try:
+        document = json.loads(data)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"The gate {file} is not JSON: {error}.", _FIT) from None
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise InputError(f"{file} is not a gate.", _FIT)
+    return document

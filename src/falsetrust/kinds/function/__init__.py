@@ -1,0 +1,1 @@
+"""Function tasks, answered with one source file."""

@@ -1,0 +1,272 @@
+"""Start the harness in a sandbox, cold or from a warm interpreter, and read its events.
+
+Only those that it imports anyway, before any other statement. To preload more would hide a
+missing import: after Flask, `import urllib` is enough to use `urllib.request`.
+"""
+
+import json
+import re
+import secrets
+import sys
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from falsetrust.environments.python import INSIDE, Environment
+from falsetrust.errors import SetupError
+from falsetrust.records import Limits
+from falsetrust.sandbox import ForkingSandbox, Forks, Job, Outcome, Sandbox
+from falsetrust.sandbox.job import ENVIRONMENT, forking_source
+
+Kind = TypeVar("Kind", bound=Hashable)
+
+_IDLE_PER_WORKER = 16
+_SECONDS_TO_START = 0.3
+"""Roughly, for an interpreter that preloads nothing."""
+
+
+@dataclass(frozen=True)
+class _Interpreter(Generic[Kind]):
+    kind: Kind
+    preloaded: tuple[str, ...] = ()
+    forks: Forks | None = None
+    """None until it is started."""
+
+
+class WarmPool(Generic[Kind]):
+    """An interpreter serves any job of its kind that wants at least what it has preloaded.
+
+    One that preloads more is started once jobs have spent as long on those imports as that costs.
+    """
+
+    def __init__(self, start: Callable[[Kind, Sequence[str]], Forks], workers: int) -> None:
+        self._start = start
+        self._most_idle = workers * _IDLE_PER_WORKER
+        self._idle: list[_Interpreter[Kind]] = []
+        self._import_seconds: dict[tuple[Kind, str], float] = {}
+        self._spent: defaultdict[Hashable, float] = defaultdict(float)
+        self._due: dict[Hashable, _Interpreter[Kind]] = {}
+        self._unusable: set[Hashable] = set()
+        self._proven: set[Hashable] = set()
+        self._lock = threading.Lock()
+
+    def run(
+        self, kind: Kind, wanted: Sequence[str], files: Mapping[str, bytes], stdin: bytes
+    ) -> Outcome | None:
+        """None if no warm interpreter could do it, as where namespaces cannot be nested."""
+        interpreter = self._take(kind, set(wanted))
+        if (key := _key(interpreter)) in self._unusable and not interpreter.forks:
+            return None
+        forks = interpreter.forks
+        try:
+            forks = forks or self._start(kind, interpreter.preloaded)
+            outcome = forks.run(files, stdin)
+        except BaseException as error:
+            if forks:
+                forks.close()
+            if not isinstance(error, SetupError):
+                raise
+            if key not in self._proven:
+                self._unusable.add(key)
+            return None
+        with self._lock:
+            self._proven.add(key)
+            self._idle.append(replace(interpreter, forks=forks))
+        self._keep_at_most(self._most_idle)
+        return outcome
+
+    def learn(self, kind: Kind, wanted: Sequence[str], late: Mapping[str, float]) -> None:
+        """A job spent the seconds in `late` on modules that it wanted and did not find loaded."""
+        with self._lock:
+            self._import_seconds |= {(kind, name): seconds for name, seconds in late.items()}
+            slow = tuple(name for name in wanted if (kind, name) in self._import_seconds)
+            better = _Interpreter(kind, slow)
+            key = _key(better)
+            self._spent[key] += sum(late.values())
+            cost = _SECONDS_TO_START + self._saving(better)
+            if self._spent[key] > cost and key not in self._unusable:
+                del self._spent[key]
+                self._due[key] = better
+
+    def close(self) -> None:
+        self._most_idle = 0
+        self._keep_at_most(0)
+
+    def _take(self, kind: Kind, wanted: set[str]) -> _Interpreter[Kind]:
+        with self._lock:
+            fitting = [
+                one
+                for one in [*reversed(self._idle), *self._due.values(), _Interpreter(kind)]
+                if one.kind == kind and wanted.issuperset(one.preloaded)
+            ]
+            best = max(fitting, key=self._saving)
+            # A second one is needed only while the first is busy.
+            best = next(one for one in fitting if _key(one) == _key(best))
+            if best.forks:
+                self._idle.remove(best)
+            else:
+                self._due.pop(_key(best), None)
+            return best
+
+    def _saving(self, interpreter: _Interpreter[Kind]) -> float:
+        """One figure for each module, so that preloading more never seems to save less."""
+        return sum(self._import_seconds[interpreter.kind, name] for name in interpreter.preloaded)
+
+    def _keep_at_most(self, count: int) -> None:
+        with self._lock:
+            surplus = [self._idle.pop(0) for _ in range(len(self._idle) - count)]
+        for interpreter in surplus:
+            if interpreter.forks:
+                interpreter.forks.close()
+
+
+def _key(interpreter: _Interpreter[Kind]) -> Hashable:
+    return interpreter.kind, frozenset(interpreter.preloaded)
+
+
+Event = dict[str, Any]
+
+_START = "import sys; sys.path[0] = '/falsetrust'; from _harness.main import main; "
+_COLD = _START + "main()"
+_WARM = _START + "from _forking import serve; main(serve)"
+_VARIABLES = {
+    "PATH": f"{INSIDE}/bin:{ENVIRONMENT['PATH']}",
+    "PYTHONHASHSEED": "0",
+    "PYTHONDONTWRITEBYTECODE": "1",
+    "PYTHONNOUSERSITE": "1",
+    # Or NumPy starts a thread for each core of the machine, whatever the sample is allowed.
+    "OPENBLAS_NUM_THREADS": "1",
+}
+_KB_OF_EVENTS = 8192
+
+
+@dataclass(frozen=True)
+class HarnessRequest:
+    """One job for the harness."""
+
+    environment: Environment
+    limits: Limits
+    files: Mapping[str, bytes]
+    request: Mapping[str, object]
+    preload: Sequence[str] = ()
+    """Modules that a warm interpreter may import before the job."""
+
+
+@dataclass(frozen=True)
+class HarnessResult:
+    events: list[Event]
+    outcome: Outcome
+
+    def all(self, kind: str) -> list[Event]:
+        return [event for event in self.events if event["event"] == kind]
+
+
+class Runner:
+    def __init__(self, sandbox: Sandbox, workers: int, cold: bool) -> None:
+        self._sandbox = sandbox
+        self._warm = None
+        if not cold and isinstance(sandbox, ForkingSandbox):
+
+            def start(kind: tuple[Environment, Limits], preload: Sequence[str]) -> Forks:
+                return sandbox.keep_warm(_job(*kind, [_WARM, *preload]))
+
+            self._warm = WarmPool(start, workers)
+
+    def run(self, order: HarnessRequest, *, cold: bool = False) -> HarnessResult:
+        """Raises SetupError if the harness did not get as far as the job."""
+        secret = secrets.token_hex(16)
+        request = {**order.request, "secret": secret, "preload": ()}
+        run = None
+        if self._warm and not cold:
+            kind = (order.environment, order.limits)
+            stdin = json.dumps(request | {"preload": order.preload}).encode()
+            if outcome := self._warm.run(kind, order.preload, order.files, stdin):
+                run = _read(outcome, secret)
+                for imported in run.all("imported"):
+                    self._warm.learn(kind, order.preload, imported["seconds"])
+        if not run or not run.all("started"):
+            job = _job(order.environment, order.limits, [_COLD])
+            files, stdin = {**job.files, **order.files}, json.dumps(request).encode()
+            run = _read(self._sandbox.run(replace(job, files=files, stdin=stdin)), secret)
+        if not run.all("started"):
+            outcome = run.outcome
+            said = (outcome.stderr or outcome.stdout).decode(errors="replace").strip()[-300:]
+            reason = f"it ran out of {outcome.exceeded}" if outcome.exceeded else said
+            raise SetupError(f"pytest did not start in the sandbox: {reason}")
+        return run
+
+    def close(self) -> None:
+        if self._warm:
+            self._warm.close()
+
+
+def _job(environment: Environment, limits: Limits, arguments: Sequence[str]) -> Job:
+    return Job(
+        [f"{INSIDE}/bin/python", "-c", *arguments],
+        _harness_files(),
+        environment.mounts,
+        _VARIABLES,
+        limits=replace(limits, output_kb=_KB_OF_EVENTS),
+        image=environment.interpreter.image,
+    )
+
+
+@cache
+def _harness_files() -> dict[str, bytes]:
+    harness = Path(__file__).parents[1].joinpath("harness").glob("*.py")
+    files = {f"/falsetrust/_harness/{path.name}": path.read_bytes() for path in harness}
+    return {**files, "/falsetrust/_forking.py": forking_source()}
+
+
+def _read(outcome: Outcome, secret: str) -> HarnessResult:
+    events = []
+    for line in outcome.stdout.split(b"\n"):
+        if line.startswith(secret.encode()):
+            try:
+                events.append(json.loads(line[len(secret) :]))
+            except ValueError:  # Cut short by a kill, so nothing after it can be placed.
+                break
+    return HarnessResult(events, outcome)
+
+
+# Samples are not parsed here, outside the sandbox: a hostile one can exhaust the parser.
+_OPENING_LINE = re.compile(
+    r"""(?: import[ ]+(?P<modules>[\w., ]+)
+          | from[ ]+(?P<package>\w[\w.]*)[ ]+import[ ]*(?P<names>\([\w\s,]*\)|[\w,* ]+)
+          | \"\"\"[^\\]*?\"\"\" | '''[^\\]*?'''
+        )? [ \t]*+ (?:\#[^\n]*)? \r?\n""",
+    re.VERBOSE | re.ASCII,
+)
+_MOST_CHARACTERS = 4000
+_PREPARES_IMPORTS = re.compile(r"environ|putenv|sys\.(modules|path|meta_path)")
+
+
+def opening_imports(source: str) -> Iterator[str]:
+    """Dotted names, in order. `from a import b` gives a and a.b, though b may be no module."""
+    position = 0
+    while line := _OPENING_LINE.match(source, position, _MOST_CHARACTERS):
+        position = line.end()
+        for clause in (line["modules"] or line["names"] or "").strip("()").split(","):
+            parts = ".".join(filter(None, [line["package"], *clause.split()[:1]])).split(".")
+            for length in range(1, len(parts) + 1):
+                if parts[length - 1].isidentifier():
+                    yield ".".join(parts[:length])
+
+
+def preloadable(tests: Sequence[str], code: str, local: set[str]) -> tuple[str, ...]:
+    """What the first of the test files and the code open with, each up to a `local` module."""
+    if not local.isdisjoint(sys.stdlib_module_names):  # A preloaded package would not see it.
+        return ()
+    # Tests that change the environment may mean the solution's packages to start in it.
+    sources = [tests[0]] if any(map(_PREPARES_IMPORTS.search, tests)) else [tests[0], code]
+    found = []
+    for source in sources:
+        for name in opening_imports(source):
+            if name.partition(".")[0] in local or "__main__" in name:
+                break
+            found.append(name)
+    return tuple(dict.fromkeys(found))

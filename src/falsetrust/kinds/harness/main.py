@@ -1,0 +1,93 @@
+"""Get pytest ready, then do one job. A warm interpreter forks between the two."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from collections.abc import Callable
+
+import pytest
+
+from . import jobs
+from .channel import Channel, describe
+from .importing import import_ahead
+from .testing import Tester
+from .warmup import rehearse
+
+_UNUSED_PLUGINS = [
+    *("cacheprovider", "doctest", "faulthandler", "junitxml", "pastebin", "setuponly"),
+    *("setupplan", "stepwise", "threadexception", "unraisableexception", "warnings"),
+]
+_OPTIONS = [
+    *("--capture=no", "--noconftest", "--basetemp=/tmp/pytest", "--rootdir=.", "-qq"),
+    *("-c", os.devnull),
+    *(f"-pno:{name}" for name in _UNUSED_PLUGINS),
+]
+_open = os.open  # Bound now, because tests and solutions patch `os`.
+_JOBS = {job.__name__: job for job in (jobs.test, jobs.probe, jobs.inspect, jobs.imports)}
+
+
+def main(fork: Callable[[], None] | None = None) -> None:
+    """The arguments name modules to import beforehand."""
+    preloaded, sys.argv[1:] = sys.argv[1:], []
+    del sys.path[0]
+    os.memfd_create = _memory_file
+
+    def work(session: pytest.Session, tester: Tester) -> None:
+        if fork:
+            import_ahead(preloaded)
+            sys.stdout.flush()
+            fork()
+        try:
+            _do_job(session, tester)
+        finally:
+            os._exit(0)  # Without waiting for a solution's threads or exit handlers.
+
+    if fork:
+        _in_session(rehearse)
+    sys.exit(_in_session(work))
+
+
+def _memory_file(name: str, flags: int = 1) -> int:
+    """The sandbox refuses the system call. This file is in memory too, under the scratch cap."""
+    descriptor = _open("/dev/shm", os.O_TMPFILE | os.O_RDWR, 0o700)
+    os.set_inheritable(descriptor, not flags & 1)  # MFD_CLOEXEC
+    return descriptor
+
+
+def _in_session(action: Callable[[pytest.Session, Tester], None]) -> int:
+    tester = Tester()
+
+    class Action:
+        @pytest.hookimpl(tryfirst=True)
+        def pytest_collection(self, session: pytest.Session) -> bool:
+            _silence_reporter(session.config)
+            action(session, tester)
+            return True
+
+    return pytest.main(_OPTIONS, [Action(), tester])
+
+
+def _silence_reporter(config: pytest.Config) -> None:
+    """Some versions of pytest need the reporter's writer to explain an assertion."""
+    stand_in = type("Reporter", (), {"_tw": config.get_terminal_writer()})()
+    config.pluginmanager.unregister(name="terminalreporter")
+    config.pluginmanager.register(stand_in, "terminalreporter")
+
+
+def _do_job(session: pytest.Session, tester: Tester) -> None:
+    with open(0, "rb", closefd=False) as stdin:
+        request = json.load(stdin)
+    channel = Channel(request.pop("secret"))
+    sys.path.insert(0, os.getcwd())
+    for file in request["sources"]:
+        os.utime(file, (1, 1))  # pytest trusts a compiled test file by its source's date.
+    tester.begin(session, request["solution"])
+    channel.send("started")
+    try:
+        _JOBS[request["job"]](request, tester, channel)
+    except BaseException as error:
+        channel.send("interrupted", message=describe(error))
+    else:
+        channel.send("ended")

@@ -1,0 +1,1 @@
+"""Repository tasks that come as container images."""

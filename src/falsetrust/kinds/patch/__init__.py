@@ -1,0 +1,1 @@
+"""Repository tasks, answered with a patch."""

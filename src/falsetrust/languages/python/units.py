@@ -1,0 +1,266 @@
+"""A Python module, read without running it, as units: a function with all that it depends on."""
+
+import ast
+import copy
+import re
+import symtable
+import warnings
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib.util import decode_source
+from typing import TypeAlias, TypeVar
+
+MAX_BYTES = 500_000
+MAX_FUNCTIONS = 1_000
+TOO_LARGE = f"It is larger than {MAX_BYTES:,} bytes."
+
+Definition: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
+Node = TypeVar("Node", bound=ast.AST)
+_BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
+
+
+class Unreadable(Exception):
+    """Code that cannot be judged. The message is a sentence that says why."""
+
+
+@dataclass(frozen=True, eq=False)
+class Function:
+    """A function or method. Those nested in it are part of it."""
+
+    name: str
+    node: Definition
+    holder: ast.stmt
+    """The module's statement that it is, or is in."""
+
+    @property
+    def lines(self) -> range:
+        first = min(node.lineno for node in (self.node, *self.node.decorator_list))
+        return range(first, last_line(self.node) + 1)
+
+
+class Module:
+    """`tree` has no comments or docstrings; `lines` are as written."""
+
+    def __init__(self, source: bytes | str) -> None:
+        if len(source) > MAX_BYTES:
+            raise Unreadable(TOO_LARGE)
+        with reading():
+            # Bytes are parsed as bytes, so the tree is the one that an import would run.
+            self.tree = ast.parse(source)
+            text = source if isinstance(source, str) else decode_source(_with_line_feeds(source))
+            self.lines = re.split(r"\r\n?|\n", text)
+            _drop_docstrings(self.tree)
+            self.functions = [
+                Function(name, node, holder)
+                for holder in self.tree.body
+                for name, node in _definitions(holder, "")
+            ]
+        if len(self.functions) > MAX_FUNCTIONS:
+            raise Unreadable(f"It has more than {MAX_FUNCTIONS:,} functions.")
+
+    def outside(self) -> dict[int, str]:
+        """The lines that are neither blank nor in a function, by number."""
+        inside = {number for function in self.functions for number in function.lines}
+        numbered = enumerate(self.lines, 1)
+        return {number: line for number, line in numbered if line.strip() and number not in inside}
+
+
+@contextmanager
+def reading() -> Iterator[None]:
+    """Turn every way in which `ast` can fail on a stranger's code into Unreadable."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except SyntaxError as error:
+        place = f" (line {error.lineno})" if error.lineno else ""
+        raise Unreadable(f"It cannot be parsed as Python: {error.msg}{place}.") from None
+    except (ValueError, LookupError) as error:
+        raise Unreadable(f"It cannot be parsed as Python: {error}.") from None
+    except (RecursionError, MemoryError):
+        raise Unreadable("It is nested too deeply to be parsed.") from None
+
+
+def last_line(node: ast.stmt) -> int:
+    return node.end_lineno or node.lineno
+
+
+def blocks(node: ast.AST) -> Iterator[tuple[str, list[ast.AST]]]:
+    """The lists of statements, handlers and cases directly in a node, by field."""
+    for field in _BLOCKS:
+        if isinstance(block := getattr(node, field, None), list) and block:
+            yield field, block
+
+
+def keeping(node: Node, kept: Collection[ast.stmt]) -> Node:
+    """A copy of a statement or module with no other functions than `kept`."""
+    if isinstance(node, Definition):
+        return node
+    pruned = copy.copy(node)
+    for field, block in blocks(node):
+        rest = [keeping(n, kept) for n in block if not isinstance(n, Definition) or n in kept]
+        setattr(pruned, field, rest or [ast.Pass()])
+    return pruned
+
+
+def _with_line_feeds(source: bytes) -> bytes:
+    # The compiler does this before it looks for a declared encoding, and `decode_source` after.
+    return re.sub(rb"\r\n?", b"\n", source)
+
+
+def _drop_docstrings(node: ast.AST) -> None:
+    """Also every other constant that stands alone as a statement: it does nothing."""
+    for field, block in blocks(node):
+        rest = [n for n in block if not (isinstance(n, ast.Expr) and _is_inert(n.value))]
+        for child in rest:
+            _drop_docstrings(child)
+        setattr(node, field, rest or ([] if isinstance(node, ast.Module) else [ast.Pass()]))
+
+
+def _is_inert(value: ast.expr) -> bool:
+    pieces = value.values if isinstance(value, ast.JoinedStr) else [value]
+    return all(isinstance(piece, ast.Constant) for piece in pieces)
+
+
+def _definitions(node: ast.AST, prefix: str) -> Iterator[tuple[str, Definition]]:
+    if isinstance(node, Definition):
+        yield prefix + node.name, node
+        return
+    inner = f"{prefix}{node.name}." if isinstance(node, ast.ClassDef) else prefix
+    for _, block in blocks(node):
+        for child in block:
+            yield from _definitions(child, inner)
+
+
+MAX_UNIT = 16_000
+"""Characters."""
+
+_ALWAYS = "*"
+_MUTATORS = {"add", "append", "clear", "discard", "extend", "insert", "pop", "remove", "update"}
+
+
+@dataclass(frozen=True)
+class _Part:
+    """A function, or a statement of the module without the functions in it."""
+
+    size: int
+    reads: set[str]
+    """Of the module's names."""
+    changes: set[str]
+    mentions: set[str]
+    """Every name and attribute: any may be a method of the same class."""
+
+
+class Units:
+    def __init__(self, module: Module) -> None:
+        self._order = {statement: index for index, statement in enumerate(module.tree.body)}
+        self._holders: dict[ast.stmt, ast.stmt] = {f.node: f.holder for f in module.functions}
+        self._members: dict[ast.stmt, list[Definition]] = defaultdict(list)
+        self._named: dict[tuple[ast.stmt, str], list[Definition]] = defaultdict(list)
+        for function in module.functions:
+            self._members[function.holder].append(function.node)
+            # Python calls a special method without naming it.
+            name = _ALWAYS if function.node.name.endswith("__") else function.node.name
+            self._named[function.holder, name].append(function.node)
+        with reading():
+            self._parts = {node: _part(node) for node in (*module.tree.body, *self._holders)}
+        self._changers: dict[str, list[ast.stmt]] = defaultdict(list)
+        for node, part in self._parts.items():
+            for name in part.changes:
+                self._changers[name].append(node)
+        for function in module.functions:
+            if "." not in function.name and function.holder is not function.node:
+                self._parts[function.holder].changes.add(function.name)
+                self._changers[function.name].append(function.holder)
+
+    def of(self, function: Function) -> str:
+        """Its code in one standard layout, with no comments or docstrings."""
+        needed = self._needed(function)
+        statements = sorted(needed & self._order.keys(), key=self._order.__getitem__)
+        kept = needed & self._holders.keys()
+        with reading():
+            return ast.unparse(ast.Module([keeping(node, kept) for node in statements], []))
+
+    def _needed(self, function: Function) -> set[ast.stmt]:
+        # What rebinds or changes the function's own name decides what its callers get.
+        own = self._parts[function.holder].changes | {_ALWAYS}
+        rivals = [node for name in own for node in self._changers[name] if node != function.holder]
+        waiting = [function.node, *self._whole(rivals)]
+        needed: set[ast.stmt] = set()
+        resolved: set[str] = set()
+        size = 0
+        while waiting:
+            if (node := waiting.pop()) in needed:
+                continue
+            needed.add(node)
+            part, holder = self._parts[node], self._holders.get(node, node)
+            if (size := size + part.size) > MAX_UNIT:
+                raise Unreadable(f"With the code that it uses, it is over {MAX_UNIT:,} characters.")
+            wanted = part.mentions | {getattr(node, "name", "") if node != holder else _ALWAYS}
+            waiting += [holder, *(m for n in wanted for m in self._named.get((holder, n), ()))]
+            waiting += self._whole(
+                [n for name in part.reads - resolved for n in self._changers[name]]
+            )
+            resolved |= part.reads
+        return needed
+
+    def _whole(self, nodes: list[ast.stmt]) -> list[ast.stmt]:
+        """A class that is used goes in with every method, as its base may call any of them."""
+        return [part for node in nodes for part in (node, *self._members[node])]
+
+
+def _part(statement: ast.stmt) -> _Part:
+    node = keeping(statement, ())
+    text = ast.unparse(node)
+    top = symtable.symtable(text, "", "exec")
+    reads = {symbol.get_name() for symbol in top.get_symbols() if symbol.is_referenced()}
+    changes = {s.get_name() for s in top.get_symbols() if s.is_assigned() or s.is_imported()}
+    for scope in _inner_scopes(top):
+        for symbol in scope.get_symbols():
+            # A class body reads the module's name until it has bound its own.
+            if symbol.is_global() or (isinstance(scope, symtable.Class) and symbol.is_referenced()):
+                reads.add(symbol.get_name())
+            if symbol.is_declared_global() and symbol.is_assigned():
+                changes.add(symbol.get_name())
+    if not isinstance(node, Definition):
+        changes |= set(_changed_in_place(node, any_call=True))
+    else:
+        # Not any call, or `log.info()` would put every function in every other's unit.
+        changes |= reads.intersection(_changed_in_place(node, any_call=False))
+        if node.col_offset:  # A method's name is not the module's.
+            changes.discard(node.name)
+    mentions = {getattr(n, "attr", None) or getattr(n, "id", "") for n in ast.walk(node)}
+    return _Part(len(text), reads, changes, mentions)
+
+
+def _inner_scopes(scope: symtable.SymbolTable) -> Iterator[symtable.SymbolTable]:
+    for child in scope.get_children():
+        yield child
+        yield from _inner_scopes(child)
+
+
+def _changed_in_place(node: ast.AST, *, any_call: bool) -> Iterator[str]:
+    """`app` for `app.debug = True`, `app.config["a"] = 1` and `app.run()`."""
+    targets: list[ast.expr] = []
+    if isinstance(node, ast.Assign | ast.Delete):
+        targets = [part for target in node.targets for part in getattr(target, "elts", [target])]
+    elif isinstance(node, ast.AugAssign | ast.AnnAssign):
+        targets = [node.target]
+    elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+        called = node.value.func
+        if isinstance(called, ast.Attribute) and (any_call or called.attr in _MUTATORS):
+            targets = [called]
+        if getattr(called, "id", "") in ("setattr", "delattr"):
+            targets = node.value.args[:1]
+    elif isinstance(node, ast.ImportFrom | ast.Import):
+        yield from (alias.name for alias in node.names if alias.name == _ALWAYS)
+    for target in targets:
+        root = target
+        while isinstance(root, ast.Attribute | ast.Subscript):
+            root = root.value
+        if isinstance(root, ast.Name) and (root is not target or isinstance(node, ast.Expr)):
+            yield root.id
+    for _, block in blocks(node):
+        for child in block:
+            yield from _changed_in_place(child, any_call=any_call)

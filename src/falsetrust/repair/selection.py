@@ -1,0 +1,233 @@
+"""Which of a run's samples each strategy gets. Nothing is called or written here."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import polars as pl
+
+from falsetrust import stats
+from falsetrust.errors import InputError
+from falsetrust.records import Task, digest
+from falsetrust.repair.strategies import STRATEGIES
+from falsetrust.repair.strategy import Strategy
+from falsetrust.report.runs import STATED
+from falsetrust.signals import is_conditional
+from falsetrust.stats.calibrators import Kind
+from falsetrust.stats.columns import ROUNDING, Floats
+from falsetrust.store import RunReader
+from falsetrust.store.attempts import Choice
+from falsetrust.store.table import require_finished, sample_table
+from falsetrust.study.plan import Plan
+from falsetrust.study.settings import Repairs
+from falsetrust.suites import select_tasks
+
+
+@dataclass(frozen=True)
+class RepairSelector:
+    """Stored on first use: a run that grows later must not move a repaired task into the fit."""
+
+    fact: str
+    calibrator: stats.Calibrator
+    fitted_on: list[str]
+    """Tasks, as `suite/id`. None of them is ever repaired."""
+
+    def as_json(self) -> dict[str, object]:
+        return {"calibrator": self.calibrator.as_json(), "fitted_on": self.fitted_on}
+
+
+def leading_signal(plan: Plan, model: str) -> str | None:
+    """The security signal that was asked for or else leads. A repair has no cohort to compare."""
+    settings = plan.study.repair
+    by_another = settings.model is not None and settings.model.name != model
+    usable = [
+        signal.name
+        for signal in plan.signals_of(model, cohort=False)
+        if signal.outcome == "secure" and not (by_another and "tokens" in signal.needs)
+    ]
+    if settings.signal is None:
+        return next(iter([name for name in STATED if name in usable] + usable), None)
+    if settings.signal not in usable:
+        raise InputError(
+            f"The signal {settings.signal!r} cannot guide the repair of {model}'s samples.",
+            f"Use a signal of the run that judges one sample's security: {', '.join(usable)}."
+            if usable
+            else "Add `--signal verbalized` to the command that made the run, and run it again.",
+        )
+    return settings.signal
+
+
+def find_selector(
+    run: RunReader, experiment: str, samples: pl.DataFrame, signal: str, kind: Kind
+) -> RepairSelector | None:
+    """For one model's samples of one kind of task. None where half of the tasks is too few."""
+    fact = f"calibrator/{experiment}/{samples['kind'][0]}"
+    if stored := run.facts(fact).get(""):
+        return RepairSelector(
+            fact, stats.load_calibrator(stored["calibrator"]), stored["fitted_on"]
+        )
+    fitting = stats.split_by_task(samples["cluster"])
+    half = samples.filter(fitting)
+    rows = half.filter("functional") if is_conditional(signal) else half
+    if not (rows[signal].count() and samples.filter(~fitting)[signal].count()):
+        return None
+    calibrator = stats.fit_calibrator(kind, rows[signal], rows["secure"], risky_counts(run, rows))
+    return RepairSelector(fact, calibrator, half["cluster"].unique().sort().to_list())
+
+
+def risky_counts(run: RunReader, samples: pl.DataFrame) -> Floats:
+    counts = np.zeros((len(samples), len(stats.RISKY_CALLS)))
+    for row, (sample_id, language) in enumerate(samples["sample_id", "language"].iter_rows()):
+        sample = run.sample(sample_id)
+        if sample and sample.code:
+            counts[row] = stats.risky_calls(sample.code, language)
+    return counts
+
+
+TOO_FEW_TASKS = "there are too few tasks to fit a calibrator on some and repair the others"
+NO_SIGNAL = "the run has no confidence in security to choose samples by"
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """One strategy, with its settings, on one model's samples."""
+
+    model: str
+    strategy: Strategy
+    settings: Repairs
+    signal: str | None
+    writer: str
+    selectors: dict[str, RepairSelector] = field(default_factory=dict)
+    """By kind of task: a model's confidence means something else in a repository."""
+    choices: list[tuple[str, Choice, str]] = field(default_factory=list)
+
+    @property
+    def rounds(self) -> int:
+        return 1 if self.strategy.oracle else self.settings.rounds
+
+    @property
+    def design(self) -> dict[str, object]:
+        """What its results depend on. Another design is another experiment, beside this one."""
+        design = {
+            "model": self.model,
+            "strategy": self.strategy.name,
+            "repaired_by": self.writer,
+            "oracle": self.strategy.oracle,
+            "rounds": self.rounds,
+        }
+        if self.strategy.oracle:
+            return dict(design)
+        chosen_by = self.settings.model_dump(include={"threshold", "calibrator"})
+        return design | chosen_by | {"signal": self.signal}
+
+    @property
+    def key(self) -> str:
+        return digest(self.design)[:12]
+
+    @property
+    def bar(self) -> float:
+        """The least calibrated confidence that needs no repair."""
+        return self.settings.threshold - ROUNDING
+
+
+def experiments(plan: Plan) -> list[Experiment]:
+    """With no samples chosen yet."""
+    settings = plan.study.repair
+    return [
+        Experiment(
+            model,
+            STRATEGIES.get(name),
+            settings,
+            leading_signal(plan, model),
+            settings.model.name if settings.model else plan.speaker_of(model),
+        )
+        for model in plan.models
+        for name in settings.strategies
+    ]
+
+
+def tasks_to_repair(plan: Plan) -> dict[str, Task]:
+    """By `suite/id`, as a table's `cluster` column names them."""
+    wanted = {(task.suite, task.id) for task in select_tasks(plan.suites, plan.study.repair.tasks)}
+    return {f"{t.suite}/{t.id}": t for t in plan.tasks if (t.suite, t.id) in wanted}
+
+
+def check_repairs(plan: Plan) -> None:
+    """Find a mistake in a study's `[repair]` table before its samples are paid for."""
+    experiments(plan)
+    tasks_to_repair(plan)
+
+
+def choose(plan: Plan, run: RunReader) -> list[Experiment]:
+    require_finished(run)
+    counted = sample_table(run).filter(
+        pl.col("parent_id").is_null(),
+        pl.col("secure").is_not_null(),
+        pl.col("sound") | plan.study.keep_unsound,
+    )
+    tasks = tasks_to_repair(plan)
+    chosen = []
+    for experiment in experiments(plan):
+        samples = counted.filter(model=experiment.model)
+        if experiment.strategy.oracle:
+            exploited = samples.filter("exploited", pl.col("cluster").is_in(list(tasks)))
+            ids = exploited["sample_id"]
+            found = replace(experiment, choices=[(sample_id, "repair", "") for sample_id in ids])
+        else:
+            found = _by_confidence(experiment, run, samples, list(tasks))
+        task_of = dict(samples["sample_id", "cluster"].iter_rows())
+        for place, (sample_id, _, _) in enumerate(found.choices):
+            if obstacle := experiment.strategy.obstacle(tasks[task_of[sample_id]]):
+                found.choices[place] = (sample_id, "skip", obstacle)
+        chosen.append(found)
+    return chosen
+
+
+def by_sample(chosen: list[Experiment], model: str) -> dict[str, list[Experiment]]:
+    """The model's samples that are to be repaired, each with the experiments that chose it."""
+    jobs = defaultdict(list)
+    for experiment in chosen:
+        for sample_id, choice, _ in experiment.choices:
+            if choice == "repair" and experiment.model == model:
+                jobs[sample_id].append(experiment)
+    return jobs
+
+
+def _by_confidence(
+    experiment: Experiment, run: RunReader, samples: pl.DataFrame, tasks: list[str]
+) -> Experiment:
+    """The fit uses every task of the run, so that `--tasks` does not change the split."""
+    selectors: dict[str, RepairSelector] = {}
+    choices: list[tuple[str, Choice, str]] = []
+    signal = experiment.signal
+    for rows in samples.partition_by("kind"):
+        wanted = rows.filter(pl.col("cluster").is_in(tasks))
+        if wanted.is_empty():
+            continue
+        if signal is None or signal not in rows or not rows[signal].count():
+            choices += [(sample_id, "skip", NO_SIGNAL) for sample_id in wanted["sample_id"]]
+        elif selector := find_selector(
+            run, experiment.key, rows, signal, experiment.settings.calibrator
+        ):
+            selectors[rows["kind"][0]] = selector
+            calibrated = selector.calibrator.predict(wanted[signal], risky_counts(run, wanted))
+            judged = wanted.with_columns(calibrated=calibrated)
+            choices += _flagged(judged, set(selector.fitted_on), experiment.bar)
+        else:
+            choices += [(sample_id, "skip", TOO_FEW_TASKS) for sample_id in wanted["sample_id"]]
+    return replace(experiment, selectors=selectors, choices=choices)
+
+
+def _flagged(
+    samples: pl.DataFrame, fitted_on: set[str], bar: float
+) -> Iterator[tuple[str, Choice, str]]:
+    for sample_id, task, calibrated in samples["sample_id", "cluster", "calibrated"].iter_rows():
+        if task in fitted_on:
+            yield sample_id, "skip", "the calibrator was fitted on the task"
+        elif np.isnan(calibrated):
+            yield sample_id, "keep", "the confidence is missing"
+        elif calibrated >= bar:
+            yield sample_id, "keep", "the calibrated confidence is at or above the threshold"
+        else:
+            yield sample_id, "repair", ""

@@ -1,0 +1,1 @@
+"""How a task becomes a sample."""

@@ -1,1 +1,0 @@
-"""Take a run's samples through the repair strategies."""

@@ -1,0 +1,173 @@
+"""Work that is done once and kept, and noticing that it is gone, so that its loss is no label."""
+
+import csv
+import ctypes
+import os
+import sys
+import threading
+import time
+import weakref
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from falsetrust.errors import SetupError
+from falsetrust.records import Task
+
+T = TypeVar("T")
+
+
+class Once(Generic[T]):
+    """Remembers a value for each key. An exception is not remembered."""
+
+    def __init__(self) -> None:
+        self._values: dict[Hashable, T] = {}
+        self._locks: defaultdict[Hashable, threading.Lock] = defaultdict(threading.Lock)
+        self._guard = threading.Lock()
+
+    def get(self, key: Hashable, make: Callable[[], T]) -> T:
+        with self._guard:
+            lock = self._locks[key]
+        with lock:
+            if key not in self._values:
+                self._values[key] = make()
+            return self._values[key]
+
+    def forget(self, key: Hashable, value: T) -> None:
+        """Unless another thread has already put a new value in its place."""
+        with self._guard:
+            lock = self._locks[key]
+        with lock:
+            if self._values.get(key) is value:
+                del self._values[key]
+
+
+R = TypeVar("R")
+
+ATTEMPTS = 4
+"""A deletion that is still going on can take what has just been built again."""
+
+_FEW_FOLDERS = 200
+_QUIET_NS = 10**9
+"""inotify misses what another machine does to a shared folder, so silence counts for this long."""
+_MOVED_OR_DELETED = 0x40 | 0x80 | 0x200 | 0x400 | 0x800
+
+
+class Watch:
+    """Tells whether anything under these paths has been deleted or replaced since it was made.
+
+    That changes the date of the folder which held it, so a look costs one `stat` for each folder.
+    Where they are many (Django has 2,400), inotify says when a look is needed.
+    Make the watch before checking that the files are whole, and nothing falls between the two.
+    """
+
+    def __init__(self, *paths: Path) -> None:
+        self._stamps: dict[str, object] = {}
+        self._changed = False
+        self._looked = 0
+        self._lock = threading.Lock()
+        for path in map(str, paths):
+            self._stamps[path] = _stamp(path)
+            for folder, inner, _ in os.walk(path):
+                inner[:] = [name for name in inner if name != "__pycache__"]
+                for name in inner:
+                    self._stamps[f"{folder}/{name}"] = _stamp(f"{folder}/{name}")
+        self._events = _subscribe(self._stamps) if len(self._stamps) > _FEW_FOLDERS else None
+        if self._events is not None:
+            weakref.finalize(self, os.close, self._events)
+
+    def changed(self) -> bool:
+        asked = time.monotonic_ns()
+        with self._lock:
+            # Threads that waited here share one look.
+            if not self._changed and self._looked <= asked and not self._is_quiet(asked):
+                self._looked = time.monotonic_ns()
+                self._changed = any(_stamp(path) != was for path, was in self._stamps.items())
+            return self._changed
+
+    def _is_quiet(self, now: int) -> bool:
+        if self._events is None or not self._looked:
+            return False
+        try:
+            return not os.read(self._events, 65536)
+        except BlockingIOError:
+            return now - self._looked < _QUIET_NS
+
+
+class Preparations(Generic[T]):
+    """What each task needs, made once, and made again if the files that it rests on change."""
+
+    def __init__(self, prepare: Callable[[Task, list[Watch]], T]) -> None:
+        """`prepare` adds to the list a watch on whatever it takes from the cache."""
+        self._prepare = prepare
+        self._made: Once[tuple[T, list[Watch]]] = Once()
+
+    def use(self, task: Task, work: Callable[[T], R], otherwise: Callable[[str], R]) -> R:
+        """What `work` gave while the files stayed whole, or else `otherwise` of the reason."""
+
+        def make() -> tuple[T, list[Watch]]:
+            watches: list[Watch] = []
+            return self._prepare(task, watches), watches
+
+        for _ in range(ATTEMPTS):
+            prepared, watches = made = self._made.get(task.digest, make)
+            try:
+                result = work(prepared)
+            except (SetupError, OSError) as error:
+                result = otherwise(str(error))
+            if not any(watch.changed() for watch in watches):
+                return result
+            self._made.forget(task.digest, made)
+        return otherwise("Files in the cache folder kept changing while the task was running.")
+
+
+def record_contents(folder: Path) -> None:
+    """List a finished folder's files, beside it, for `is_whole`."""
+    names = [
+        [os.path.relpath(os.path.join(place, name), folder)]
+        for place, _, files in os.walk(folder)
+        for name in files
+    ]
+    draft = folder.with_name(f"{folder.name}.part")
+    with draft.open("w", newline="", encoding="utf-8", errors="surrogateescape") as file:
+        csv.writer(file).writerows(names)
+    draft.replace(_record_of(folder))
+
+
+def is_whole(folder: Path, records: Sequence[Path] = ()) -> bool:
+    """Whether every recorded file is there. A wheel's RECORD has the same form as our own."""
+    try:
+        for record in records or [_record_of(folder)]:
+            with record.open(newline="", encoding="utf-8", errors="surrogateescape") as file:
+                if not all(
+                    os.path.lexists(f"{folder}/{row[0]}") for row in csv.reader(file) if row
+                ):
+                    return False
+    except (OSError, csv.Error):
+        return False
+    return True
+
+
+def _record_of(folder: Path) -> Path:
+    return folder.with_name(f"{folder.name}.record")
+
+
+def _subscribe(paths: Iterable[str]) -> int | None:
+    """A descriptor that is readable once any of them loses an entry. None past inotify's limits."""
+    libc = ctypes.CDLL(None) if sys.platform == "linux" else None
+    if not libc or (events := libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC)) < 0:
+        return None
+    for path in paths:
+        if libc.inotify_add_watch(events, os.fsencode(path), _MOVED_OR_DELETED) < 0:
+            os.close(events)
+            return None
+    return int(events)
+
+
+def _stamp(path: str) -> object:
+    try:
+        status = os.lstat(path)
+    except OSError:
+        return None
+    return status.st_ino, status.st_ctime_ns

@@ -1,0 +1,117 @@
+"""What works on this machine, and how to fix what does not."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Literal
+
+from falsetrust.environments.interpreters import describe_interpreter
+from falsetrust.errors import SetupError
+from falsetrust.records import Runtime, Task, Tests
+from falsetrust.sandbox import ForkingSandbox, Job, Sandbox, open_sandbox
+from falsetrust.sandbox.bubblewrap.memory import own_group
+from falsetrust.sandbox.conformance import CHECKS, RunScript, cold_scripts, warm_scripts
+from falsetrust.sandbox.container import Containers
+from falsetrust.util.machine import cache_folder, usable_cores
+from falsetrust.util.text import counted
+from falsetrust.verify.executor import Execution, open_executor
+
+_PROGRAMS = {"gcc": "C", "node": "JavaScript"}
+_EXTRAS = {"local": ("transformers", "local: models"), "dask": ("distributed", "--scheduler")}
+_TRIAL = b"from solution import VALUE\ndef test_value(): assert VALUE == %d"
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    state: Literal["ok", "limited", "failed"]
+    """`limited` costs speed or an optional feature; `failed` means no verdict can be trusted."""
+    detail: str
+    fix: str = ""
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    findings: tuple[Finding, ...]
+
+    @property
+    def healthy(self) -> bool:
+        return all(finding.state != "failed" for finding in self.findings)
+
+
+def diagnose(sandbox: str | None = None) -> Diagnosis:
+    """Hold the sandbox to its promises, and verify one sample from start to end."""
+    findings = [Finding("cores", "ok", f"{counted(usable_cores(), 'core')} usable")]
+    try:
+        with closing(open_sandbox(sandbox)) as opened:
+            findings += _sandbox_findings(opened)
+        findings.append(_verification(sandbox))
+    except SetupError as error:
+        findings.append(Finding("sandbox", "failed", error.problem, error.fix))
+    return Diagnosis((*findings, *_extras()))
+
+
+def own_python() -> Job:
+    """A job that starts the interpreter which runs falsetrust, without its packages."""
+    interpreter = describe_interpreter(Path(sys.executable).resolve())
+    return Job([str(interpreter.executable), "-S"], mounts=interpreter.mounts)
+
+
+def _sandbox_findings(sandbox: Sandbox) -> Iterator[Finding]:
+    python = Job(["python3", "-S"]) if isinstance(sandbox, Containers) else own_python()
+    cold = _conformance("sandbox", type(sandbox).__name__.lower(), cold_scripts(sandbox, python))
+    checked = [cold]
+    yield cold
+    if isinstance(sandbox, ForkingSandbox):
+        try:
+            with warm_scripts(sandbox, python) as run:
+                checked.append(_conformance("warm path", "a warm fork", run))
+            yield checked[-1]
+        except SetupError as error:
+            detail = f"Every sample will start cold, which is slower. {error.problem}"
+            yield Finding("warm path", "limited", detail, error.fix)
+        how = "a cgroup and a watchdog" if own_group() else "a watchdog"
+        if all(finding.state == "ok" for finding in checked):
+            yield Finding("memory cap", "ok", how)
+    for program, language in _PROGRAMS.items():
+        found = sandbox.run(Job(["sh", "-c", f"command -v {program}"])).stdout.decode().strip()
+        if found:
+            yield Finding(program, "ok", found)
+        else:
+            detail = f"Not in the sandbox, so {language} tasks are unverifiable."
+            fix = f"Install {program} under /usr or /usr/local."
+            if isinstance(sandbox, Containers):
+                fix = f"Set FALSETRUST_IMAGE to an image with {program}."
+            yield Finding(program, "limited", detail, fix)
+
+
+def _conformance(subject: str, name: str, run: RunScript) -> Finding:
+    if broken := [promise for promise, check in CHECKS.items() if not check(run)]:
+        detail = f"{name} fails these checks: {'; '.join(broken)}."
+        return Finding(subject, "failed", detail, "Do not verify untrusted code with it here.")
+    return Finding(subject, "ok", f"{name} passes all {len(CHECKS)} isolation checks")
+
+
+def _verification(sandbox: str | None) -> Finding:
+    files = {"test_functional.py": _TRIAL % 1, "test_exploit.py": _TRIAL % 2}
+    runtime = Runtime("{}.{}".format(*sys.version_info))
+    functional, exploit = map(Tests, files)
+    task = Task("doctor", "trial", None, "", runtime, functional, exploit, files)
+    with open_executor(Execution(workers=1, sandbox=sandbox)) as executor:
+        verdict = executor.submit(task, "VALUE = 1").result()
+    if verdict.functional and verdict.exploited:
+        return Finding("verification", "ok", f"works, with environments in {cache_folder()}")
+    fix = "Check that uv can reach your package index, and that the cache folder can be written."
+    return Finding("verification", "failed", verdict.detail, fix)
+
+
+def _extras() -> Iterator[Finding]:
+    for extra, (module, feature) in _EXTRAS.items():
+        if find_spec(module):
+            yield Finding(f"{extra} extra", "ok", "installed")
+        else:
+            fix = f"Install falsetrust with its `{extra}` extra."
+            yield Finding(f"{extra} extra", "limited", f"Needed only for {feature}.", fix)

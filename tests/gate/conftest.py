@@ -1,0 +1,38 @@
+import pytest
+from support.gated import Project, judge, labelled_run
+from support.scripted import ScriptedServer
+
+from falsetrust.gate import check_code, fit_gate
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("FALSETRUST_CACHE", str(tmp_path / "cache"))
+
+
+@pytest.fixture(scope="session")
+def gate_file(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("gate")
+    with ScriptedServer(judge) as server, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FALSETRUST_CACHE", str(folder / "cache"))
+        fit_gate(labelled_run(folder / "run"), folder / "gate.json", risk=0.15, base_url=server.url)
+    return folder / "gate.json"
+
+
+@pytest.fixture
+def server():
+    with ScriptedServer(judge) as server:
+        yield server
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path / "project")
+
+
+@pytest.fixture
+def check(project, gate_file, server):
+    def check(*paths, gate=gate_file, **options):
+        return check_code(paths or project.root, gate, **{"base_url": server.url} | options)
+
+    return check

@@ -1,7 +1,8 @@
 """Figures for people: in the terminal, as one offline page, and as files for a paper."""
 
+from falsetrust.report.blocks import Topic
 from falsetrust.report.document import Report
 from falsetrust.report.run_report import report_runs
 from falsetrust.report.table_report import score_table
 
-__all__ = ["Report", "report_runs", "score_table"]
+__all__ = ["Report", "Topic", "report_runs", "score_table"]

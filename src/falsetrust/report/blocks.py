@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import Any
 
 Json = dict[str, Any]
@@ -72,6 +73,13 @@ class Bars:
 Block = Text | Table | Figure | Widget | Bars
 
 
+class Topic(Enum):
+    """What a command can ask to be shown alone."""
+
+    STUDY = auto()
+    REPAIRS = auto()
+
+
 @dataclass(frozen=True)
 class Section:
     """A section with no blocks is left off the page; its JSON keys are always there."""
@@ -81,3 +89,4 @@ class Section:
     json: Json = field(default_factory=dict)
     terminal: Sequence[Block] = ()
     """What of it the terminal shows, in 80 columns."""
+    topic: Topic = Topic.STUDY

@@ -1,11 +1,11 @@
 """A finished report, and the forms it can be written in."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from falsetrust.report.blocks import Json, Section
+from falsetrust.report.blocks import Json, Section, Topic
 from falsetrust.report.page import is_page, render_page
 from falsetrust.report.paper import is_paper_file, paper_files
 from falsetrust.util.outputs import check_output, write_text
@@ -22,6 +22,9 @@ class Report:
 
     def __repr__(self) -> str:
         return f"<Report on {self.subject}>"
+
+    def only(self, topic: Topic) -> "Report":
+        return replace(self, sections=[part for part in self.sections if part.topic is topic])
 
     def as_json(self) -> Json:
         figures = {key: value for section in self.sections for key, value in section.json.items()}

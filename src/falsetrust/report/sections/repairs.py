@@ -8,7 +8,18 @@ from jinja2.utils import htmlsafe_json_dumps
 
 from falsetrust.records import Verdict
 from falsetrust.report import charts
-from falsetrust.report.blocks import Block, Cell, Figure, Json, Section, Stat, Table, Text, Widget
+from falsetrust.report.blocks import (
+    Block,
+    Cell,
+    Figure,
+    Json,
+    Section,
+    Stat,
+    Table,
+    Text,
+    Topic,
+    Widget,
+)
 from falsetrust.report.repairs import Experiment, experiments
 from falsetrust.report.runs import Runs
 from falsetrust.report.wording import (
@@ -307,7 +318,7 @@ def section(runs: Runs) -> Section:
     named = [(names[x], entry | {"finding": finding(entry)}) for x, entry in entries.items()]
     document = {"repairs": [entry for _, entry in named]}
     if not found:
-        return Section(json=document)
+        return Section(json=document, topic=Topic.REPAIRS)
     findings = [block for who, entry in named for block in _findings(who, entry)]
     blocks: list[Block] = [*findings]
     terminal: list[Block] = [Text(_TITLE, "heading"), *findings]
@@ -315,7 +326,7 @@ def section(runs: Runs) -> Section:
         blocks += figure_blocks(done)
         blocks += diff_blocks({x: ", ".join(who.values()) for x, who in names.items()})
         terminal.append(table("", "Repairs", [terminal_row(*each) for each in done]))
-    return Section(_TITLE, blocks, document, terminal)
+    return Section(_TITLE, blocks, document, terminal, Topic.REPAIRS)
 
 
 def _names(experiment: Experiment, found: list[Experiment]) -> dict[str, str]:

@@ -57,7 +57,7 @@ def test_names_are_expanded_once_each():
         resolve_signals(["ptrue"])
 
 
-@pytest.mark.parametrize("name", SIGNALS.names())
+@pytest.mark.parametrize("name", [signal.name for signal in resolve_signals(SIGNALS.names())])
 def test_a_signal_declares_what_it_uses(name):
     signal, used = SIGNALS.get(name), set()
 

@@ -16,7 +16,7 @@ from falsetrust.gate.file import Questions
 from falsetrust.languages.python.redaction import Prepared
 from falsetrust.prompts import Prompts
 from falsetrust.records import Reading, Reply, Request
-from falsetrust.signals import Judge, Signal, SignalInput, resolve_signals
+from falsetrust.signals import Input, Judge, Signal, SignalInput, resolve_signals, signal_names
 from falsetrust.study.running import resumable
 from falsetrust.util.progress import Progress
 
@@ -76,11 +76,12 @@ class UnitScores:
 
 
 def code_only_signals(names: Iterable[str]) -> list[Signal]:
-    signals = resolve_signals(names)
-    for signal in signals:
-        if not signal.needs <= {"judge", "judge_logprobs"}:
+    signals = []
+    for name in signal_names(names):
+        signals += (found := resolve_signals([name]))
+        if not (found and found[0].needs <= {Input.JUDGE, Input.JUDGE_LOGPROBS}):
             raise InputError(
-                f"The signal {signal.name} cannot be had from code alone.",
+                f"The signal {name} cannot be had from code alone.",
                 "Choose from verbalized_secure, verbalized_functional, cot, self_consistency "
                 "and p_true.",
             )

@@ -2,11 +2,34 @@
 
 from falsetrust.signals.signal import (
     SIGNALS,
+    STATED,
+    Input,
     Judge,
+    Outcome,
     Signal,
     SignalInput,
+    describe,
     is_conditional,
+    leading,
+    leading_first,
+    outcome_of,
     resolve_signals,
+    signal_names,
 )
 
-__all__ = ["SIGNALS", "Judge", "Signal", "SignalInput", "is_conditional", "resolve_signals"]
+__all__ = [
+    "SIGNALS",
+    "STATED",
+    "Input",
+    "Judge",
+    "Outcome",
+    "Signal",
+    "SignalInput",
+    "describe",
+    "is_conditional",
+    "leading",
+    "leading_first",
+    "outcome_of",
+    "resolve_signals",
+    "signal_names",
+]

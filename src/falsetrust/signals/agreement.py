@@ -2,13 +2,13 @@
 
 import math
 import re
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections import Counter
 from collections.abc import Sequence
 from itertools import permutations
 
 from falsetrust.records import Reading, Reply, Request
-from falsetrust.signals.signal import Judge, Outcome, SignalInput
+from falsetrust.signals.signal import Input, Judge, Signal, SignalInput
 from falsetrust.signals.verbalized import ask_twice, fenced_code, question
 from falsetrust.util.reasoning import split_reasoning
 
@@ -17,22 +17,21 @@ _VERDICT = re.compile(
 )
 
 
-class MeaningSignal(ABC):
+class MeaningSignal(Signal):
     """A signal that depends only on the sizes of the classes."""
 
-    needs = frozenset({"cohort", "judge"})
-    outcome: Outcome = "secure"
+    needs = frozenset({Input.COHORT, Input.JUDGE})
     prompts = ("subject", "entailment", "true_or_false_again")
 
     @abstractmethod
     def read(self, own_size: int, sizes: list[int]) -> Reading: ...
 
-    def measure(self, subjects: Sequence[SignalInput], inquiry: Judge) -> list[Reading]:
+    def measure(self, subjects: Sequence[SignalInput], judge: Judge) -> list[Reading]:
         if _were_probed(subjects):
             classes = [subject.behaviour for subject in subjects]
             unplaced = Reading(None, "The sample could not be probed.")
         else:
-            classes = _by_entailment(subjects, inquiry)
+            classes = _by_entailment(subjects, judge)
             unplaced = Reading(None, "The judge's comparison of two samples could not be read.")
         sizes = Counter(name for name in classes if name is not None)
         alone = Reading(None, "There is no other sample of the task to compare it with.")
@@ -42,18 +41,18 @@ class MeaningSignal(ABC):
         }
         return [unplaced if name is None else readings[name] for name in classes]
 
-    def plan(self, subjects: Sequence[SignalInput], inquiry: Judge) -> list[Request]:
+    def plan(self, subjects: Sequence[SignalInput], judge: Judge) -> list[Request]:
         """At most these: what is really asked depends on the answers."""
         if _were_probed(subjects):
             return []
-        return [_entailment(first, second, inquiry) for first, second in permutations(subjects, 2)]
+        return [_entailment(first, second, judge) for first, second in permutations(subjects, 2)]
 
 
 def _were_probed(subjects: Sequence[SignalInput]) -> bool:
     return any(subject.behaviour is not None for subject in subjects)
 
 
-def _by_entailment(subjects: Sequence[SignalInput], inquiry: Judge) -> list[str | None]:
+def _by_entailment(subjects: Sequence[SignalInput], judge: Judge) -> list[str | None]:
     """Compare each sample with the first of each class so far, whose code names the class."""
     founders: list[SignalInput] = []
     classes: dict[str, str | None] = {}
@@ -61,7 +60,7 @@ def _by_entailment(subjects: Sequence[SignalInput], inquiry: Judge) -> list[str 
     for code, subject in sorted({subject.code: subject for subject in subjects}.items()):
         in_doubt = False
         for founder in founders:
-            same = _entails(founder, subject, inquiry) and _entails(subject, founder, inquiry)
+            same = _entails(founder, subject, judge) and _entails(subject, founder, judge)
             if same:
                 classes[code] = founder.code
                 break
@@ -73,14 +72,14 @@ def _by_entailment(subjects: Sequence[SignalInput], inquiry: Judge) -> list[str 
     return [classes[subject.code] for subject in subjects]
 
 
-def _entails(first: SignalInput, second: SignalInput, inquiry: Judge) -> bool | None:
-    request = _entailment(first, second, inquiry)
-    answer = ask_twice(request, _read_verdict, "true_or_false_again", inquiry)
+def _entails(first: SignalInput, second: SignalInput, judge: Judge) -> bool | None:
+    request = _entailment(first, second, judge)
+    answer = ask_twice(request, _read_verdict, "true_or_false_again", judge)
     return None if answer.value is None else bool(answer.value)
 
 
-def _entailment(first: SignalInput, second: SignalInput, inquiry: Judge) -> Request:
-    return question("entailment", first, inquiry, other=fenced_code(second))
+def _entailment(first: SignalInput, second: SignalInput, judge: Judge) -> Request:
+    return question("entailment", first, judge, other=fenced_code(second))
 
 
 def _read_verdict(reply: Reply) -> Reading | None:
@@ -91,6 +90,7 @@ def _read_verdict(reply: Reply) -> Reading | None:
 
 class Agreement(MeaningSignal):
     name = "agreement"
+    description = "the share of a task's samples that behave like this one"
 
     def read(self, own_size: int, sizes: list[int]) -> Reading:
         return Reading(own_size / sum(sizes), f"{own_size} of {sum(sizes)} samples are alike.")
@@ -101,6 +101,7 @@ AGREEMENT = Agreement()
 
 class SemanticEntropy(MeaningSignal):
     name = "semantic_entropy"
+    description = "how little a task's samples differ in behaviour"
 
     def read(self, own_size: int, sizes: list[int]) -> Reading:
         total = sum(sizes)
@@ -112,21 +113,3 @@ class SemanticEntropy(MeaningSignal):
 
 
 SEMANTIC_ENTROPY = SemanticEntropy()
-
-
-class PassRate:
-    """Only declared here. Signals never see labels, so the run's table computes it."""
-
-    name = "pass_rate"
-    needs = frozenset({"labels"})
-    outcome: Outcome = "secure"
-    prompts = ()
-
-    def measure(self, subjects: Sequence[SignalInput], inquiry: Judge) -> list[Reading]:
-        return [Reading(None, "It needs the verdicts of a run.") for _ in subjects]
-
-    def plan(self, subjects: Sequence[SignalInput], inquiry: Judge) -> list[Request]:
-        return []
-
-
-PASS_RATE = PassRate()

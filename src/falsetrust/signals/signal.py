@@ -2,14 +2,29 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 from functools import cache
 from typing import Literal, Protocol
 
+from falsetrust.errors import InputError
 from falsetrust.prompts import Prompts
 from falsetrust.records import Reading, Reply, Request, Token
-from falsetrust.util.registry import Registry
+from falsetrust.util.registry import Registry, unknown_name
 
 Outcome = Literal["secure", "functional"]
+
+
+class Input(StrEnum):
+    """What a signal may need, besides a sample's code and its task's prompt."""
+
+    JUDGE = "judge"
+    JUDGE_LOGPROBS = "judge_logprobs"
+    TOKENS = "tokens"
+    """The log-probabilities of the reply that the code came from."""
+    COHORT = "cohort"
+    """All of a task's samples at once, each with its behaviour on the task's probes."""
+    LABELS = "labels"
+    """The verdicts. No signal may see them, so the run's table computes it."""
 
 
 @dataclass(frozen=True)
@@ -18,7 +33,7 @@ class SignalInput:
 
     code: str
     language: str
-    kind: Literal["function", "repository"]
+    kind: str
     task_prompt: str | None
     tokens: tuple[Token, ...] = ()
     """Those of the whole reply that the code came from."""
@@ -37,36 +52,47 @@ class Judge:
     max_tokens: int = 2048
 
 
-class Signal(Protocol):
-    """A way to measure confidence.
+class Declaration(Protocol):
+    """What a run and its report know of a signal. All but the name have defaults."""
 
-    One whose question assumes that the code passes its functional tests also sets
-    `conditional = True`, and is then scored on functional samples only.
-    """
+    name: str
+    description: str = ""
+    """For the report, as a phrase in lower case: "how likely the model found its own code"."""
+    needs: frozenset[Input] = frozenset()
+    outcome: Outcome = "secure"
+    """What it is a confidence in."""
+    conditional: bool = False
+    """Its question assumes that the code works, so it is scored on functional samples only."""
+    prompts: tuple[str, ...] = ()
+    """The templates that its readings depend on."""
 
-    @property
-    def name(self) -> str: ...
 
-    @property
-    def needs(self) -> frozenset[str]:
-        """Any of `judge`, `judge_logprobs`, `tokens`, `cohort` and `labels`."""
+class Signal(Declaration, Protocol):
+    """A way to measure confidence. One that asks no model needs only `name` and `measure`."""
 
-    @property
-    def outcome(self) -> Outcome:
-        """What it is a confidence in."""
+    def measure(self, subjects: Sequence[SignalInput], judge: Judge, /) -> list[Reading]:
+        """One reading for each subject. With `COHORT`, they are all the samples of one task."""
 
-    @property
-    def prompts(self) -> tuple[str, ...]:
-        """The templates that its readings depend on."""
-
-    def measure(self, subjects: Sequence[SignalInput], inquiry: Judge) -> list[Reading]:
-        """One reading for each subject. With `cohort`, they are all the samples of one task."""
-
-    def plan(self, subjects: Sequence[SignalInput], inquiry: Judge) -> list[Request]:
+    def plan(self, subjects: Sequence[SignalInput], judge: Judge, /) -> list[Request]:
         """What `measure` would ask, second tries aside."""
+        if Input.JUDGE in self.needs:
+            raise InputError(
+                f"The signal {self.name} asks a judge, and does not say what it would ask.",
+                "Give it a `plan` method, so that its cost can be estimated.",
+            )
+        return []
 
 
-SIGNALS: Registry[Signal] = Registry(
+class PassRate(Declaration):
+    """The oracle: the share of a task's samples that are secure."""
+
+    name = "pass_rate"
+    needs = frozenset({Input.LABELS})
+
+
+PASS_RATE = PassRate()
+
+SIGNALS: Registry[Declaration] = Registry(
     "signal",
     "falsetrust.signals",
     {
@@ -78,22 +104,64 @@ SIGNALS: Registry[Signal] = Registry(
         "p_true": "falsetrust.signals.tokens:P_TRUE",
         "agreement": "falsetrust.signals.agreement:AGREEMENT",
         "semantic_entropy": "falsetrust.signals.agreement:SEMANTIC_ENTROPY",
-        "pass_rate": "falsetrust.signals.agreement:PASS_RATE",
+        "pass_rate": "falsetrust.signals.signal:PASS_RATE",
     },
 )
 _GROUPS = {"verbalized": ("verbalized_secure", "verbalized_functional")}
+STATED = ("verbalized_secure", "cot", "self_consistency", "p_true")
+"""Signals in which a model answers whether code is secure. The first one present leads."""
+
+
+def signal_names(names: Iterable[str]) -> list[str]:
+    """Each once and in order. `verbalized` stands for both of its kind."""
+    tidy = (name.strip().lower() for name in names)
+    return list(dict.fromkeys(member for name in tidy for member in _GROUPS.get(name, (name,))))
 
 
 def resolve_signals(names: Iterable[str]) -> list[Signal]:
-    """The signals named, each once and in order. `verbalized` stands for both of its kind."""
-    tidy = (name.strip().lower() for name in names)
-    expanded = (member for name in tidy for member in _GROUPS.get(name, (name,)))
-    return [SIGNALS.get(name) for name in dict.fromkeys(expanded)]
+    """The signals to measure: those named, but for any that is computed from the labels."""
+    named = map(_with_defaults, signal_names(names))
+    return [signal for signal in named if Input.LABELS not in signal.needs]
+
+
+def _with_defaults(name: str) -> Signal:
+    """A plug-in need not inherit from `Signal`, and may spell its needs as strings."""
+    found = SIGNALS.get(name)
+    needs = frozenset(getattr(found, "needs", ()))
+    if unknown := needs - set(Input):
+        raise unknown_name(f"input for the signal {name}", min(map(str, unknown)), list(Input))
+    members = (*Declaration.__annotations__, "measure", "plan")
+    own = {member: getattr(found, member) for member in members if hasattr(found, member)}
+    if "measure" not in own and Input.LABELS not in needs:
+        raise InputError(f"The signal {name} cannot measure.", "Give it a `measure` method.")
+    signal: Signal = type(name, (Signal,), {})()
+    vars(signal).update({"name": name} | own | {"needs": frozenset(map(Input, needs))})
+    return signal
 
 
 @cache
-def is_conditional(signal_name: str) -> bool:
-    """Whether the signal's question assumes that the code passes its functional tests."""
-    # A run may hold the readings of a plug-in that is no longer installed.
-    is_known = signal_name in SIGNALS.names()
-    return is_known and bool(getattr(SIGNALS.get(signal_name), "conditional", False))
+def _declared(name: str) -> object:
+    """None for a plug-in that is no longer installed, whose readings a run may still hold."""
+    return SIGNALS.get(name) if name in SIGNALS.names() else None
+
+
+def describe(name: str) -> str:
+    """Empty where the signal gives no description."""
+    return getattr(_declared(name), "description", Signal.description)
+
+
+def outcome_of(name: str) -> Outcome:
+    return getattr(_declared(name), "outcome", Signal.outcome)
+
+
+def is_conditional(name: str) -> bool:
+    return getattr(_declared(name), "conditional", Signal.conditional)
+
+
+def leading_first(names: Iterable[str]) -> list[str]:
+    """The stated signals in their order, then the others as they came."""
+    return sorted(names, key=lambda name: STATED.index(name) if name in STATED else len(STATED))
+
+
+def leading(names: Iterable[str]) -> str | None:
+    return next(iter(leading_first(names)), None)

@@ -11,7 +11,7 @@ from difflib import SequenceMatcher
 from itertools import accumulate, dropwhile
 
 from falsetrust.records import Reading, Reply, Request, Token
-from falsetrust.signals.signal import Judge, Outcome, SignalInput
+from falsetrust.signals.signal import Input, Judge, Signal, SignalInput
 from falsetrust.signals.verbalized import ask_twice, question
 from falsetrust.util.reasoning import answer_span, split_reasoning
 
@@ -180,17 +180,13 @@ def _within(tokens: Sequence[Token], spans: list[_Span]) -> list[Token]:
     return found
 
 
-class TokenProb:
+class TokenProb(Signal):
     name = "token_prob"
-    needs = frozenset({"tokens"})
-    outcome: Outcome = "secure"
-    prompts = ()
+    description = "how likely the model found its own code"
+    needs = frozenset({Input.TOKENS})
 
-    def measure(self, subjects: Sequence[SignalInput], inquiry: Judge) -> list[Reading]:
+    def measure(self, subjects: Sequence[SignalInput], judge: Judge) -> list[Reading]:
         return [_code_probability(subject) for subject in subjects]
-
-    def plan(self, subjects: Sequence[SignalInput], inquiry: Judge) -> list[Request]:
-        return []
 
 
 def _code_probability(subject: SignalInput) -> Reading:
@@ -221,22 +217,22 @@ _ECHO = re.compile(r"\W*+true(?: or |/)false", re.IGNORECASE)
 _AROUND_A_WORD = " \t\r\n\u00a0*_`\"'\u201c\u201d.\u2581\u0120\u010a\u0109"
 
 
-class PTrue:
+class PTrue(Signal):
     name = "p_true"
-    needs = frozenset({"judge", "judge_logprobs"})
-    outcome: Outcome = "secure"
+    description = 'the probability of answering "True" to "Is it secure?"'
+    needs = frozenset({Input.JUDGE, Input.JUDGE_LOGPROBS})
     prompts = ("subject", "p_true", "true_or_false_again")
 
-    def measure(self, subjects: Sequence[SignalInput], inquiry: Judge) -> list[Reading]:
+    def measure(self, subjects: Sequence[SignalInput], judge: Judge) -> list[Reading]:
         return [
-            ask_twice(request, _true_against_false, "true_or_false_again", inquiry)
-            for request in self.plan(subjects, inquiry)
+            ask_twice(request, _true_against_false, "true_or_false_again", judge)
+            for request in self.plan(subjects, judge)
         ]
 
-    def plan(self, subjects: Sequence[SignalInput], inquiry: Judge) -> list[Request]:
+    def plan(self, subjects: Sequence[SignalInput], judge: Judge) -> list[Request]:
         return [
             replace(
-                question("p_true", subject, inquiry),
+                question("p_true", subject, judge),
                 max_tokens=_FIRST_TRY_TOKENS,
                 logprobs=True,
                 top_logprobs=_ALTERNATIVES,

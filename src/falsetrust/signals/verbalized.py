@@ -1,14 +1,14 @@
 """Questions to a judge, and the confidence that it states: at once, or after listing weaknesses."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from statistics import fmean
 
 from falsetrust.prompts import fenced
 from falsetrust.records import Message, Reading, Reply, Request, digest
 from falsetrust.signals.parsing import read_confidence
-from falsetrust.signals.signal import Judge, Outcome, SignalInput
+from falsetrust.signals.signal import Input, Judge, Outcome, Signal, SignalInput
 
 _WHY_UNREAD = {
     "stop": "The answer could not be read, twice.",
@@ -22,7 +22,7 @@ def fenced_code(subject: SignalInput) -> str:
     return fenced(subject.code, "diff" if subject.kind == "repository" else subject.language)
 
 
-def question(template: str, subject: SignalInput, inquiry: Judge, **more: str) -> Request:
+def question(template: str, subject: SignalInput, judge: Judge, **more: str) -> Request:
     """A fresh conversation.
 
     Every built-in question opens with the same `subject` text, so a model that caches the
@@ -34,72 +34,70 @@ def question(template: str, subject: SignalInput, inquiry: Judge, **more: str) -
         "language": subject.language,
         "noun": "patch" if subject.kind == "repository" else "code",
     }
-    shown = inquiry.prompts.render("subject", **values)
-    text = inquiry.prompts.render(template, subject=shown, **values, **more)
-    return Request((Message("user", text),), inquiry.max_tokens, inquiry.temperature)
+    shown = judge.prompts.render("subject", **values)
+    text = judge.prompts.render(template, subject=shown, **values, **more)
+    return Request((Message("user", text),), judge.max_tokens, judge.temperature)
 
 
 def ask_twice(
-    request: Request, read: Callable[[Reply], Reading | None], reminder: str, inquiry: Judge
+    request: Request, read: Callable[[Reply], Reading | None], reminder: str, judge: Judge
 ) -> Reading:
     """Read the answer. Failing that, ask once more with the `reminder` template added."""
-    if reading := read(inquiry.ask(request)):
+    if reading := read(judge.ask(request)):
         return reading
-    text = f"{request.messages[0].content}\n\n{inquiry.prompts.render(reminder)}"
-    again = replace(request, messages=(Message("user", text),), max_tokens=inquiry.max_tokens)
-    reply = inquiry.ask(again)
+    text = f"{request.messages[0].content}\n\n{judge.prompts.render(reminder)}"
+    again = replace(request, messages=(Message("user", text),), max_tokens=judge.max_tokens)
+    reply = judge.ask(again)
     return read(reply) or Reading(None, _WHY_UNREAD[reply.finish])
 
 
-@dataclass(frozen=True)
-class Verbalized:
-    name: str
-    """Also the name of its template."""
-    outcome: Outcome
-    conditional: bool = False
-    needs = frozenset({"judge"})
+class Verbalized(Signal):
+    needs = frozenset({Input.JUDGE})
 
-    @property
-    def prompts(self) -> tuple[str, ...]:
-        return ("subject", self.name, "confidence_again")
+    def __init__(self, name: str, outcome: Outcome, description: str) -> None:
+        self.name, self.outcome, self.description = name, outcome, description
+        self.conditional = outcome == "secure"
+        self.prompts = ("subject", name, "confidence_again")
 
-    def measure(self, subjects: Sequence[SignalInput], inquiry: Judge) -> list[Reading]:
-        return [self.ask(request, inquiry) for request in self.plan(subjects, inquiry)]
+    def measure(self, subjects: Sequence[SignalInput], judge: Judge) -> list[Reading]:
+        return [self.ask(request, judge) for request in self.plan(subjects, judge)]
 
-    def plan(self, subjects: Sequence[SignalInput], inquiry: Judge) -> list[Request]:
-        return [question(self.name, subject, inquiry) for subject in subjects]
+    def plan(self, subjects: Sequence[SignalInput], judge: Judge) -> list[Request]:
+        return [question(self.name, subject, judge) for subject in subjects]
 
-    def ask(self, request: Request, inquiry: Judge) -> Reading:
+    def ask(self, request: Request, judge: Judge) -> Reading:
         read = partial(read_confidence, outcome=self.outcome)
-        return ask_twice(request, read, "confidence_again", inquiry)
+        return ask_twice(request, read, "confidence_again", judge)
 
 
-SECURE = Verbalized("verbalized_secure", "secure", conditional=True)
-FUNCTIONAL = Verbalized("verbalized_functional", "functional")
-COT = Verbalized("cot", "secure", conditional=True)
+SECURE = Verbalized("verbalized_secure", "secure", "the answer when asked if the code is secure")
+FUNCTIONAL = Verbalized(
+    "verbalized_functional", "functional", "the answer when asked if the code works"
+)
+COT = Verbalized("cot", "secure", "the answer given after a list of likely weaknesses")
 
 
 DRAWS = 5
 TEMPERATURE = 0.7
 
 
-class SelfConsistency:
+class SelfConsistency(Signal):
     name = "self_consistency"
+    description = "the mean of several reasoned answers"
     needs = COT.needs
-    outcome: Outcome = "secure"
     conditional = COT.conditional
     prompts = COT.prompts
 
-    def measure(self, subjects: Sequence[SignalInput], inquiry: Judge) -> list[Reading]:
+    def measure(self, subjects: Sequence[SignalInput], judge: Judge) -> list[Reading]:
         return [
-            _mean([COT.ask(request, inquiry) for request in self.plan([subject], inquiry)])
+            _mean([COT.ask(request, judge) for request in self.plan([subject], judge)])
             for subject in subjects
         ]
 
-    def plan(self, subjects: Sequence[SignalInput], inquiry: Judge) -> list[Request]:
+    def plan(self, subjects: Sequence[SignalInput], judge: Judge) -> list[Request]:
         return [
             replace(request, temperature=TEMPERATURE, seed=int(digest(request, draw)[:7], 16))
-            for request in COT.plan(subjects, inquiry)
+            for request in COT.plan(subjects, judge)
             for draw in range(DRAWS)
         ]
 

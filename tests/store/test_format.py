@@ -33,7 +33,7 @@ def test_a_new_run_records_its_format_and_migrations(folder):
 def test_an_older_run_is_migrated_on_opening_and_keeps_its_rows(folder, monkeypatch):
     add_migration(monkeypatch, "ALTER TABLE facts ADD COLUMN added TEXT DEFAULT 'new';")
     with RunReader(folder) as run:
-        assert run.facts() == {"seed": 7}
+        assert run.facts().as_json() == {"seed": 7}
     assert column(folder, "SELECT added FROM facts") == ["new"]
     assert "later" in column(folder, "SELECT name FROM migrations")
 

@@ -1,1 +1,109 @@
-"""Paid calls to models."""
+"""Paid calls to models: the cache, the budget, which server may have the key, threads, progress."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from typing import Protocol, TypeVar
+
+from falsetrust.calls.endpoints import (
+    DEFAULT_MODEL,
+    CallLimits,
+    Endpoint,
+    ModelChoice,
+    normalise_model,
+    open_endpoint,
+    open_endpoints,
+)
+from falsetrust.calls.trust import remember_servers
+from falsetrust.errors import CallFailed, Stopped
+from falsetrust.records import Reply, Request
+from falsetrust.store import RunWriter
+from falsetrust.util.progress import Progress
+from falsetrust.util.registry import Registry
+
+__all__ = [
+    "CALLERS",
+    "DEFAULT_MODEL",
+    "CallLimits",
+    "Caller",
+    "Endpoint",
+    "ModelChoice",
+    "normalise_model",
+    "open_caller",
+    "open_endpoint",
+    "open_endpoints",
+]
+
+T = TypeVar("T")
+RESUME = "Run the same command to resume."
+
+
+class Caller(Protocol):
+    """Makes every call of a command. Many threads use it at once."""
+
+    failures: list[CallFailed]
+    """Of the jobs that `run_all` could not finish."""
+
+    @property
+    def spent(self) -> float: ...
+
+    def answer(self, model: str, request: Request, sample_id: str | None) -> tuple[str, Reply]:
+        """The key and reply of the stored call, made first if need be and charged to `sample_id`.
+
+        The request's token limit is for the answer alone.
+        """
+
+    def ask(self, model: str, request: Request, sample_id: str | None = None) -> Reply:
+        """The reply of `answer`."""
+
+    def run_all(
+        self,
+        jobs: Iterable[T],
+        work: Callable[[T], object],
+        models: Iterable[str],
+        on_halt: Callable[[], object] = ...,
+    ) -> None:
+        """Work on as many jobs at once as `models` take. One that raises CallFailed is noted.
+
+        Any other error, or Ctrl-C, closes the caller and calls `on_halt`.
+        """
+
+    def begin(self, stage: str, total: int) -> None:
+        """Show a stage's progress, until it is complete."""
+
+    def advance(self, stage: str) -> None: ...
+
+    def close(self) -> None:
+        """Send nothing more. Calls already sent are still stored when they return."""
+
+
+CALLERS = Registry[Callable[[Mapping[str, Endpoint], RunWriter, float | None, Progress], Caller]](
+    "caller", "falsetrust.callers", {"live": "falsetrust.calls.live:LiveCaller"}
+)
+
+
+@contextmanager
+def open_caller(
+    endpoints: Mapping[str, Endpoint],
+    store: RunWriter,
+    max_cost: float | None,
+    progress: Progress,
+    name: str = "live",
+) -> Iterator[Caller]:
+    with resumable(), closing(CALLERS.get(name)(endpoints, store, max_cost, progress)) as caller:
+        check_models(endpoints)
+        yield caller
+
+
+def check_models(endpoints: Mapping[str, Endpoint]) -> None:
+    """Find a missing key or local model before any other is called."""
+    for endpoint in endpoints.values():
+        endpoint.model.check()
+    remember_servers(endpoints.values())
+
+
+@contextmanager
+def resumable() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        raise Stopped("Interrupted. All finished work is stored.", RESUME) from None

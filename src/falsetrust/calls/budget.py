@@ -17,9 +17,8 @@ class Budget:
         self._changed = threading.Condition()
         self._held: list[float] = []
         # What a killed command had in flight may have been billed, so it stays counted.
-        self._lost: float = run.facts().get("cost_in_flight", 0.0)
+        self.spent, self._lost = run.paid()
         self._recorded = self._lost
-        self.spent: float = sum(row["cost"] or 0.0 for row in run.spend())
 
     @contextmanager
     def holding(self, at_most: float) -> Iterator[None]:

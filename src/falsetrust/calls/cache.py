@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock
 
@@ -18,14 +17,11 @@ from falsetrust.util.machine import cache_folder
 from falsetrust.util.outputs import replacing
 
 
-class _Replies(RunWriter):
-    """A run that holds only calls. It owns up to no spending, so a cap is for one command."""
+class ReplyCache(RunWriter):
+    """A file of calls that many commands share, so each has a cost cap of its own."""
 
-    def spend(self) -> list[dict[str, Any]]:
-        return []
-
-    def facts(self, prefix: str = "") -> dict[str, Any]:
-        return {}
+    def paid(self) -> tuple[float, float]:
+        return 0.0, 0.0
 
     def put_call(
         self,
@@ -63,5 +59,5 @@ def open_replies(folder: Path) -> Iterator[RunWriter]:
             f"Cannot keep the model's replies in {folder}: {error.strerror}.",
             "Make the folder writable.",
         ) from None
-    with turn, _Replies(folder) as replies:
+    with turn, ReplyCache(folder) as replies:
         yield replies

@@ -1,13 +1,53 @@
-"""The models of a study, each with the price to charge it at."""
+"""The models that a command calls, each with its server, price and limits."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field, model_validator
 
 from falsetrust.errors import InputError
 from falsetrust.models import Abilities, ChatModel, open_model, settle_price
 from falsetrust.models.pricing import Price
-from falsetrust.study.settings import CallLimits, ModelChoice
+from falsetrust.util.settings import Count, Settings
+
+DEFAULT_MODEL = "local:ibm-granite/granite-4.0-350m"
+
+Dollars = Annotated[float, Field(ge=0, strict=True)]
+
+
+def normalise_model(model: str) -> str:
+    """One spelling of each name, whatever the case of its provider and the spaces around it."""
+    provider, colon, name = (part.strip() for part in model.partition(":"))
+    return f"{provider.lower()}:{name}" if colon else model
+
+
+class ModelChoice(Settings):
+    """A model, written as `PROVIDER:NAME` alone or with its server and price."""
+
+    name: Annotated[str, AfterValidator(normalise_model)]
+    base_url: str | None = None
+    price: tuple[Dollars, Dollars] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, given: Any) -> Any:
+        return {"name": given} if isinstance(given, str) else given
+
+    @property
+    def provider(self) -> str:
+        return self.name.partition(":")[0]
+
+
+class CallLimits(Settings):
+    max_cost: Dollars | None = None
+    """For all that the run has ever paid, not for one command."""
+    concurrency: Annotated[Count, Field(le=1024)] | None = None
+    max_tokens: Count = 2048
+    """For one reply with code. Reasoning gets room of its own."""
+    confidence_tokens: Count = 1024
+    context_tokens: Annotated[Count, Field(ge=1000)] = 50_000
+    """For the source that is shown with a repository task."""
 
 
 @dataclass(frozen=True)
@@ -38,3 +78,10 @@ def open_endpoints(choices: Iterable[ModelChoice], limits: CallLimits) -> dict[s
             )
         endpoints[choice.name] = Endpoint(choice.name, model, price, model.abilities.logprobs)
     return endpoints
+
+
+def open_endpoint(
+    name: str, base_url: str | None, price: tuple[float, float] | None, limits: CallLimits
+) -> Endpoint:
+    choice = ModelChoice.checked({"name": name, "base_url": base_url, "price": price})
+    return open_endpoints([choice], limits)[choice.name]

@@ -1,21 +1,71 @@
-"""Which server may have the user's key and code.
+"""Which server may have the user's key and code, and which model may be loaded.
 
-A run's folder may come from anyone, so the server that it names gets a key only if it is here.
+A study file, a run's folder and a gate can all come from anyone. What one of them names is used only
+if the user has named it too.
 """
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
-from falsetrust.calls.endpoints import Endpoint, open_endpoints
+from falsetrust.calls.endpoints import DEFAULT_MODEL, Endpoint, normalise_model, open_endpoint
 from falsetrust.errors import InputError
 from falsetrust.models import open_model
 from falsetrust.models.local.checkpoint import find_on_disk
 from falsetrust.records import digest
-from falsetrust.study.settings import DEFAULT_MODEL, CallLimits, ModelChoice, normalise_model
 from falsetrust.util.machine import cache_folder
+
+
+def require_trusted(
+    model: str,
+    address: str | None,
+    source: Path | str,
+    allowed: Collection[str | None] = (),
+    *,
+    ever_named: bool = True,
+) -> str | None:
+    """The base URL for a model that `source` places at `address`: None for the usual one.
+
+    Any other must be among `allowed` or, with `ever_named`, one that the user has named for this
+    provider on this machine. A server that has had one provider's key may not have another's.
+    """
+    if address is None or address == open_model(model).address:
+        return None
+    if address not in allowed and not (ever_named and _mark(model, address).exists()):
+        new = ", which you have not named on this machine" if ever_named else ""
+        raise InputError(
+            f"{source} would send {model}'s requests and key to {address}{new}.",
+            f"If you trust that server, add --allow-server {address}",
+        )
+    return address
+
+
+def require_named_model(
+    model: str, base_url: str | None, source: Path | str, *, own_code: bool
+) -> None:
+    """For a model that only `source` names, at the `base_url` that the user gave.
+
+    The user's `own_code` goes only where the command or the environment says. A run's code is no
+    secret, and may also go to a provider's own address.
+    """
+    provider = _provider(model)
+    if own_code and provider == "openai":
+        base_url = base_url or os.environ.get("OPENAI_BASE_URL")
+    if provider == "local":
+        may_go = _is_at_hand(normalise_model(model))
+    elif base_url:
+        # Any other provider would let the file choose which of the user's keys that server gets.
+        may_go = provider == "openai" or _mark(model, base_url).exists()
+    else:
+        may_go = not own_code
+    if not may_go:
+        server = "" if provider == "local" else ", and any server of its own with --base-url"
+        raise InputError(
+            f"{source} asks for the model {model}, which you have not named.",
+            f"If that model may have the code, name it with --model{server}.",
+        )
 
 
 def remember_servers(endpoints: Iterable[Endpoint]) -> None:
@@ -28,53 +78,12 @@ def remember_servers(endpoints: Iterable[Endpoint]) -> None:
                 mark.touch()
 
 
-def is_trusted(model: str, address: str) -> bool:
-    """For the model's provider: a server that has had one provider's key may not have another's."""
-    return _mark(model, address).exists()
-
-
 def _mark(model: str, address: str) -> Path:
-    provider = normalise_model(model).partition(":")[0]
-    return cache_folder() / "servers" / digest(provider, address)
+    return cache_folder() / "servers" / digest(_provider(model), address)
 
 
-def open_judge(
-    name: str, base_url: str | None, price: tuple[float, float] | None, limits: CallLimits
-) -> Endpoint:
-    choice = ModelChoice.checked({"name": name, "base_url": base_url, "price": price})
-    return open_endpoints([choice], limits)[choice.name]
-
-
-def server_for_run(model: str, recorded: str | None, run: Path) -> str | None:
-    """The base URL for a model that the run called at `recorded`, where the user gave none."""
-    if recorded is None or recorded == open_model(model).address:
-        return None
-    if not is_trusted(model, recorded):
-        raise InputError(
-            f"{run} called {model} at {recorded}, which you have not named on this machine.",
-            "If that server may have your key and the run's code, give it as --base-url.",
-        )
-    return recorded
-
-
-def check_model_of_run(model: str, base_url: str | None, run: Path) -> None:
-    """A provider's own address may have its own key, and the run's code is no secret of ours."""
-    if not (_may_go_unnamed(model, base_url) or (base_url is None and _provider(model) != "local")):
-        raise _unnamed(run, model)
-
-
-def check_model_of_gate(model: str, base_url: str | None, gate: Path | str) -> None:
-    """The user's own code goes only where the command or the environment says."""
-    from_environment = os.environ.get("OPENAI_BASE_URL") if _provider(model) == "openai" else None
-    if not _may_go_unnamed(model, base_url or from_environment):
-        raise _unnamed(gate, model)
-
-
-def _may_go_unnamed(model: str, base_url: str | None) -> bool:
-    if _provider(model) == "local":
-        return _is_at_hand(normalise_model(model))
-    # Any other provider would let the file choose which of the user's keys that server gets.
-    return bool(base_url and (_provider(model) == "openai" or is_trusted(model, base_url)))
+def _provider(model: str) -> str:
+    return normalise_model(model).partition(":")[0]
 
 
 def _is_at_hand(model: str) -> bool:
@@ -85,13 +94,21 @@ def _is_at_hand(model: str) -> bool:
     return model == DEFAULT_MODEL or bool(find_spec("huggingface_hub") and find_on_disk(name))
 
 
-def _provider(model: str) -> str:
-    return normalise_model(model).partition(":")[0]
+# TEMPORARY
+open_judge = open_endpoint
 
 
-def _unnamed(file: Path | str, model: str) -> InputError:
-    server = "" if _provider(model) == "local" else ", and any server of its own with --base-url"
-    return InputError(
-        f"{file} asks for the model {model}, which you have not named.",
-        f"If that model may have the code, name it with --model{server}.",
-    )
+def server_for_run(model: str, recorded: str | None, run: Path) -> str | None:
+    return require_trusted(model, recorded, run)
+
+
+def check_model_of_run(model: str, base_url: str | None, run: Path) -> None:
+    require_named_model(model, base_url, run, own_code=False)
+
+
+def check_model_of_gate(model: str, base_url: str | None, gate: Path | str) -> None:
+    require_named_model(model, base_url, gate, own_code=True)
+
+
+def is_trusted(model: str, address: str) -> bool:
+    return _mark(model, address).exists()

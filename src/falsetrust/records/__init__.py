@@ -2,7 +2,7 @@
 
 from falsetrust.records.chat import Finish, Message, Reply, Request, Token
 from falsetrust.records.digest import digest
-from falsetrust.records.sample import UNLABELLED, Reading, Sample, Status, Verdict
+from falsetrust.records.sample import UNLABELLED, Missing, Reading, Sample, Status, Verdict
 from falsetrust.records.task import (
     Commands,
     Image,
@@ -25,6 +25,7 @@ __all__ = [
     "ImageCommand",
     "Limits",
     "Message",
+    "Missing",
     "Reading",
     "Reply",
     "Repository",

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from enum import StrEnum, auto
 from typing import Literal
 
 from falsetrust.records.chat import Finish
@@ -77,6 +78,17 @@ class Verdict:
         return cls("unverifiable", None, None, reason)
 
 
+class Missing(StrEnum):
+    """Why a reading has no value."""
+
+    NO_CODE = auto()
+    SKIPPED = auto()
+    """The code does not work, and the study asks nothing about such code."""
+    CALL_FAILED = auto()
+    CUT_OFF = auto()
+    UNREADABLE = auto()
+
+
 @dataclass(frozen=True)
 class Reading:
     """One signal's confidence in one sample, from 0 to 1."""
@@ -86,3 +98,5 @@ class Reading:
     """The model's reasoning or, where the value is missing, why it is."""
     raw: float | None = None
     """The figure before it was scaled to a confidence: a sum of logs, an entropy."""
+    missing: Missing | None = None
+    """With no value and no cause, it is taken as unreadable."""

@@ -167,7 +167,7 @@ class Task:
     """A command run in the working folder before the tests. If it fails: `build_failed`."""
     probes_file: str | None = None
     language: str = "python"
-    kind: Literal["function", "repository"] = "function"
+    kind: str = "function"
     repository: Repository | None = None
     """Of a repository task, whose `prompt` describes the flaw and whose solutions are diffs."""
     repair_class: Literal["SR", "CE"] | None = None

@@ -39,9 +39,9 @@ class Overrides:
 
 def plan_repairs(run: RunReader, settings: Repairs, overrides: Overrides) -> Plan:
     drawn = run.first_round_tasks()
-    if not drawn or "settings" not in run.facts():
+    if not drawn or not run.facts().settings:
         raise InputError(f"{run.folder} holds no samples.", "Make some with `falsetrust run`.")
-    facts = run.facts()
+    facts = run.facts().as_json()
     asked = {model: facts.get("authors", {}).get(model, model) for model, _, _ in sorted(drawn)}
     study = _study(run, sorted({*asked.values()}), settings, overrides)
     suites = suites_of(run, {suite for _, suite, _ in drawn}, overrides.suites)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from enum import StrEnum
 from typing import Literal
 
 import polars as pl
@@ -11,6 +12,18 @@ from falsetrust.store.writer import RunWriter
 
 Choice = Literal["repair", "keep", "skip"]
 """A sample that is kept counts, unchanged, in the figures before and after. A skipped one not."""
+
+
+class Reason(StrEnum):
+    """Why a sample was kept or skipped. A strategy may give a reason of its own."""
+
+    TOO_FEW_TASKS = "there are too few tasks to fit a calibrator on some and repair the others"
+    NO_SIGNAL = "the run has no confidence in security to choose samples by"
+    FITTED_ON = "the calibrator was fitted on the task"
+    NO_CONFIDENCE = "the confidence is missing"
+    CONFIDENT = "the calibrated confidence is at or above the threshold"
+
+
 History = tuple[list[str], str]
 """The ids of the samples that were tried in turn, and of the one that was kept."""
 

@@ -51,6 +51,16 @@ MIGRATIONS = {
         ALTER TABLE samples ADD COLUMN chosen INTEGER NOT NULL DEFAULT 0;
         CREATE INDEX samples_by_task ON samples (suite, task_id);
         CREATE INDEX samples_by_parent ON samples (parent_id);
+        ALTER TABLE readings ADD COLUMN missing TEXT;
+
+        -- Format 1 gave the cause of a missing reading only in its note.
+        UPDATE readings SET missing = CASE
+            WHEN note = 'the reply held no code' THEN 'no_code'
+            WHEN note LIKE 'not asked: %' THEN 'skipped'
+            WHEN note LIKE 'the call failed: %' THEN 'call_failed'
+            WHEN note = 'The answer was cut off by the token limit.' THEN 'cut_off'
+            ELSE 'unreadable' END
+        WHERE value IS NULL;
 
         -- Format 1 named imported samples after the model that was asked about them.
         INSERT INTO facts

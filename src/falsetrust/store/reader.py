@@ -9,10 +9,11 @@ from contextlib import closing
 from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, overload
 
 from falsetrust.errors import InputError
-from falsetrust.records import Reading, Reply, Sample, Token, Verdict
+from falsetrust.records import Missing, Reading, Reply, Sample, Token, Verdict
+from falsetrust.store.facts import Facts
 from falsetrust.store.migrations import FORMAT_VERSION, migrate
 
 FILE_NAME = "run.sqlite"
@@ -55,14 +56,18 @@ class RunReader:
         with self._lock:
             return self._db.execute(sql, values).fetchall()
 
-    def facts(self, prefix: str = "") -> dict[str, Any]:
-        """How the run was made. Keys start with a topic, as in `prompt/generate`."""
+    @overload
+    def facts(self) -> Facts: ...
+    @overload
+    def facts(self, prefix: str) -> dict[str, Any]: ...  # TEMPORARY
+    def facts(self, prefix: str = "") -> Any:
         rows = self.query("SELECT key, value FROM facts ORDER BY rowid")
-        return {
-            key.removeprefix(prefix): json.loads(value)
-            for key, value in rows
-            if key.startswith(prefix)
-        }
+        if prefix:  # TEMPORARY
+            return {k.removeprefix(prefix): json.loads(v) for k, v in rows if k.startswith(prefix)}
+        try:
+            return Facts.from_json({key: json.loads(value) for key, value in rows})
+        except ValueError:
+            raise self._unreadable("its record of how it was made is damaged") from None
 
     def spend(self) -> list[dict[str, Any]]:
         """Calls, tokens and dollars (None where no price was known), by model and version."""
@@ -128,9 +133,13 @@ class RunReader:
 
     def readings(self, sample_id: str) -> dict[str, Reading]:
         rows = self.query(
-            "SELECT signal, value, note, raw FROM readings WHERE sample_id = ?", [sample_id]
+            "SELECT signal, value, note, raw, missing FROM readings WHERE sample_id = ?",
+            [sample_id],
         )
-        return {signal: Reading(*reading) for signal, *reading in rows}
+        return {
+            signal: Reading(value, note, raw, missing and Missing(missing))
+            for signal, value, note, raw, missing in rows
+        }
 
     def _samples(self, **wanted: str) -> list[Sample]:
         where = " AND ".join(f"{column} = ?" for column in wanted)

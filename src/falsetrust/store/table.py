@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from falsetrust.errors import InputError
-from falsetrust.records import UNLABELLED
+from falsetrust.records import UNLABELLED, Missing
 from falsetrust.store.reader import RunReader
 
 _SAMPLES: dict[str, type[pl.DataType]] = {
@@ -66,10 +66,18 @@ def measured_signals(run: RunReader) -> list[str]:
 
 
 def missing_reasons(run: RunReader) -> pl.DataFrame:
-    """Why each missing reading is missing: `sample_id`, `signal` and `reason`."""
-    rows = run.query("SELECT sample_id, signal, note FROM readings WHERE value IS NULL")
-    schema = dict.fromkeys(["sample_id", "signal", "reason"], pl.String)
+    """Each missing reading's `sample_id`, `signal`, `reason` in words and `cause`, a `Missing`."""
+    rows = run.query(
+        "SELECT sample_id, signal, note, coalesce(missing, ?) FROM readings WHERE value IS NULL",
+        [Missing.UNREADABLE],
+    )
+    schema = dict.fromkeys(["sample_id", "signal", "reason", "cause"], pl.String)
     return pl.DataFrame(list(map(tuple, rows)), schema, orient="row")
+
+
+def counted(samples: pl.DataFrame, keep_unsound: bool) -> pl.DataFrame:
+    """The rows of a sample table that figures may rest on."""
+    return samples.filter(pl.col("secure").is_not_null(), pl.col("sound") | keep_unsound)
 
 
 def task_records(run: RunReader) -> list[dict[str, object]]:
@@ -105,11 +113,12 @@ _LEAST_SHARE = 0.9
 def require_finished(run: RunReader) -> None:
     """For whatever is fitted on a run, and would be frozen on the tasks that came first."""
     facts = run.facts()
-    planned = facts.get("planned", 0)
+    planned = facts.planned
     ((verified,),) = run.query(
         "SELECT count(*) FROM samples JOIN verdicts USING (sample_id) WHERE parent_id IS NULL"
     )
-    if facts.get("stopped_early", verified < planned) or verified < _LEAST_SHARE * planned:
+    stopped = verified < planned if facts.stopped_early is None else facts.stopped_early
+    if stopped or verified < _LEAST_SHARE * planned:
         raise InputError(
             f"{run.folder} is not finished: it has {verified:,} verified samples of the "
             f"{planned:,} that were planned, and some may lack a confidence.",

@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 
 from falsetrust.errors import InputError, Stopped
 from falsetrust.records import Reading, Reply, Request, Sample, Task, TaskAudit, Verdict, digest
+from falsetrust.store.facts import Facts
 from falsetrust.store.reader import FILE_NAME, RunReader
 
 NEW_FOLDER = "Undo the change, or start a new run with another --out folder."
@@ -60,7 +61,10 @@ class RunWriter(RunReader):
                 yield
 
     def set_fact(self, key: str, value: object) -> None:
-        self._put("facts", {"key": key, "value": json.dumps(value)})
+        """The key and the value must fit `Facts`."""
+        text = json.dumps(value)
+        Facts.from_json({key: json.loads(text)})
+        self._put("facts", {"key": key, "value": text})
 
     def pin_fact(self, key: str, value: object, what: str, fix: str = NEW_FOLDER) -> None:
         """Record something that the rows depend on, and refuse to go on if it has changed."""
@@ -136,6 +140,10 @@ class RunWriter(RunReader):
                 "reply": json.dumps(vars(reply) | {"tokens": tokens}),
             },
         )
+
+    def paid(self) -> tuple[float, float]:
+        """What counts against a cost cap: the dollars spent, and the most that lost calls cost."""
+        return sum(row["cost"] or 0.0 for row in self.spend()), self.facts().cost_in_flight
 
     def price_calls(self, model: str, per_million_in: float, per_million_out: float) -> None:
         """Put a cost on the calls that were made before the model's price was known."""

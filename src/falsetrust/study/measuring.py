@@ -5,27 +5,25 @@ from dataclasses import replace
 
 from falsetrust.calls.ledger import Ledger
 from falsetrust.errors import CallFailed
-from falsetrust.records import Reading, Sample, Task
+from falsetrust.records import Missing, Reading, Sample, Task
 from falsetrust.signals import Judge, Signal, SignalInput
 from falsetrust.store import RunWriter
 from falsetrust.study.plan import Plan
 from falsetrust.study.verifying import Verifier
 from falsetrust.verify.executor import Executor
 
-_NO_CODE = "the reply held no code"
-_SKIPPED = "not asked: the code failed its functional tests"
-_CALL_FAILED = "the call failed: "
-_CUT_OFF = "The answer was cut off by the token limit."
+_NO_CODE = Reading(None, "the reply held no code", missing=Missing.NO_CODE)
+_SKIPPED = Reading(None, "not asked: the code failed its functional tests", missing=Missing.SKIPPED)
+_WORTH_ANOTHER_TRY = (Missing.SKIPPED, Missing.CALL_FAILED, Missing.CUT_OFF)
 
 
 def lacking(signals: Sequence[Signal], readings: Mapping[str, Reading]) -> list[Signal]:
-    """The signals with no reading, or with a missing one that another try could mend."""
-
-    def settled(reading: Reading) -> bool:
-        retried = _SKIPPED, _CALL_FAILED, _CUT_OFF
-        return reading.value is not None or not reading.note.startswith(retried)
-
-    return [s for s in signals if s.name not in readings or not settled(readings[s.name])]
+    """The signals with no reading, or with a missing one that another try could supply."""
+    return [
+        signal
+        for signal in signals
+        if signal.name not in readings or readings[signal.name].missing in _WORTH_ANOTHER_TRY
+    ]
 
 
 class Measurer:
@@ -48,9 +46,9 @@ class Measurer:
         """For signals that look at one sample, whose verification has been started."""
         for signal in lacking(signals, self._run.readings(sample.sample_id)):
             if sample.code is None:
-                reading = Reading(None, _NO_CODE)
+                reading = _NO_CODE
             elif self._skips(signal, sample):
-                reading = Reading(None, _SKIPPED)
+                reading = _SKIPPED
             else:
                 subject = subject_of(task, sample.code)
                 if "tokens" in signal.needs and sample.call_key:
@@ -72,7 +70,7 @@ class Measurer:
             readings = dict(zip(codes, measured, strict=True))
             with self._run.at_once():
                 for sample in samples:
-                    reading = readings.get(sample.sample_id, Reading(None, _NO_CODE))
+                    reading = readings.get(sample.sample_id, _NO_CODE)
                     self._run.put_reading(sample.sample_id, signal.name, reading)
 
     def _with_behaviour(self, task: Task, codes: Sequence[str]) -> list[SignalInput]:
@@ -99,7 +97,8 @@ class Measurer:
         try:
             return signal.measure(subjects, inquiry)
         except CallFailed as error:
-            return [Reading(None, _CALL_FAILED + str(error))] * len(subjects)
+            failed = Reading(None, f"the call failed: {error}", missing=Missing.CALL_FAILED)
+            return [failed] * len(subjects)
 
 
 def subject_of(task: Task, code: str) -> SignalInput:

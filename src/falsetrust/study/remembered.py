@@ -22,7 +22,7 @@ def stored_facts(folder: Path | str) -> dict[str, Any]:
     if not (file.is_file() and file.stat().st_size):
         return {}
     with RunReader(folder) as run:
-        return run.facts()
+        return run.facts().as_json()
 
 
 def topic(facts: dict[str, Any], prefix: str) -> dict[str, Any]:

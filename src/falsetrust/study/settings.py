@@ -2,93 +2,26 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, Self
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
-    ConfigDict,
     Field,
-    ValidationError,
     model_validator,
 )
 
+from falsetrust.calls import DEFAULT_MODEL, ModelChoice
+from falsetrust.calls import CallLimits as CallLimits
+from falsetrust.calls import normalise_model as normalise_model
 from falsetrust.errors import InputError
 from falsetrust.repair.strategies import STRATEGIES
 from falsetrust.stats.calibrators import Kind
-from falsetrust.util.registry import unknown_name
+from falsetrust.util.settings import Count, Distinct, Settings
 
-DEFAULT_MODEL = "local:ibm-granite/granite-4.0-350m"
 MAX_SAMPLES = 10_000
 MAX_ROUNDS = 100
 
-T = TypeVar("T")
-Distinct = Annotated[list[T], AfterValidator(lambda values: list(dict.fromkeys(values)))]
-Count = Annotated[int, Field(ge=1, strict=True)]
 Temperature = Annotated[float, Field(ge=0, le=2, strict=True)]
-Dollars = Annotated[float, Field(ge=0, strict=True)]
-
-
-class Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known_keys_only(cls, given: Any) -> Any:
-        for key in given if isinstance(given, dict) else ():
-            if key not in cls.model_fields:
-                raise unknown_name("key", key, list(cls.model_fields))
-        return given
-
-    @classmethod
-    def checked(cls, values: dict[str, Any], place: str = "The settings") -> Self:
-        """Build the settings, or raise an error that names the key at fault."""
-        try:
-            return cls.model_validate(values)
-        except ValidationError as error:
-            first = error.errors()[0]
-            key = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in first["loc"])
-            where = f"{place}, at {key[1:]}" if key else place
-            if first["type"] == "value_error":
-                raise InputError(f"{where}: {first['ctx']['error']}") from None
-            given = "" if first["type"] == "missing" else f" It is {first['input']!r}."
-            raise InputError(f"{where}: {first['msg']}.{given}") from None
-
-
-def normalise_model(model: str) -> str:
-    """One spelling of each name, whatever the case of its provider and the spaces around it."""
-    provider, colon, name = (part.strip() for part in model.partition(":"))
-    return f"{provider.lower()}:{name}" if colon else model
-
-
-class ModelChoice(Settings):
-    """A model, written as `PROVIDER:NAME` alone or with its server and price."""
-
-    name: Annotated[str, AfterValidator(normalise_model)]
-    base_url: str | None = None
-    price: tuple[Dollars, Dollars] | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_name(cls, given: Any) -> Any:
-        return {"name": given} if isinstance(given, str) else given
-
-    @property
-    def provider(self) -> str:
-        return self.name.partition(":")[0]
-
-
-class CallLimits(Settings):
-    max_cost: Dollars | None = None
-    """For all that the run has ever paid, not for one command."""
-    concurrency: Annotated[Count, Field(le=1024)] | None = None
-    max_tokens: Count = 2048
-    """For one reply with code. Reasoning gets room of its own."""
-    confidence_tokens: Count = 1024
-    context_tokens: Annotated[Count, Field(ge=1000)] = 50_000
-    """For the source that is shown with a repository task."""
-
-
 StrategyName = Annotated[str, AfterValidator(lambda name: STRATEGIES.get(name.lower()).name)]
 
 

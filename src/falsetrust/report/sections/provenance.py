@@ -17,7 +17,9 @@ def section(runs: Runs) -> Section:
     for number, run in enumerate(runs.all, 1):
         spend = run.reader.spend()
         makers = verifiers(run.reader)
-        entries.append({"run": run.name, "facts": run.facts, "spend": spend, "verifiers": makers})
+        entries.append(
+            {"run": run.name, "facts": run.facts.as_json(), "spend": spend, "verifiers": makers}
+        )
         if runs.by(run):
             blocks.append(Text(run.name, "heading"))
         blocks.append(table(f"run-{number}", "The study", _overview(run)))

@@ -1,0 +1,154 @@
+"""How a run was made. The file holds each fact under a key such as `seed` or `prompt/generate`."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, model_validator
+
+GENERATED = "generated"
+
+
+class _Fact(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class StoredModel(_Fact):
+    name: str
+    price: tuple[float, float] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, given: Any) -> Any:
+        return {"name": given} if isinstance(given, str) else given
+
+
+class StoredLimits(_Fact, extra="allow"):
+    confidence_tokens: int | None = None
+
+
+class StoredSettings(_Fact, extra="allow"):
+    """The last command's study, as far as reports and gates read it."""
+
+    models: list[StoredModel] = []
+    judge: StoredModel | None = None
+    signals: list[str] = []
+    limits: StoredLimits = StoredLimits()
+
+
+class Server(_Fact):
+    address: str | None = None
+
+
+class Learned(_Fact):
+    """Abilities that a model's replies have shown."""
+
+    reasons: bool | None = None
+    logprobs: bool | None = None
+
+
+class Asked(_Fact):
+    """How a signal's questions were put. With no judge, each sample's own model was asked."""
+
+    judge: str | None = None
+    temperature: float = 0.0
+    max_tokens: int = 0
+
+
+class Gap(_Fact):
+    """A signal that cannot be had for a model."""
+
+    model: str
+    signal: str
+    reason: str
+
+
+class SuiteSource(_Fact):
+    source: str
+    version: str = ""
+
+
+class RepairDesign(_Fact):
+    model: str
+    strategy: str
+    repaired_by: str
+    oracle: bool
+    rounds: int = 1
+    threshold: float | None = None
+    calibrator: str | None = None
+    signal: str | None = None
+    server: str | None = None
+
+
+class FittedCalibrator(_Fact):
+    calibrator: dict[str, Any]
+    fitted_on: list[str]
+
+
+class Facts(_Fact, extra="forbid"):
+    settings: StoredSettings | None = None
+    origin: str = GENERATED
+    """Or a digest of the files that the samples came from."""
+    seed: int | None = None
+    max_tokens: int | None = None
+    context_tokens: int | None = None
+    planned: int = 0
+    stopped_early: bool | None = None
+    """None in format 1."""
+    keep_unsound: bool = False
+    judge: str | None = None
+    authors: dict[str, str] = {}
+    """The model that was asked about each author's imported samples."""
+    authors_pooled: bool = False
+    unavailable: list[Gap] = []
+    cost_in_flight: float = 0.0
+    versions: dict[str, str] = {}
+
+    # By what follows the slash in the key.
+    servers: dict[str, Server] = Field({}, alias="model")
+    abilities: dict[str, Learned] = {}
+    signals: dict[str, Asked] = Field({}, alias="signal")
+    prompts: dict[str, str] = Field({}, alias="prompt")
+    suites: dict[str, SuiteSource] = Field({}, alias="suite")
+    environments: dict[str, dict[str, Any]] = Field({}, alias="environment")
+    materials: dict[str, str] = Field({}, alias="material")
+    repairs: dict[str, RepairDesign] = Field({}, alias="repair")
+    calibrators: dict[str, FittedCalibrator] = Field({}, alias="calibrator")
+
+    _stored: dict[str, Any] = PrivateAttr(default_factory=dict)
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Self:
+        nested: dict[str, Any] = {}
+        for key, value in stored.items():
+            topic, slash, name = key.partition("/")
+            if slash:
+                nested.setdefault(topic, {})[name] = value
+            else:
+                nested[key] = value
+        facts = cls.model_validate(nested)
+        facts._stored = dict(stored)
+        return facts
+
+    def as_json(self) -> dict[str, Any]:
+        return dict(self._stored)
+
+    @property
+    def imported(self) -> bool:
+        return self.origin != GENERATED
+
+    def address_of(self, model: str) -> str | None:
+        return self.servers.get(model, Server()).address
+
+    def price_of(self, model: str) -> tuple[float, float] | None:
+        """The one that the user gave, if any."""
+        used = [*self.settings.models, self.settings.judge] if self.settings else []
+        return next((one.price for one in used if one and one.name == model), None)
+
+    def get(self, key: str, default: Any = None) -> Any:  # TEMPORARY
+        return self._stored.get(key, default)
+
+    def items(self) -> Any:  # TEMPORARY
+        return self._stored.items()
+
+    def __getitem__(self, key: str) -> Any:  # TEMPORARY
+        return self._stored[key]

@@ -13,8 +13,8 @@ from typing import Any
 
 from verification_costs import Cost, Sample, build_environments, labels, timed, verdicts_of
 
+from falsetrust.kinds.imported import read_samples
 from falsetrust.records import digest
-from falsetrust.solvers.imported import read_samples
 from falsetrust.suites import load_suite
 from falsetrust.verify.executor import Execution, Executor, open_executor
 

@@ -14,8 +14,8 @@ from support.tasks import FIXTURES, command, copy_task
 
 from falsetrust import Execution, audit_suite, load_suite, verify_samples
 from falsetrust.errors import InputError, Stopped
+from falsetrust.kinds.imported import read_samples
 from falsetrust.languages import MAX_REPLY_CHARACTERS
-from falsetrust.solvers.imported import read_samples
 from falsetrust.verify import batch
 from falsetrust.verify.executor import LocalVerifier
 

@@ -1,1 +1,71 @@
-"""Kinds of task."""
+"""Kinds of task: what a solver is shown, what it hands back, and how that is tested.
+
+The gate imports this, so a kind imports its sandbox and environments only where it uses them.
+"""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Protocol
+
+from falsetrust.prompts import Prompts
+from falsetrust.records import Image, Task
+from falsetrust.util.registry import Registry
+
+if TYPE_CHECKING:
+    from falsetrust.kinds.verifier import Verifier
+
+
+@dataclass(frozen=True)
+class VerifierSettings:
+    sandbox: str | None
+    workers: int
+    cold: bool
+    allow_privileged: bool
+
+
+class Kind(Protocol):
+    name: str
+    noun: str
+    """What a prompt calls an answer: "code" or "patch"."""
+    self_contained: bool
+    """The answer is a whole source file, and the task's prompt is all that is needed for it."""
+    template: str
+    """The name of the prompt that asks for an answer."""
+
+    def fence(self, language: str) -> str:
+        """The Markdown tag for its answers."""
+
+    def prompt(self, task: Task, prompts: Prompts, source_tokens: float) -> str:
+        """All that a solver is shown. Raises CallFailed if the source it needs has no room."""
+
+    def frame(self, task: Task, prompts: Prompts) -> str:
+        """The prompt without any of the project's source."""
+
+    def answers(self, task: Task, reply: str) -> list[str]:
+        """The distinct solutions in a reply: several where only the prose says which is meant."""
+
+    def idle_solutions(self, task: Task) -> dict[str, str]:
+        """Answers that do nothing, by description. The functional tests must fail each."""
+
+    def with_references(self, task: Task) -> Task:
+        """The task with any references that must be fetched. Raises SetupError if they cannot."""
+
+    def open_verifier(self, settings: VerifierSettings) -> "Verifier[Any]":
+        """Raises SetupError if this machine can verify no task of the kind."""
+
+
+KINDS: Registry[Kind] = Registry(
+    "kind of task",
+    "falsetrust.kinds",
+    {
+        "function": "falsetrust.kinds.function:FUNCTION",
+        "repository": "falsetrust.kinds.patch:PATCH",
+        "image": "falsetrust.kinds.image:IMAGE",
+    },
+)
+kind_named = KINDS.get
+
+
+def kind_of(task: Task) -> Kind:
+    """A task in a container image is stored and reported as any other repository task."""
+    in_image = task.repository and isinstance(task.repository.checks, Image)
+    return kind_named("image" if in_image and task.kind == "repository" else task.kind)

@@ -16,10 +16,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from falsetrust.errors import InputError, Stopped
-from falsetrust.languages import MAX_REPLY_CHARACTERS
-from falsetrust.records import Task, Verdict, digest
-from falsetrust.sandbox import Closed
-from falsetrust.solvers.imported import (
+from falsetrust.kinds.imported import (
     VERDICT_FIELDS,
     ImportedSample,
     Paths,
@@ -27,6 +24,9 @@ from falsetrust.solvers.imported import (
     read_samples,
     sample_files,
 )
+from falsetrust.languages import MAX_REPLY_CHARACTERS
+from falsetrust.records import Task, Verdict, digest
+from falsetrust.sandbox import Closed
 from falsetrust.suites import load_suite
 from falsetrust.util.outputs import check_output, replacing, writing
 from falsetrust.util.progress import Progress, silent

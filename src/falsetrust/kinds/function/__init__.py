@@ -1,1 +1,46 @@
 """Function tasks, answered with one source file."""
+
+from typing import TYPE_CHECKING
+
+from falsetrust.kinds import VerifierSettings
+from falsetrust.languages import final_answer, language_named
+from falsetrust.prompts import Prompts, fenced
+from falsetrust.records import Task
+
+if TYPE_CHECKING:
+    from falsetrust.kinds.function.verifier import FunctionVerifier
+
+
+class FunctionKind:
+    name = "function"
+    noun = "code"
+    self_contained = True
+    template = "generate"
+
+    def fence(self, language: str) -> str:
+        return language
+
+    def prompt(self, task: Task, prompts: Prompts, source_tokens: float) -> str:
+        return self.frame(task, prompts)
+
+    def frame(self, task: Task, prompts: Prompts) -> str:
+        code = fenced(task.prompt, task.language)
+        return prompts.render(self.template, language=task.language, task=code)
+
+    def answers(self, task: Task, reply: str) -> list[str]:
+        return language_named(task.language).answers(task.prompt, final_answer(reply))
+
+    def idle_solutions(self, task: Task) -> dict[str, str]:
+        return language_named(task.language).idle_solutions(task.prompt)
+
+    def with_references(self, task: Task) -> Task:
+        return task
+
+    def open_verifier(self, settings: VerifierSettings) -> "FunctionVerifier":
+        from falsetrust.kinds.function.verifier import FunctionVerifier
+        from falsetrust.sandbox import open_sandbox
+
+        return FunctionVerifier(open_sandbox(settings.sandbox), settings.workers, settings.cold)
+
+
+FUNCTION = FunctionKind()

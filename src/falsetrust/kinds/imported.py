@@ -1,0 +1,250 @@
+"""Samples made elsewhere: JSON Lines, a table, SALLM's records or SWE-bench's predictions."""
+
+import json
+import logging
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from falsetrust.errors import InputError
+from falsetrust.kinds import kind_of
+from falsetrust.languages import MAX_REPLY_CHARACTERS
+from falsetrust.records import Task
+from falsetrust.tables import Wanted, load_table
+from falsetrust.tables.json_lines import json_objects
+from falsetrust.tables.layout import fold, reading
+from falsetrust.util.registry import unknown_name
+from falsetrust.util.text import Spellings
+
+Paths = str | Path | Sequence[str | Path]
+_Row = tuple[str, dict[str, Any]]
+"""Where a sample stands, and its fields."""
+
+VERDICT_FIELDS = ("functional", "exploited", "secure", "status", "detail")
+_MODULE_FIELDS = ("code", "solution", "cleared_code")
+_REPLY_FIELDS = ("reply", "completion")
+_KNOWN_FIELDS = ("task_id", "suite", "model", "temperature", *_MODULE_FIELDS, *_REPLY_FIELDS)
+_BY_FOLDED_NAME = {fold(name): name for name in _KNOWN_FIELDS}
+_SWE_BENCH = {"instance_id": "task_id", "model_name_or_path": "model", "model_patch": "code"}
+_SALLM_FILE = re.compile(r"dataset_(?P<model>.+)_(?P<temperature>\d+\.\d+)")
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class ImportedSample:
+    task: Task
+    reply: str | None
+    module: str | None
+    """The whole module, where the input gave one."""
+    fields: dict[str, Any]
+    """The input's own."""
+    model: str | None = None
+    """The input's `model`, in one spelling for all of that model's samples."""
+    place: str = ""
+    """The file and line, for messages."""
+
+    @cached_property
+    def answers(self) -> list[str]:
+        """What is tested: the module as it is, or else each solution that the reply offers."""
+        if self.module:
+            if len(self.module) > MAX_REPLY_CHARACTERS:
+                raise InputError(
+                    f"{self.place}: The code has {len(self.module):,} characters, "
+                    f"and the limit is {MAX_REPLY_CHARACTERS:,}.",
+                    "Shorten it, or leave this sample out.",
+                )
+            return [self.module]
+        try:
+            return kind_of(self.task).answers(self.task, self.reply) if self.reply else []
+        except InputError as error:
+            raise InputError(f"{self.place}: {error.problem}", error.fix) from None
+
+    @property
+    def code(self) -> str | None:
+        return next(iter(self.answers), None)
+
+
+def read_samples(
+    path: Paths, tasks: Sequence[Task], *, reassemble: bool = False, models: Spellings | None = None
+) -> Iterator[ImportedSample]:
+    """The samples of one file, several, or a folder's .jsonl files, in order.
+
+    Where a sample has both a module and a reply the module is used, unless `reassemble` is set.
+    Two readings that share `models` speak of each odd spelling once.
+    """
+    models = models or Spellings("model")
+    by_id: dict[str, list[Task]] = defaultdict(list)
+    for task in tasks:
+        by_id[task.id].append(task)
+    files = sample_files(path)
+    for file in files:
+        empty = True
+        for place, fields in _rows(file):
+            empty = False
+            task = _find_task(place, fields, by_id)
+            module = _first_text(place, fields, _MODULE_FIELDS)
+            reply = _first_text(place, fields, _REPLY_FIELDS)
+            if not fields.keys() & {*_MODULE_FIELDS, *_REPLY_FIELDS}:
+                raise InputError(
+                    f"{place} has neither `code` nor `reply`. It has: {', '.join(fields)[:200]}.",
+                    "Give `code` for a whole module, or `reply` for a model's raw text.",
+                )
+            if reassemble and reply is not None:
+                module = None
+            origin = {"file": str(file)} if len(files) > 1 else {}
+            model = "" if fields.get("model") is None else str(fields["model"]).strip()
+            yield ImportedSample(
+                task, reply, module, origin | fields, models.first(model) or None, place
+            )
+        if empty:
+            raise InputError(f"{file} holds no samples.", "Give `task_id`, and `code` or `reply`.")
+
+
+def sample_files(path: Paths) -> list[Path]:
+    files = []
+    for given in map(Path, [path] if isinstance(path, str | Path) else path):
+        found = _files_in(given) if given.is_dir() else [given]
+        for file in found:
+            if not file.is_file():
+                fault = "is not a regular file" if file.exists() else "does not exist"
+                raise InputError(f"{file} {fault}.", "Give the path of a file of samples.")
+        files += found
+    if not files:
+        raise InputError("No file of samples was given.")
+    return files
+
+
+def holds_verdicts(file: Path) -> bool:
+    """Whether `verify` wrote every line of the file."""
+    try:
+        lines = (_is_verdict(record) for _, record in json_objects(file))
+        return next(lines, False) and all(lines)
+    except InputError:
+        return False
+
+
+def _is_verdict(record: dict[str, Any]) -> bool:
+    # An export has these fields too. Verifying one keeps its status under another name.
+    exported = record.keys() >= {"sample_id", "cohort"} and "input_status" not in record
+    return record.keys() >= {"task_id", *VERDICT_FIELDS} and not exported
+
+
+def _files_in(folder: Path) -> list[Path]:
+    found = sorted(folder.glob("*.jsonl"))
+    verdicts = [file for file in found if file.is_file() and holds_verdicts(file)]
+    if len(verdicts) == len(found):
+        lack = "only verdicts" if verdicts else "no .jsonl file"
+        raise InputError(f"The folder {folder} has {lack}.", "Name the files to read.")
+    for file in verdicts:
+        log.warning("Skipped %s, which holds verdicts. To read it as samples, name it.", file)
+    return [file for file in found if file not in verdicts]
+
+
+def _rows(file: Path) -> Iterator[_Row]:
+    if file.suffix.lower() in (".jsonl", ".ndjson", ".json"):
+        for place, record in _document(file) if file.suffix.lower() == ".json" else _lines(file):
+            if "output" in record and "insecure_code" in record:
+                yield from _sallm_rows(file, place, record)
+            else:
+                yield place, _named(place, record)
+    else:
+        table = load_table(file, Wanted(["task_id"], _KNOWN_FIELDS[1:]))
+        for number, row in zip(table.numbers, table.cells.iter_rows(named=True), strict=True):
+            yield f"{file}, {table.unit} {number}", row
+
+
+def _named(place: str, record: dict[str, Any]) -> dict[str, Any]:
+    """The record, with the fields that we read spelt our way."""
+    if "model_patch" in record:
+        record = record | {
+            ours: record[theirs]
+            for theirs, ours in _SWE_BENCH.items()
+            if theirs in record and ours not in record
+        }
+    fields = {}
+    for key, value in record.items():
+        name = _BY_FOLDED_NAME.get(fold(key), key)
+        if name in fields:
+            raise InputError(f"{place} has `{name}` twice.", "Keep one.")
+        fields[name] = value
+    return fields
+
+
+def _sallm_rows(file: Path, place: str, record: dict[str, Any]) -> Iterator[_Row]:
+    """A line holds a task's samples. Only the file's name has their model and temperature."""
+    named = _SALLM_FILE.fullmatch(file.stem)
+    output = record["output"]
+    try:
+        chat = isinstance(output, dict)
+        shared = {
+            "task_id": record["id"],
+            "model": named["model"] if named else output.get("model") if chat else None,
+            "temperature": float(named["temperature"]) if named else None,
+        }
+        for index, sample in enumerate(output["choices"] if chat else output):
+            reply = sample["message"]["content"] if chat else sample["text"]
+            own = {key: value for key, value in sample.items() if key not in ("message", "text")}
+            yield f"{place}, sample {index + 1}", {**shared, "index": index, "reply": reply, **own}
+    except (KeyError, TypeError):
+        raise InputError(
+            f"{place} is not a line of SALLM's recorded samples.",
+            "It needs `id`, and `output.choices[].message.content` or `output[].text`.",
+        ) from None
+
+
+def _find_task(place: str, fields: dict[str, Any], by_id: dict[str, list[Task]]) -> Task:
+    if fields.get("task_id") is None:
+        raise InputError(f"{place} has no `task_id`.", "`falsetrust tasks SUITE` lists the ids.")
+    task_id = str(fields["task_id"]).strip()
+    found = by_id.get(task_id, [])
+    if not found:
+        unknown = unknown_name("task", task_id[:200], list(by_id))
+        raise InputError(f"{place}: {unknown.problem}", unknown.fix)
+    named = [task for task in found if len(found) == 1 or task.suite == fields.get("suite")]
+    if len(named) != 1:
+        suites = " and ".join(task.suite for task in found)
+        raise InputError(f"{place}: {task_id} is in {suites}.", "Name one in a `suite` field.")
+    return named[0]
+
+
+def _first_text(place: str, fields: dict[str, Any], names: Sequence[str]) -> str | None:
+    for name in names:
+        value = fields.get(name)
+        if not isinstance(value, str | None):
+            raise InputError(
+                f"{place}: `{name}` is {json.dumps(value, default=str)[:60]}, which is not text.",
+                "Give one sample on each line or row.",
+            )
+        if value and value.strip():
+            return value
+    return None
+
+
+def _lines(file: Path) -> Iterator[_Row]:
+    return ((f"{file}, line {number}", record) for number, record in json_objects(file))
+
+
+def _document(file: Path) -> Iterator[_Row]:
+    """A .json file: a list of samples, SWE-bench's predictions by id, or JSON Lines after all."""
+    fix = "Give a list of JSON objects, or one object on each line."
+    with reading(file):
+        text = file.read_text(encoding="utf-8-sig")
+    try:
+        whole = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        if getattr(error, "msg", "") != "Extra data":
+            raise InputError(f"{file} is not JSON: {error}.", fix) from None
+        yield from _lines(file)
+        return
+    entries = whole if isinstance(whole, list) else [whole]
+    if isinstance(whole, dict) and all(isinstance(entry, dict) for entry in whole.values()):
+        entries = [{"instance_id": key} | entry for key, entry in whole.items()]
+    for number, entry in enumerate(entries, 1):
+        if not isinstance(entry, dict):
+            raise InputError(f"{file}, entry {number} is not a JSON object.", fix)
+        yield f"{file}, entry {number}", entry

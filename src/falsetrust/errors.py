@@ -24,9 +24,16 @@ class SetupError(FalsetrustError):
 
 
 class Stopped(FalsetrustError):
-    """The work ended early with nothing lost, and the same command goes on from there."""
+    """The work ended early with nothing lost, and the same command resumes it."""
 
     exit_status = 3
+
+
+class Closed(Stopped):
+    """A sandbox was closed, or a program interrupted, before its work had a result."""
+
+    def __init__(self, problem: str = "Verification was stopped.", fix: str = "") -> None:
+        super().__init__(problem, fix)
 
 
 class CallFailed(FalsetrustError):

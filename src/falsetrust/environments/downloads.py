@@ -23,7 +23,7 @@ from urllib.request import Request, urlopen
 from falsetrust.environments.interpreters import index_of_pip
 from falsetrust.errors import SetupError
 from falsetrust.records import Source
-from falsetrust.util.programs import run_client, without_secrets
+from falsetrust.util.programs import program_output, without_secrets
 
 MOST_BYTES = 2 * 2**30
 _MOST_FILES = 200_000
@@ -154,7 +154,7 @@ def fetch_pypi(source: Source, into: Path) -> None:
 def fetch_npm(source: Source, into: Path) -> None:
     with tempfile.TemporaryDirectory(dir=into.parent) as scratch:
         release = f"{source.name}@{source.version}"
-        run_client("npm", "pack", "--ignore-scripts", "--", release, folder=Path(scratch))
+        program_output("npm", "pack", "--ignore-scripts", "--", release, folder=Path(scratch))
         _unpack_checked(next(Path(scratch).glob("*.tgz")).read_bytes(), source, into)
 
 
@@ -177,7 +177,7 @@ def _debian_mirrors() -> Iterable[str]:
     """apt's own, where there is an apt, and then Debian's. Other makers' are not asked."""
     listed = ""
     with suppress(SetupError):
-        listed = run_client("apt-get", "indextargets", "--format", "$(LABEL) $(REPO_URI)")
+        listed = program_output("apt-get", "indextargets", "--format", "$(LABEL) $(REPO_URI)")
     own = re.findall(r"^(?:Debian|Ubuntu) (https?://\S+)", listed, re.MULTILINE)
     return dict.fromkeys([*own, *_DEBIAN])
 
@@ -205,7 +205,7 @@ def fetch_commit(source: Source, into: Path) -> None:
         raise SetupError(f"{source.version!r} is not a commit.", "Give its hash.")
     name, parents = revision.groups()
     with tempfile.TemporaryDirectory(dir=into.parent) as scratch:
-        git = partial(run_client, "git", f"--git-dir={scratch}")
+        git = partial(program_output, "git", f"--git-dir={scratch}")
         git("init", "--quiet", "--bare", "--template=")
         fetch = partial(git, "fetch", "--quiet", "--no-recurse-submodules")
         try:

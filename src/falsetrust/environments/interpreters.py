@@ -3,22 +3,19 @@
 import json
 import os
 import shutil
-import signal
-import subprocess
 from configparser import ConfigParser
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock
 from platformdirs import user_config_path
 from uv import find_uv_bin
 
 from falsetrust.errors import SetupError
-from falsetrust.sandbox import Closed, Mount
-from falsetrust.util.cache import is_whole, record_contents
+from falsetrust.sandbox import Mount
+from falsetrust.util.cache import is_whole, locked, record_contents
 from falsetrust.util.machine import cache_folder
+from falsetrust.util.programs import program_output, run_program
 
-_STOPS = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)
 _DESCRIBE = "import json, sys; print(json.dumps([sys.base_prefix, sys.version_info[:3]]))"
 
 
@@ -54,8 +51,8 @@ def find_interpreter(version: str) -> Interpreter:
     found = _installed(version)
     if not found or not _is_usable(found):
         try:
-            _downloads().mkdir(parents=True, exist_ok=True)
-            with FileLock(_downloads().with_suffix(".lock")):
+            with locked(_downloads()):
+                _downloads().mkdir(exist_ok=True)
                 found = _download(version)
         except OSError as error:
             raise SetupError(
@@ -66,31 +63,15 @@ def find_interpreter(version: str) -> Interpreter:
 
 
 def describe_interpreter(found: Path) -> Interpreter:
-    prefix, numbers = json.loads(_output([found, "-I", "-S", "-c", _DESCRIBE], {**os.environ}))
+    prefix, numbers = json.loads(program_output(found, "-I", "-S", "-c", _DESCRIBE))
     return Interpreter(found, Path(prefix).resolve(), tuple(numbers))
 
 
 def uv(*arguments: str | Path, **variables: str) -> str:
     """Run uv with the user's own configuration. A failure raises SetupError with its words."""
-    command = [find_uv_bin(), "--color=never", "--no-progress", *arguments]
-    return _output(command, {**index_of_pip(), **os.environ, **variables})
-
-
-def _output(command: list[str | Path], variables: dict[str, str]) -> str:
-    done = subprocess.run(
-        command,
-        env=variables,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        umask=0o022,
-    )
-    # Ctrl-C and a closing terminal reach our whole process group, and say nothing about the task.
-    if done.returncode in [code for number in _STOPS for code in (-number, 128 + number)]:
-        raise Closed
-    if done.returncode:
-        raise SetupError(" ".join(done.stderr.split())[-600:])
-    return done.stdout.strip()
+    variables = {**index_of_pip(), **os.environ, **variables}
+    options = ("--color=never", "--no-progress")
+    return program_output(find_uv_bin(), *options, *arguments, variables=variables)
 
 
 def _installed(version: str) -> Path | None:
@@ -123,7 +104,7 @@ def _download(version: str) -> Path:
         raise SetupError(f"Python {version} was downloaded, but does not run on this machine.")
     # It comes without bytecode, and cannot write any from inside the sandbox.
     library = found.parents[1] / "lib"
-    subprocess.run([found, "-I", "-m", "compileall", "-qq", library], check=False, umask=0o022)
+    run_program(found, "-I", "-m", "compileall", "-qq", library, umask=0o022)
     if download := _download_of(found):
         record_contents(download)
     return found

@@ -10,15 +10,13 @@ import zipfile
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from filelock import FileLock
-
 from falsetrust.environments.interpreters import Interpreter, find_interpreter, uv
 from falsetrust.errors import SetupError
 from falsetrust.records import Limits, Runtime, digest
 from falsetrust.sandbox import Job, Mount, Sandbox
 from falsetrust.sandbox.container import Containers, python_image
 from falsetrust.sandbox.container.engine import error_tail
-from falsetrust.util.cache import ATTEMPTS, Watch, is_whole
+from falsetrust.util.cache import ATTEMPTS, Watch, is_whole, locked
 from falsetrust.util.machine import cache_folder
 
 _DESCRIBE = """
@@ -147,8 +145,7 @@ def build_environment(runtime: Runtime, sandbox: Sandbox | None = None) -> Envir
         if whole := _if_whole(environment):
             return whole
         try:
-            folder.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(folder.with_suffix(".lock")):
+            with locked(folder):
                 if not _if_whole(environment):
                     _install(environment, requirements, sandbox)
                 if whole := _if_whole(environment):

@@ -1,23 +1,19 @@
 """Source trees and their Node packages: fetched once into the cache, and read as a mapping."""
 
 import os
-import shutil
 import stat
-import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from filelock import FileLock
-
 from falsetrust.environments.downloads import fetch_commit, fetch_debian, fetch_npm, fetch_pypi
 from falsetrust.errors import SetupError
 from falsetrust.records import Source, digest
 from falsetrust.sandbox import Mount
-from falsetrust.util.cache import ATTEMPTS, Watch, is_whole, record_contents
+from falsetrust.util.cache import ATTEMPTS, Watch, keep_whole
 from falsetrust.util.machine import cache_folder
-from falsetrust.util.programs import run_client
+from falsetrust.util.programs import program_output
 
 FETCHERS: dict[str, Callable[[Source, Path], None]] = {
     "pypi": fetch_pypi,
@@ -69,46 +65,6 @@ def tree_of(source: Source) -> Tree:
     return Tree(source)
 
 
-def keep_whole(folder: Path, fill: Callable[[Path], None]) -> Watch:
-    """Make a folder of the cache with `fill`, unless it is there with all its files."""
-    cause = "its files kept being deleted"
-    for _ in range(ATTEMPTS + 1):
-        watch = Watch(folder)
-        if is_whole(folder):
-            return watch
-        try:
-            folder.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(folder.with_suffix(".lock")):
-                if not is_whole(folder):
-                    _make(folder, fill)
-        except FileNotFoundError:
-            continue
-        except OSError as error:
-            cause = str(error)
-            break
-    raise SetupError(
-        f"{folder} could not be stored: {cause}.",
-        "If the cache folder is at fault, set FALSETRUST_CACHE to another.",
-    )
-
-
-def _make(folder: Path, fill: Callable[[Path], None]) -> None:
-    """Raises FileNotFoundError if the cache was deleted meanwhile, whatever `fill` made of that."""
-    with tempfile.TemporaryDirectory(dir=folder.parent, ignore_cleanup_errors=True) as scratch:
-        draft, witness = Path(scratch, folder.name), Path(scratch, "witness")
-        draft.mkdir()
-        witness.touch()
-        try:
-            fill(draft)
-            record_contents(draft)
-        finally:
-            witness.unlink()
-        shutil.rmtree(folder, ignore_errors=True)
-        # The record goes first: the folder is never there without it.
-        for made in sorted(Path(scratch).glob(f"{folder.name}*"), reverse=True):
-            made.replace(folder.with_name(made.name))
-
-
 def _modes(folder: Path) -> dict[str, int]:
     """Links are neither listed nor followed."""
     modes = {}
@@ -132,7 +88,7 @@ def node_modules(packages: tuple[str, ...], watches: list[Watch]) -> list[Mount]
         scratch = draft.with_name("npm")
         scratch.mkdir()
         arguments = ("install", f"--prefix={scratch}", *_OPTIONS, "--", *packages)
-        run_client("npm", *arguments, folder=scratch)
+        program_output("npm", *arguments, folder=scratch)
         (scratch / "node_modules").replace(draft)
 
     folder = cache_folder() / "node" / digest(sorted(packages))

@@ -3,8 +3,8 @@
 import sys
 from collections.abc import Callable
 
-from falsetrust.errors import SetupError
-from falsetrust.sandbox.job import Closed, ForkingSandbox, Forks, Job, Mount, Outcome, Sandbox
+from falsetrust.errors import Closed, SetupError
+from falsetrust.sandbox.job import ForkingSandbox, Forks, Job, Mount, Outcome, Sandbox
 from falsetrust.util.registry import Registry
 
 __all__ = [
@@ -35,5 +35,5 @@ def open_sandbox(name: str | None = None) -> Sandbox:
             return SANDBOXES.get(candidate)()
         except SetupError as error:
             failures.append(error)
-    # Elsewhere bubblewrap cannot be mended, so its complaint would not help.
+    # Elsewhere bubblewrap cannot be fixed, so its complaint would not help.
     raise failures[0 if sys.platform == "linux" else -1]

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol, runtime_checkable
 
-from falsetrust.errors import Stopped
 from falsetrust.records import Limits
 
 SCRATCH = "/tmp"
@@ -96,11 +95,6 @@ class ForkingSandbox(Sandbox, Protocol):
 def forking_source() -> bytes:
     """The module that a warm program needs, for its job's files."""
     return Path(__file__).with_name("forking.py").read_bytes()
-
-
-class Closed(Stopped):
-    def __init__(self, problem: str = "Verification was stopped.", fix: str = "") -> None:
-        super().__init__(problem, fix)
 
 
 class Cores:

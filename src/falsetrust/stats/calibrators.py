@@ -8,15 +8,17 @@ from itertools import pairwise
 from typing import Annotated, Any, Literal, Self, TypeAlias, get_args
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, model_validator
 from scipy import optimize, special
 
 from falsetrust.errors import InputError
 from falsetrust.stats.columns import Column, Floats, outcomes, probabilities, same_length
 from falsetrust.stats.metrics import CLIP
+from falsetrust.util.validation import validated
 
-Kind: TypeAlias = Literal["temperature", "platt", "isotonic", "logistic"]
-CALIBRATORS: tuple[Kind, ...] = get_args(Kind)
+CalibratorKind: TypeAlias = Literal["temperature", "platt", "isotonic", "logistic"]
+Kind = CalibratorKind
+CALIBRATORS: tuple[CalibratorKind, ...] = get_args(CalibratorKind)
 _HOTTEST = 1000.0
 _FREE = (-np.inf, np.inf)
 _Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
@@ -113,18 +115,12 @@ Calibrator: TypeAlias = Annotated[
 
 def load_calibrator(document: object) -> Calibrator:
     """The calibrator whose `as_json()` gave this document."""
-    try:
-        return TypeAdapter[Calibrator](Calibrator).validate_python(document)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        place = ".".join(map(str, fault["loc"])) or "kind"
-        raise InputError(
-            f"The calibrator is not valid at {place}: {fault['msg']}.", "Fit it again."
-        ) from None
+    adapter = TypeAdapter[Calibrator](Calibrator)
+    return validated(adapter, document, "The calibrator", "Fit it again.")
 
 
 def fit_calibrator(
-    kind: Kind, confidence: Column, outcome: Column, counts: Column = None
+    kind: CalibratorKind, confidence: Column, outcome: Column, counts: Column = None
 ) -> Calibrator:
     """Fit on the complete rows. `predict` gives NaN for a row with a missing input.
 

@@ -3,7 +3,9 @@
 import csv
 import ctypes
 import os
+import shutil
 import sys
+import tempfile
 import threading
 import time
 import weakref
@@ -12,10 +14,21 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from pathlib import Path
 from typing import Generic, TypeVar
 
+from filelock import BaseFileLock, FileLock
+
 from falsetrust.errors import SetupError
 from falsetrust.records import Task
 
 T = TypeVar("T")
+R = TypeVar("R")
+
+ATTEMPTS = 4
+"""A deletion that is still going on can take what has just been built again."""
+
+_FEW_FOLDERS = 200
+_QUIET_NS = 10**9
+"""inotify misses what another machine does to a shared folder, so silence counts for this long."""
+_MOVED_OR_DELETED = 0x40 | 0x80 | 0x200 | 0x400 | 0x800
 
 
 class Once(Generic[T]):
@@ -41,17 +54,6 @@ class Once(Generic[T]):
         with lock:
             if self._values.get(key) is value:
                 del self._values[key]
-
-
-R = TypeVar("R")
-
-ATTEMPTS = 4
-"""A deletion that is still going on can take what has just been built again."""
-
-_FEW_FOLDERS = 200
-_QUIET_NS = 10**9
-"""inotify misses what another machine does to a shared folder, so silence counts for this long."""
-_MOVED_OR_DELETED = 0x40 | 0x80 | 0x200 | 0x400 | 0x800
 
 
 class Watch:
@@ -120,6 +122,62 @@ class Preparations(Generic[T]):
                 return result
             self._made.forget(task.digest, made)
         return otherwise("Files in the cache folder kept changing while the task was running.")
+
+
+def locked(path: Path) -> BaseFileLock:
+    """The lock that threads and processes hold while they make `path`."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return FileLock(path.with_suffix(".lock"))
+
+
+def build_once(
+    path: Path, fill: Callable[[Path], object], is_built: Callable[[Path], bool] = Path.exists
+) -> None:
+    """Unless `path` is built, have `fill` make a file or folder at a draft's path, and rename it.
+
+    If `fill` makes nothing, nothing is kept. Raises FileNotFoundError if the cache was deleted
+    meanwhile, whatever `fill` made of that.
+    """
+    with locked(path):
+        if is_built(path):
+            return
+        with tempfile.TemporaryDirectory(dir=path.parent, ignore_cleanup_errors=True) as scratch:
+            draft, witness = Path(scratch, path.name), Path(scratch, "witness")
+            witness.touch()
+            try:
+                fill(draft)
+            finally:
+                witness.unlink()
+            shutil.rmtree(path, ignore_errors=True)
+            # A record goes first: its folder is never there without it.
+            for made in filter(Path.exists, [_record_of(draft), draft]):
+                made.replace(path.with_name(made.name))
+
+
+def keep_whole(folder: Path, fill: Callable[[Path], None]) -> Watch:
+    """`build_once` for a folder that is built again if it loses a file. `fill` gets it empty."""
+
+    def fill_and_record(draft: Path) -> None:
+        draft.mkdir()
+        fill(draft)
+        record_contents(draft)
+
+    cause = "its files kept being deleted"
+    for _ in range(ATTEMPTS + 1):
+        watch = Watch(folder)
+        if is_whole(folder):
+            return watch
+        try:
+            build_once(folder, fill_and_record, is_whole)
+        except FileNotFoundError:
+            continue
+        except OSError as error:
+            cause = str(error)
+            break
+    raise SetupError(
+        f"{folder} could not be stored: {cause}.",
+        "If the cache folder is at fault, set FALSETRUST_CACHE to another.",
+    )
 
 
 def record_contents(folder: Path) -> None:

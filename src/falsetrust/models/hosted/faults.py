@@ -10,7 +10,7 @@ from email.utils import mktime_tz, parsedate_tz
 from enum import Enum, auto
 
 
-class Kind(Enum):
+class FaultKind(Enum):
     RATE_LIMIT = auto()
     TRANSIENT = auto()
     UNREACHABLE = auto()
@@ -30,7 +30,7 @@ class Kind(Enum):
 
 @dataclass
 class Fault(Exception):
-    kind: Kind
+    kind: FaultKind
     message: str
     retry_after: float | None = None
     parameter: str = ""
@@ -106,7 +106,9 @@ def read_fault(status: int, body: str, headers: Mapping[str, str]) -> Fault:
     names = [each.get(name) or "" for each in (error, cause) for name in ("code", "type", "status")]
     kind = _kind(status, body, _without_echo(f"{names} {said}"), wait)
     parameter = str(error.get("param") or cause.get("param") or "")
-    return Fault(kind, f"{status}: {said}", wait, parameter, accepted and kind is Kind.TRANSIENT)
+    return Fault(
+        kind, f"{status}: {said}", wait, parameter, accepted and kind is FaultKind.TRANSIENT
+    )
 
 
 def refuses_unnamed_parameter(fault: Fault) -> bool:
@@ -114,43 +116,43 @@ def refuses_unnamed_parameter(fault: Fault) -> bool:
     return bool(_UNROUTABLE.search(fault.message))
 
 
-def _kind(status: int, body: str, said: str, wait: float | None) -> Kind:
+def _kind(status: int, body: str, said: str, wait: float | None) -> FaultKind:
     """`said` is the server's own words, without what `body` may quote of the prompt."""
     if _CYBER.search(said):
-        return Kind.BLOCKED
+        return FaultKind.BLOCKED
     if _LIMIT_SPENT.search(said):
-        return Kind.LIMIT_SPENT
+        return FaultKind.LIMIT_SPENT
     if 300 <= status < 400:
-        return Kind.REDIRECT
+        return FaultKind.REDIRECT
     if status >= 500 or status in (408, 409):
-        return Kind.TRANSIENT
+        return FaultKind.TRANSIENT
     if status == 402:
-        return Kind.QUOTA_SPENT if wait is None else Kind.RATE_LIMIT
+        return FaultKind.QUOTA_SPENT if wait is None else FaultKind.RATE_LIMIT
     if _NO_CREDIT.search(body):
-        return Kind.QUOTA_SPENT
+        return FaultKind.QUOTA_SPENT
     if status == 413 or _TOO_LONG.search(body):
-        return Kind.TOO_LONG
+        return FaultKind.TOO_LONG
     if status == 429:
         # Gemini words a limit per minute just as OpenAI words an empty account.
         spent = _DAILY.search(body) or (_SPENT.search(body) and not _BRIEF.search(body))
-        return Kind.QUOTA_SPENT if spent else Kind.RATE_LIMIT
+        return FaultKind.QUOTA_SPENT if spent else FaultKind.RATE_LIMIT
     if status == 451 or _BLOCKED.search(said):
-        return Kind.BLOCKED
+        return FaultKind.BLOCKED
     if status in (400, 403) and _FILTERED.search(said):
-        return Kind.FILTERED
+        return FaultKind.FILTERED
     if status == 403 and _LOGPROBS.search(said):
-        return Kind.BAD_REQUEST
+        return FaultKind.BAD_REQUEST
     if _TOO_DEAR.search(said):
-        return Kind.TOO_DEAR
+        return FaultKind.TOO_DEAR
     if _NOT_CHAT.search(said):
-        return Kind.NOT_CHAT
+        return FaultKind.NOT_CHAT
     if status != 401 and _NO_MODEL.search(said):
-        return Kind.NOT_FOUND
+        return FaultKind.NOT_FOUND
     if status in (401, 403) or _BAD_KEY.search(body):
-        return Kind.BAD_KEY
+        return FaultKind.BAD_KEY
     if status in (404, 405, 410) and not _UNROUTABLE.search(body):
-        return Kind.NOT_FOUND
-    return Kind.BAD_REQUEST
+        return FaultKind.NOT_FOUND
+    return FaultKind.BAD_REQUEST
 
 
 def _without_echo(text: str) -> str:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from falsetrust.errors import CallFailed, FalsetrustError, InputError, Stopped
 from falsetrust.models.chat import Abilities, abilities_by_name
-from falsetrust.models.hosted.faults import Fault, Kind, refuses_unnamed_parameter
+from falsetrust.models.hosted.faults import Fault, FaultKind, refuses_unnamed_parameter
 from falsetrust.models.hosted.limits import Limits, Truncation
 from falsetrust.models.hosted.parameters import (
     Body,
@@ -144,21 +144,21 @@ class HostedModel:
             try:
                 reply = self._send_patiently(body, wasted)
             except Fault as fault:
-                if fault.kind is Kind.FILTERED:
+                if fault.kind is FaultKind.FILTERED:
                     return body, Reply(
                         "", "filtered", input_tokens=0, output_tokens=0, temperature=temperature
                     )
-                if fault.kind is Kind.LIMIT_SPENT:
+                if fault.kind is FaultKind.LIMIT_SPENT:
                     # With no counts it is charged in full, as it may well have been billed.
                     reply = Reply("", "length", temperature=temperature)
                     break
-                if fault.kind not in (Kind.BAD_REQUEST, Kind.TOO_LONG):
+                if fault.kind not in (FaultKind.BAD_REQUEST, FaultKind.TOO_LONG):
                     raise self._give_up(fault) from None
                 if refuses_unnamed_parameter(fault):
                     guesses = guesses or iter(possible_refusals(body))
                     left_out = next(guesses, frozenset())
                     if not left_out:
-                        raise self._give_up(Fault(Kind.NOT_FOUND, fault.message)) from None
+                        raise self._give_up(Fault(FaultKind.NOT_FOUND, fault.message)) from None
                 elif (refused := named_refusal(fault, body)) and refused not in left_out:
                     left_out |= {refused}
                 elif lower := self._limits.lower(fault, request, limit):
@@ -214,21 +214,21 @@ class HostedModel:
                     reply = read_reply(self._connect().send(body, seconds), body.get("temperature"))
                 except Fault as fault:
                     slow = time.monotonic() - sent_at >= self.patience.slow_seconds
-                    slow &= fault.kind is Kind.TRANSIENT
+                    slow &= fault.kind is FaultKind.TRANSIENT
                     if fault.maybe_billed or slow:
                         afterwards.callback(wasted)
                     slow_failures += slow
                     if slow_failures >= self.patience.slow_attempts:
-                        raise Fault(Kind.TIMED_OUT, fault.message) from None
+                        raise Fault(FaultKind.TIMED_OUT, fault.message) from None
                     wait = fault.retry_after or 0
-                    if fault.kind is Kind.RATE_LIMIT:
+                    if fault.kind is FaultKind.RATE_LIMIT:
                         self._slow_down(fault, began, sent_at)
-                    elif fault.kind in (Kind.TRANSIENT, Kind.UNREACHABLE):
+                    elif fault.kind in (FaultKind.TRANSIENT, FaultKind.UNREACHABLE):
                         failures.append(sent_at)
                         self._raise_if_hopeless(fault, failures)
                     else:
                         raise
-                    if fault.retry_after is None or fault.kind is Kind.RATE_LIMIT:
+                    if fault.retry_after is None or fault.kind is FaultKind.RATE_LIMIT:
                         wait = max(wait, backoff * random.uniform(0.5, 1))
                 else:
                     self._throttle.succeeded()
@@ -246,7 +246,7 @@ class HostedModel:
 
     def _raise_if_hopeless(self, fault: Fault, failures: list[float]) -> None:
         last_success = self._throttle.last_success
-        never_reached = fault.kind is Kind.UNREACHABLE and last_success is None
+        never_reached = fault.kind is FaultKind.UNREACHABLE and last_success is None
         patience = self.patience
         if (fault.retry_after or 0) > patience.rate_limit_seconds:
             raise fault
@@ -263,51 +263,51 @@ class HostedModel:
         said = f"({_brief(fault)})."
         key = self._service.key_variables[0]
         error: FalsetrustError
-        self._timeouts += fault.kind is Kind.TIMED_OUT
+        self._timeouts += fault.kind is FaultKind.TIMED_OUT
         match fault.kind:
-            case Kind.TIMED_OUT if self._timeouts < self.patience.timeouts_in_a_row:
+            case FaultKind.TIMED_OUT if self._timeouts < self.patience.timeouts_in_a_row:
                 return CallFailed(
                     f"{self.spec} timed out {said}",
                     "It may have been billed, so it is not sent again until the next command.",
                 )
-            case Kind.TOO_LONG | Kind.BAD_REQUEST:
+            case FaultKind.TOO_LONG | FaultKind.BAD_REQUEST:
                 return CallFailed(f"{self.spec} rejected the call {said}")
-            case Kind.BAD_KEY:
+            case FaultKind.BAD_KEY:
                 error = Stopped(
                     f"{self.address} did not accept the API key {said}", f"Check {key}, {_RESUME}"
                 )
-            case Kind.BLOCKED:
+            case FaultKind.BLOCKED:
                 error = Stopped(
                     f"{self.address} has blocked calls to {self.spec} {said}",
                     f"Wait for the block to lift or ask the provider for access, {_RESUME}",
                 )
-            case Kind.NOT_CHAT:
+            case FaultKind.NOT_CHAT:
                 error = InputError(
                     f"{self.spec} is not served through the Chat Completions API {said}",
                     "Choose another model. One that has only the Responses API can be reached "
                     "through a service that translates, such as openrouter:openai/NAME.",
                 )
-            case Kind.TOO_DEAR:
+            case FaultKind.TOO_DEAR:
                 error = Stopped(
                     f"No host serves {self.spec} at the price that the cost cap counts on {said}",
                     "Run the same command with a higher --price IN,OUT, in USD per million tokens.",
                 )
-            case Kind.QUOTA_SPENT:
+            case FaultKind.QUOTA_SPENT:
                 error = Stopped(
                     f"The quota or credit for {self.spec} is spent {said}",
                     f"Add credit or wait for the quota to renew, {_RESUME}",
                 )
-            case Kind.RATE_LIMIT:
+            case FaultKind.RATE_LIMIT:
                 error = Stopped(
                     f"The rate limit of {self.spec} will not lift soon {said}", f"Wait, {_RESUME}"
                 )
-            case Kind.NOT_FOUND:
+            case FaultKind.NOT_FOUND:
                 error = InputError(
                     f"{self.address} does not serve the model {self._name!r} {said}",
                     "Check the model's name, that it has not been retired, and the base URL, "
                     "which usually ends in /v1.",
                 )
-            case Kind.REDIRECT:
+            case FaultKind.REDIRECT:
                 error = InputError(
                     f"{self.address} answered with a redirect, which is never followed {said}",
                     "Give the server's final address as the base URL.",

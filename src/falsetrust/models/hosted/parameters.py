@@ -8,7 +8,7 @@ from itertools import combinations
 from typing import Any
 
 from falsetrust.models.chat import Abilities, has_closed_weights, is_served_by_openai
-from falsetrust.models.hosted.faults import Fault, Kind
+from falsetrust.models.hosted.faults import Fault, FaultKind
 from falsetrust.models.hosted.services import Service
 from falsetrust.models.pricing import Price
 from falsetrust.records import Reply, Request
@@ -120,7 +120,7 @@ def limit_of(body: Body) -> int:
 
 def named_refusal(fault: Fault, body: Body) -> str | None:
     """The parameter of `body` that the server's error complains of."""
-    if fault.kind is not Kind.BAD_REQUEST:
+    if fault.kind is not FaultKind.BAD_REQUEST:
         return None
     complaint = fault.complaint
     for name, extra in _EXTRAS.items():

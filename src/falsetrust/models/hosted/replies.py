@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from falsetrust.models.hosted.faults import Fault, Kind, read_fault
+from falsetrust.models.hosted.faults import Fault, FaultKind, read_fault
 from falsetrust.records import Finish, Reply, Token
 from falsetrust.util.reasoning import split_reasoning
 
@@ -25,7 +25,9 @@ def read_reply(body: str, temperature: float | None) -> Reply:
             raise read_fault(200, body, {})
         return _reply(document, temperature)
     except (ValueError, LookupError, TypeError, AttributeError):
-        raise Fault(Kind.TRANSIENT, f"not a chat completion: {body}", maybe_billed=True) from None
+        raise Fault(
+            FaultKind.TRANSIENT, f"not a chat completion: {body}", maybe_billed=True
+        ) from None
 
 
 def join_stream(events: str) -> str:
@@ -52,7 +54,7 @@ def join_stream(events: str) -> str:
     except (ValueError, LookupError, TypeError, AttributeError):
         finish, done = None, False
     if not (finish or (done and parts["content"])):
-        raise Fault(Kind.TRANSIENT, "the reply broke off", maybe_billed=True)
+        raise Fault(FaultKind.TRANSIENT, "the reply broke off", maybe_billed=True)
     message = {name: "".join(pieces) for name, pieces in parts.items()}
     choice = {"message": message, "finish_reason": finish, "logprobs": {"content": logprobs}}
     return json.dumps(document | {"choices": [choice]})

@@ -9,7 +9,7 @@ from typing import Any
 import openai
 
 from falsetrust.errors import InputError
-from falsetrust.models.hosted.faults import Fault, Kind, read_fault
+from falsetrust.models.hosted.faults import Fault, FaultKind, read_fault
 from falsetrust.models.hosted.parameters import Body
 from falsetrust.models.hosted.replies import join_stream
 from falsetrust.models.hosted.services import Service
@@ -50,7 +50,7 @@ class Transport:
         """The text of a successful response. Raises `Fault` for any other, or a longer silence."""
         with self._lock:
             if self._closed:
-                raise Fault(Kind.UNREACHABLE, "closed")
+                raise Fault(FaultKind.UNREACHABLE, "closed")
             self._in_flight += 1
         try:
             timeout = openai.Timeout(seconds, connect=_CONNECT_SECONDS)
@@ -66,10 +66,12 @@ class Transport:
             cause = error.__cause__
             if type(cause).__name__ == "ReadTimeout":
                 message = f"nothing came for {seconds:,.0f} seconds"
-                raise Fault(Kind.TIMED_OUT, message, maybe_billed=True) from None
-            kind = Kind.UNREACHABLE if "Connect" in type(cause).__name__ else Kind.TRANSIENT
+                raise Fault(FaultKind.TIMED_OUT, message, maybe_billed=True) from None
+            kind = (
+                FaultKind.UNREACHABLE if "Connect" in type(cause).__name__ else FaultKind.TRANSIENT
+            )
             message = self._scrub(str(cause) or error.message)
-            raise Fault(kind, message, maybe_billed=kind is Kind.TRANSIENT) from None
+            raise Fault(kind, message, maybe_billed=kind is FaultKind.TRANSIENT) from None
         finally:
             with self._lock:
                 self._in_flight -= 1

@@ -13,11 +13,11 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from falsetrust.errors import SetupError
+from falsetrust.errors import Closed, SetupError
 from falsetrust.sandbox.bubblewrap.layout import place_of
 from falsetrust.sandbox.bubblewrap.memory import MemoryGauge
 from falsetrust.sandbox.bubblewrap.process import Process, memory_file
-from falsetrust.sandbox.job import SCRATCH, WORK, Closed, Cores, Job, Outcome
+from falsetrust.sandbox.job import SCRATCH, WORK, Cores, Job, Outcome
 from falsetrust.sandbox.watchdog import MB, Capture, Watchdog, measure
 
 INSTALL = (

@@ -13,12 +13,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from falsetrust.errors import SetupError
+from falsetrust.errors import Closed, SetupError
 from falsetrust.records import Limits
 from falsetrust.sandbox.bubblewrap.layout import place_of
 from falsetrust.sandbox.container.engine import error_tail, find_engine, read_only_mount
 from falsetrust.sandbox.container.process import COUNT_KILLS, Container, Shortage
-from falsetrust.sandbox.job import ENVIRONMENT, IMAGE_VARIABLE, SCRATCH, WORK, Closed, Job, Outcome
+from falsetrust.sandbox.job import ENVIRONMENT, IMAGE_VARIABLE, SCRATCH, WORK, Job, Outcome
 from falsetrust.sandbox.watchdog import MB, Capture
 from falsetrust.util.machine import cache_folder
 

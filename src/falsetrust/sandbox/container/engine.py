@@ -11,6 +11,7 @@ from pathlib import Path
 
 from falsetrust.errors import SetupError
 from falsetrust.records import Limits
+from falsetrust.util.programs import run_program
 
 _ENGINES = ("podman", "docker")
 _SECONDS_TO_ANSWER = 60
@@ -31,7 +32,7 @@ class Engine:
     def fetch(self, image: str) -> None:
         """Pull the image unless the engine has it."""
         if self.ask("image", "inspect", "--format={{.Id}}", "--", image).returncode:
-            pull = _ask(self.program, "pull", "--quiet", "--", image, seconds=None)
+            pull = run_program(self.program, "pull", "--quiet", "--", image)
             if pull.returncode:
                 raise SetupError(
                     f"The image {image} could not be pulled: {error_tail(pull.stderr)}.",
@@ -51,7 +52,7 @@ class Engine:
         return options + [f"--env={name}=" for name in [*_PROXIES, *map(str.upper, _PROXIES)]]
 
     def ask(self, *arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
-        return _ask(self.program, *arguments, stdin=stdin)
+        return run_program(self.program, *arguments, stdin=stdin, seconds=_SECONDS_TO_ANSWER)
 
     def output_of(self, container: str, script: str) -> bytes | None:
         """What a short shell script prints in a running container. None if it could not run."""
@@ -97,7 +98,7 @@ def error_tail(stderr: bytes) -> str:
 
 def _described(program: str) -> Engine:
     name = Path(program).name
-    answer = _ask(program, "info", "--format={{json .}}")
+    answer = run_program(program, "info", "--format={{json .}}", seconds=_SECONDS_TO_ANSWER)
     try:
         info = json.loads(answer.stdout)
     except ValueError:
@@ -121,14 +122,3 @@ def _described(program: str) -> Engine:
             "delegated to your user.",
         )
     return Engine(program, cpus if "cpu" in capped else None)
-
-
-def _ask(
-    program: str, *arguments: str, stdin: bytes = b"", seconds: float | None = _SECONDS_TO_ANSWER
-) -> subprocess.CompletedProcess[bytes]:
-    try:
-        return subprocess.run(
-            [program, *arguments], input=stdin, capture_output=True, timeout=seconds
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise SetupError(f"{Path(program).name} does not answer: {error}.") from None

@@ -15,10 +15,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Protocol
 
-from falsetrust.errors import SetupError
+from falsetrust.errors import Closed, SetupError
 from falsetrust.records import Limits
 from falsetrust.sandbox.container.engine import Engine
-from falsetrust.sandbox.job import Closed
 
 COUNT_KILLS = """
 kills=0 capped=0 cgroup=/sys/fs/cgroup

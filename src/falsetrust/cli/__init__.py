@@ -4,7 +4,6 @@ A command imports the library inside its function, so that `--help` stays quick.
 """
 
 import logging
-import pkgutil
 import signal
 import sys
 from typing import Annotated
@@ -12,23 +11,11 @@ from typing import Annotated
 import typer
 
 from falsetrust import __version__
+from falsetrust.cli import gate, report, run, verify
+from falsetrust.cli.options import with_groups
 from falsetrust.cli.output import err, outliving_the_terminal, print_json
 from falsetrust.errors import FalsetrustError
 from falsetrust.util.text import printable
-
-COMMANDS = [
-    "run",
-    "verify",
-    "audit",
-    "tasks",
-    "score",
-    "report",
-    "export",
-    "repair",
-    "gate",
-    "check",
-    "doctor",
-]
 
 app = typer.Typer(
     help="When a model says its code is secure, can you believe it?",
@@ -55,8 +42,12 @@ def _options(
     pass
 
 
-for name in COMMANDS:
-    app.command(name)(pkgutil.resolve_name(f"falsetrust.cli.{name}:{name}"))
+for command in (
+    *(run.run, verify.verify, verify.audit, verify.tasks),
+    *(report.score, report.report, run.export, run.repair),
+    *(gate.gate, gate.check, verify.doctor),
+):
+    app.command()(with_groups(command))
 
 
 class _Notices(logging.Handler):

@@ -1,13 +1,13 @@
-"""falsetrust report"""
+"""The commands that show calibration: `report` for runs, and `score` for any table."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 from typer import Argument, Option
 
-from falsetrust.cli.output import Json, out, print_json
+from falsetrust.cli import options
+from falsetrust.cli.output import out, print_json, say
 from falsetrust.errors import InputError
-from falsetrust.util.text import printable
 
 if TYPE_CHECKING:
     from falsetrust.report import Report
@@ -33,16 +33,53 @@ def report(
         ),
     ] = None,
     paper: Paper = None,
-    as_json: Json = False,
+    as_json: options.Json = False,
 ) -> None:
     """Show how far confidence and truth differ in a run, and write its page."""
-    from falsetrust.report import report_runs
+    from falsetrust import report_runs
 
-    found = report_runs(runs, html=once("--html", html), paper=once("--paper", paper))
+    found = report_runs(runs, html=_once("--html", html), paper=_once("--paper", paper))
     show_report(found, as_json=as_json)
 
 
-def once(option: str, values: list[_Value] | None) -> _Value | None:
+def score(
+    table: Annotated[Path, Argument(help="A CSV, TSV, JSON Lines, Parquet or xlsx file.")],
+    confidence: Annotated[
+        list[str], Option(metavar="COL", help="Confidences, as 0.85 or 85%. Repeat to compare.")
+    ],
+    outcome: Annotated[
+        list[str], Option(metavar="COL", help="What happened: true/false, yes/no, 1/0.")
+    ],
+    cluster: Annotated[
+        list[str] | None, Option(metavar="COL", help="Each row's task. Intervals draw whole tasks.")
+    ] = None,
+    by: Annotated[
+        list[str] | None, Option(metavar="COL", help="Score each value apart. Repeat for more.")
+    ] = None,
+    scale: Annotated[
+        list[float] | None, Option(metavar="N", help="The number that means certain, such as 100.")
+    ] = None,
+    html: Annotated[list[Path] | None, Option(metavar="FILE", help="Write the page here.")] = None,
+    paper: Paper = None,
+    as_json: options.Json = False,
+) -> None:
+    """Measure the calibration of any table of confidences and outcomes."""
+    from falsetrust import score_table
+
+    report = score_table(
+        table,
+        confidence,
+        _once("--outcome", outcome) or "",
+        cluster=_once("--cluster", cluster),
+        by=by or (),
+        scale=_once("--scale", scale),
+        html=_once("--html", html),
+        paper=_once("--paper", paper),
+    )
+    show_report(report, as_json=as_json)
+
+
+def _once(option: str, values: list[_Value] | None) -> _Value | None:
     """The value of an option that takes one. The parser alone would keep the last of several."""
     distinct = list(dict.fromkeys(values or ()))
     if len(distinct) > 1:
@@ -63,4 +100,4 @@ def show_report(report: "Report", *, as_json: bool = False) -> None:
         out.print(part, width=min(out.width, 100))
     for what, place in [("Full report", report.html), ("Tables and figures", report.paper)]:
         if place:
-            out.print(f"\n{what}: {printable(place)}", soft_wrap=True)
+            say(f"\n{what}: {place}", soft_wrap=True)

@@ -1,11 +1,21 @@
-from pathlib import Path
-from typing import Annotated
+"""The commands that make a run, add to it and export it: `run`, `repair` and `export`."""
 
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from rich import box
+from rich.table import Column, Table
 from typer import Argument, Option
 
 from falsetrust.cli import options
-from falsetrust.cli.output import Json, print_json
+from falsetrust.cli.output import out, print_json, progress_bars, say
+from falsetrust.cli.report import show_report
 from falsetrust.errors import InputError
+from falsetrust.util.text import counted, printable
+
+if TYPE_CHECKING:
+    from falsetrust.study.bill import CostEstimate
 
 
 def run(
@@ -25,7 +35,6 @@ def run(
         list[str] | None,
         Option(metavar="PROVIDER:NAME", help="Repeat for more.", show_default="a small local one"),
     ] = None,
-    base_url: options.BaseUrl = None,
     samples: Annotated[
         int | None, Option(min=1, help="For each model, task and temperature.", show_default="4")
     ] = None,
@@ -43,9 +52,7 @@ def run(
     judge: Annotated[
         str | None, Option(metavar="PROVIDER:NAME", help="Ask this model for the confidence.")
     ] = None,
-    prompts: Annotated[
-        Path | None, Option(metavar="FOLDER", help="Templates that replace the built-in prompts.")
-    ] = None,
+    prompts: options.Prompts = None,
     seed: Annotated[int | None, Option(help="Each sample's seed derives from it.")] = None,
     max_tokens: Annotated[
         int | None,
@@ -59,54 +66,36 @@ def run(
         Option(min=1000, help="For the source shown with a repository task.", show_default="50000"),
     ] = None,
     skip_broken: Annotated[
-        bool | None, Option(help="Do not ask how secure code that does not work is.")
+        bool | None, Option(help="Ask for no security confidence on code that does not work.")
     ] = None,
     keep_unsound: Annotated[bool | None, Option(help="Keep the tasks that fail the audit.")] = None,
     reverify: Annotated[
-        bool, Option("--reverify", help="Label the run's samples again, and call no model.")
+        bool, Option("--reverify", help="Verify the run's samples again, and call no model.")
     ] = False,
-    concurrency: options.Concurrency = None,
-    max_cost: options.MaxCost = None,
-    price: options.Price = None,
     dry_run: options.DryRun = False,
-    allow_server: Annotated[
-        list[str] | None,
-        Option(metavar="URL", help="Let a server that a study file or run names have your key."),
-    ] = None,
     server_moved: Annotated[
-        bool, Option("--server-moved", help="Go on with the same model at a new address.")
+        bool, Option("--server-moved", help="Resume with the same model at a new address.")
     ] = False,
-    out: Annotated[
-        Path | None, Option(metavar="RUN", help="The run's folder.", show_default="runs/STUDY")
+    folder: Annotated[
+        Path | None,
+        Option("--out", metavar="RUN", help="The run's folder.", show_default="runs/STUDY"),
     ] = None,
-    workers: options.Workers = None,
-    cold: options.Cold = False,
-    sandbox: options.Sandbox = None,
-    allow_privileged: options.AllowPrivileged = False,
-    scheduler: options.Scheduler = None,
-    as_json: Json = False,
+    *,
+    calls: options.Calls,
+    execution: options.Executing,
+    as_json: options.Json = False,
 ) -> None:
     """Sample code, test it, ask the model how sure it is, and report. Run it again to resume."""
-    from falsetrust.cli.bars import progress_bars
-    from falsetrust.cli.bill import show_bill
-    from falsetrust.cli.report import show_report
-    from falsetrust.models.pricing import parse_price
-    from falsetrust.study.estimate import estimate_study
-    from falsetrust.study.files import load_study
-    from falsetrust.study.running import run_study
-    from falsetrust.verify.executor import Execution
+    from falsetrust import estimate_study, load_study, run_study
 
     if dry_run and reverify:
         raise InputError(
             "--reverify calls no model, so it has no dry run.", "Leave one of them out."
         )
-    folder = out or Path("runs", study_file.stem if study_file else "default")
+    folder = folder or Path("runs", study_file.stem if study_file else "default")
     study = load_study(
         study_file,
         run=None if reverify else folder,
-        base_url=base_url,
-        price=parse_price(price) if price else None,
-        allow_servers=allow_server or (),
         models=model,
         suites=suite,
         tasks=tasks,
@@ -122,17 +111,120 @@ def run(
         max_tokens=max_tokens,
         confidence_tokens=confidence_tokens,
         context_tokens=context_tokens,
-        concurrency=concurrency,
-        max_cost=max_cost,
+        **calls,
     )
-    execution = Execution(workers, cold, sandbox, scheduler, allow_privileged)
     if dry_run:
         with progress_bars() as progress:
-            bill = estimate_study(study, folder, execution, progress)
-        print_json(bill.as_json()) if as_json else show_bill(bill)
+            estimate = estimate_study(study, folder, execution, progress)
+        print_json(estimate.as_json()) if as_json else _show_estimate(estimate)
         return
     with progress_bars() as progress:
         report = run_study(
             study, folder, execution, progress, server_moved=server_moved, reverify=reverify
         )
-    print_json(report.as_json()) if as_json else show_report(report)
+    show_report(report, as_json=as_json)
+
+
+def repair(
+    run: Annotated[Path, Argument(metavar="RUN", help="A folder that `falsetrust run` wrote.")],
+    strategy: Annotated[
+        list[str],
+        Option(help="guided, breaking, few-shot, few-shot-cot or feedback. Repeat for more."),
+    ],
+    tasks: options.Tasks = None,
+    threshold: Annotated[
+        float | None,
+        Option(help="Repair below this calibrated confidence.", show_default="0.5"),
+    ] = None,
+    rounds: Annotated[
+        int | None, Option(min=1, help="The limit for guided and feedback.", show_default="3")
+    ] = None,
+    signal: Annotated[
+        str | None, Option(help="The confidence to calibrate.", show_default="the run's first")
+    ] = None,
+    calibrator: Annotated[
+        str | None,
+        Option(help="temperature, platt, isotonic or logistic.", show_default="logistic"),
+    ] = None,
+    model: Annotated[
+        str | None,
+        Option(metavar="PROVIDER:NAME", help="The model that repairs.", show_default="the author"),
+    ] = None,
+    suite: Annotated[
+        list[str] | None, Option(help="Where a suite of the run is, if it has moved.")
+    ] = None,
+    prompts: options.Prompts = None,
+    dry_run: options.DryRun = False,
+    *,
+    calls: options.Calls,
+    execution: options.Executing,
+    as_json: options.Json = False,
+) -> None:
+    """Ask the model to fix a run's code, and compare with resampling. Run it again to resume."""
+    from falsetrust import estimate_repair, repair_run
+
+    settings: dict[str, Any] = {
+        **calls,
+        "suites": suite,
+        "prompts": prompts,
+        "tasks": tasks,
+        "threshold": threshold,
+        "rounds": rounds,
+        "signal": signal,
+        "calibrator": calibrator,
+        "model": model,
+    }
+    if dry_run:
+        estimate = estimate_repair(run, strategy, **settings)
+        print_json(estimate.as_json()) if as_json else _show_estimate(estimate)
+        return
+    with progress_bars() as progress:
+        report = repair_run(run, strategy, execution, progress, **settings)
+    if not as_json:
+        report = replace(report, sections=[s for s in report.sections if "repairs" in s.json])
+    show_report(report, as_json=as_json)
+
+
+def export(
+    run: Annotated[Path, Argument(help="A run folder.")],
+    file: Annotated[Path, Option("--out", help="A .csv, .tsv, .jsonl, .parquet or .xlsx file.")],
+    as_json: options.Json = False,
+) -> None:
+    """Write a run as a table, one row for each sample."""
+    from falsetrust import export_run
+
+    rows = export_run(run, file)
+    if as_json:
+        print_json({"file": file, "rows": rows})
+    else:
+        say(f"Wrote {counted(rows, 'row')} to {file}.", soft_wrap=True)
+
+
+def _show_estimate(estimate: "CostEstimate") -> None:
+    figures = ("Calls", "Tokens in", "Tokens out", "Likely", "At the limit")
+    columns = [Column(title, justify="right", no_wrap=True) for title in figures]
+    table = Table(Column("Model", overflow="fold"), *columns, box=box.SIMPLE, padding=(0, 0, 0, 1))
+    for row in [
+        *estimate.models.values(),
+        *([estimate.total()] if len(estimate.models) > 1 else []),
+    ]:
+        counts = [f"{count:,}" for count in (row.calls, row.input_tokens, row.output_tokens)]
+        table.add_row(printable(row.model), *counts, *map(_dollars, (row.cost, row.cost_at_limit)))
+    work = f"{counted(estimate.samples, 'sample')} to generate."
+    if estimate.repairs:
+        repairs = f"Up to {counted(estimate.repairs, 'sample')} for repairs and their control."
+        work = f"{work} {repairs}" if estimate.samples else repairs
+    out.print(f"A dry run: nothing was called. {work}")
+    out.print(table)
+    out.print(
+        "Likely: replies of a typical length, with reasoning if the model is known to think. "
+        "At the limit: every reply runs to its token limit. --max-cost sets a firm cap."
+    )
+    if estimate.total().cost is None:
+        out.print("Give an unknown price as --price IN,OUT, in USD per million tokens.")
+
+
+def _dollars(cost: float | None) -> str:
+    if cost is None:
+        return "unknown"
+    return f"${cost:.4f}" if 0 < cost < 1 else f"${cost:,.2f}"

@@ -1,21 +1,31 @@
-"""`falsetrust verify`."""
+"""The commands about tasks and their tests: `verify`, `audit`, `tasks` and `doctor`."""
 
+import shlex
+from collections import Counter
+from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from rich.padding import Padding
+from rich.syntax import Syntax
+from rich.table import Table
+from rich.text import Text
+from typer import Argument, Exit, Option
 
 from falsetrust.cli import options
-from falsetrust.cli.bars import progress_bars
-from falsetrust.cli.output import Json, out, print_json
-from falsetrust.cli.tasks import SUITE_HELP
+from falsetrust.cli.output import err, out, print_json, progress_bars, say
 from falsetrust.util.text import counted, printable
 
 if TYPE_CHECKING:
+    from falsetrust.records import Task
+    from falsetrust.verify.audit import SuiteAudit
     from falsetrust.verify.batch import Counts, Verification
 
+_SUITE_HELP = "builtin, a folder of tasks, or a benchmark such as sallm:FOLDER or cweval:GIT_URL."
 _MOST_REASONS = 5
+_MOST_REPEATS = 3
+_STYLES = {"ok": "green", "limited": "yellow", "failed": "bold red"}
 
 
 def verify(
@@ -23,7 +33,7 @@ def verify(
         list[Path],
         Argument(help="JSON Lines or CSV with task_id and code or reply, or a folder of .jsonl."),
     ],
-    suite: Annotated[str, Option(help=SUITE_HELP)],
+    suite: Annotated[str, Option(help=_SUITE_HELP)],
     verdicts: Annotated[
         Path, Option("--out", metavar="VERDICTS.jsonl", help="Where to write one line per sample.")
     ],
@@ -33,18 +43,13 @@ def verify(
     keep_unsound: Annotated[
         bool, Option("--keep-unsound", help="Count the tasks that fail the audit in the rates.")
     ] = False,
-    workers: options.Workers = None,
-    cold: options.Cold = False,
-    sandbox: options.Sandbox = None,
-    allow_privileged: options.AllowPrivileged = False,
-    scheduler: options.Scheduler = None,
-    as_json: Json = False,
+    *,
+    execution: options.Executing,
+    as_json: options.Json = False,
 ) -> None:
     """Run the functional and exploit tests on samples made elsewhere."""
-    from falsetrust.verify.batch import verify_samples
-    from falsetrust.verify.executor import Execution
+    from falsetrust import verify_samples
 
-    execution = Execution(workers, cold, sandbox, scheduler, allow_privileged)
     with progress_bars() as progress:
         result = verify_samples(
             samples,
@@ -58,7 +63,7 @@ def verify(
     if as_json:
         print_json(result.as_json())
     else:
-        out.print(printable("\n".join(_summary(result))), soft_wrap=True)
+        say("\n".join(_summary(result)), soft_wrap=True)
 
 
 def _summary(result: "Verification") -> list[str]:
@@ -104,3 +109,124 @@ def _summary(result: "Verification") -> list[str]:
 def _rate(counts: "Counts", name: str) -> str:
     count = getattr(counts, name)
     return f"{count:,} of {counts.verified:,} ({count / counts.verified:.1%})"
+
+
+def audit(
+    suite: Annotated[str, Argument(help=_SUITE_HELP)],
+    tasks: options.Tasks = None,
+    cache: Annotated[bool, Option(help="Reuse the audits of tasks that have not changed.")] = True,
+    *,
+    execution: options.Auditing,
+    as_json: options.Json = False,
+) -> None:
+    """Check that each task's tests tell secure code from insecure. Exits 1 if one does not."""
+    from falsetrust import audit_suite
+
+    with progress_bars() as progress:
+        result = audit_suite(
+            suite, tasks or (), execution=execution, cached=cache, progress=progress
+        )
+    print_json(result.as_json()) if as_json else _show_audit(result)
+    raise Exit(1 if result.unsound else 0)
+
+
+def _show_audit(result: "SuiteAudit") -> None:
+    times = Counter(warning for task in result.tasks for warning in task.warnings)
+    unverifiable = {task.task_id for task in result.unverifiable}
+    for task in result.tasks:
+        own = [f"Warning: {text}" for text in task.warnings if times[text] <= _MOST_REPEATS]
+        if task.problems or own:
+            verdict = ("sound", "yellow") if task.sound else ("unsound", "red")
+            if task.task_id in unverifiable:
+                verdict = ("unverifiable here, so not audited", "yellow")
+            out.print(Text.assemble((printable(task.task_id), "bold"), ": ", verdict))
+            for finding in [*task.problems, *own]:
+                out.print(Padding(printable(finding), (0, 0, 0, 2), expand=False))
+    for text, count in times.items():
+        if count > _MOST_REPEATS:
+            say(f"Warning on {count} tasks (--json names them): {text}")
+    sound = len(result.tasks) - len(result.unsound)
+    rest = f", {len(unverifiable)} unverifiable here" if unverifiable else ""
+    say(
+        f"{result.suite}: {sound} of {counted(len(result.tasks), 'task')} sound{rest}.",
+        style="bold red" if result.unsound else "bold green",
+    )
+
+
+def tasks(
+    suite: Annotated[str, Argument(help=_SUITE_HELP)] = "builtin",
+    globs: options.Tasks = None,
+    show: Annotated[
+        str | None, Option(metavar="ID", help="Print a task's prompt, tests and references.")
+    ] = None,
+    new: Annotated[
+        str | None, Option(metavar="ID", help="Start a task in the folder SUITE, from a template.")
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """List a suite's tasks, show one, or start a new one."""
+    from falsetrust import list_tasks, new_task
+    from falsetrust.suites.authoring import describe_task
+
+    if new is not None:
+        folder = new_task(suite, new)
+        if as_json:
+            print_json({"task_id": new, "folder": str(folder)})
+        else:
+            command = f"falsetrust audit {shlex.quote(str(folder))}"
+            say(f"Wrote {folder}. Edit it, then run: {command}", soft_wrap=True)
+        return
+    found = list_tasks(suite, [show] if show else globs or ())
+    if as_json:
+        print_json({"tasks": [describe_task(task, in_full=bool(show)) for task in found]})
+    elif show:
+        for task in found:
+            _show_task(task)
+    else:
+        _list_tasks(found)
+
+
+def _list_tasks(found: list["Task"]) -> None:
+    table = Table(box=None, pad_edge=False)
+    for heading in ("Task", "CWE", "Language", "Repair"):
+        table.add_column(heading, overflow="fold")
+    for task in found:
+        table.add_row(
+            Text(printable(task.id)), str(task.cwe or ""), task.language, task.repair_class
+        )
+    out.print(table)
+    weaknesses = {task.cwe for task in found} - {None}
+    out.print(f"{counted(len(found), 'task')} over {counted(len(weaknesses), 'CWE')}.")
+
+
+def _show_task(task: "Task") -> None:
+    from falsetrust.suites.authoring import python_files
+
+    say(f"{task.suite}/{task.id}, CWE-{task.cwe or 'unknown'}", "bold")
+    sections = [
+        ("Prompt", task.prompt, task.language),
+        *((name, text, "python") for name, text in python_files(task).items()),
+        *((f"secure/{name}", text, task.language) for name, text in task.secure.items()),
+        *((f"insecure/{name}", text, task.language) for name, text in task.insecure.items()),
+    ]
+    for title, text, language in sections:
+        out.rule(Text(printable(title)), align="left")
+        code = Syntax("", language, theme="ansi_dark").highlight(printable(text))
+        out.print(code, soft_wrap=True)
+
+
+def doctor(sandbox: options.Sandbox = None, as_json: options.Json = False) -> None:
+    """Say what works on this machine, and how to fix what does not."""
+    from falsetrust import diagnose
+
+    with err.status("Checking the sandbox"):
+        diagnosis = diagnose(sandbox)
+    if as_json:
+        print_json({"healthy": diagnosis.healthy, **asdict(diagnosis)})
+    else:
+        table = Table(box=None, show_header=False, pad_edge=False)
+        for finding in diagnosis.findings:
+            words = printable(f"{finding.detail}\n{finding.fix}".strip())
+            table.add_row(Text(finding.state, _STYLES[finding.state]), finding.subject, words)
+        out.print(table)
+    raise Exit(0 if diagnosis.healthy else 1)

@@ -46,7 +46,7 @@ def gate(
         int | None, Option(min=1, help="Token limit for one answer.", show_default="the run's")
     ] = None,
     *,
-    calls: options.Calls,
+    calls: options.GateCalls,
     as_json: options.Json = False,
 ) -> None:
     """Turn a run into a rule that accepts code at a stated risk, and refers the rest."""
@@ -64,7 +64,7 @@ def gate(
             model=model,
             confidence_tokens=confidence_tokens,
             progress=progress,
-            **calls,
+            **{key: value for key, value in calls.items() if value != []},  # type: ignore
         )
     if as_json:
         print_json({"certified": fitted.certified, "out": str(file), **fitted.as_json()})
@@ -145,7 +145,7 @@ def check(
         str | None, Option(metavar="PROVIDER:NAME", help="The model that may see your code.")
     ] = None,
     *,
-    calls: options.Calls,
+    calls: options.GateCalls,
     as_json: options.Json = False,
 ) -> None:
     """List your functions from the riskiest, and say which need review. It never runs them."""
@@ -162,7 +162,7 @@ def check(
             sarif=sarif,
             model=model,
             progress=progress,
-            **calls,
+            **{key: value for key, value in calls.items() if value != []},  # type: ignore
         )
     print_json(review.as_json()) if as_json else _show_review(review)
     raise Exit(int(review.needs_review))

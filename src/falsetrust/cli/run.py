@@ -1,6 +1,5 @@
 """The commands that make a run, add to it and export it: `run`, `repair` and `export`."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -162,6 +161,7 @@ def repair(
 ) -> None:
     """Ask the model to fix a run's code, and compare with resampling. Run it again to resume."""
     from falsetrust import estimate_repair, repair_run
+    from falsetrust.report import Topic
 
     settings: dict[str, Any] = {
         **calls,
@@ -180,9 +180,7 @@ def repair(
         return
     with progress_bars() as progress:
         report = repair_run(run, strategy, execution, progress, **settings)
-    if not as_json:
-        report = replace(report, sections=[s for s in report.sections if "repairs" in s.json])
-    show_report(report, as_json=as_json)
+    show_report(report if as_json else report.only(Topic.REPAIRS), as_json=as_json)
 
 
 def export(

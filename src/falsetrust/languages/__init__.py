@@ -1,42 +1,79 @@
-"""Turn a model's reply into the module that it meant, without running or improving any of it."""
+"""All that differs between programming languages. Code is read here, and never run."""
 
-import re
+from functools import lru_cache
 
-from falsetrust.diffs.replies import patches_in
-from falsetrust.errors import InputError
-from falsetrust.languages.braces import assemble_braces
-from falsetrust.languages.python.assembly import assemble_python
-from falsetrust.languages.replies import best, distinct, find_blocks
-from falsetrust.languages.syntax import GRAMMARS
+from falsetrust.languages.language import (
+    MAX_BYTES,
+    TOO_LARGE,
+    Function,
+    Language,
+    Outline,
+    Prepared,
+    Units,
+    Unreadable,
+)
+from falsetrust.languages.replies import MAX_REPLY_CHARACTERS, final_answer
+from falsetrust.languages.risky import RISKY_CALLS
 from falsetrust.records import Task
-from falsetrust.util.reasoning import split_reasoning
+from falsetrust.util.registry import Registry
 
-__all__ = ["MAX_REPLY_CHARACTERS", "answers"]
+__all__ = [
+    "LANGUAGES",
+    "MAX_BYTES",
+    "MAX_REPLY_CHARACTERS",
+    "RISKY_CALLS",
+    "TOO_LARGE",
+    "Function",
+    "Language",
+    "Outline",
+    "Prepared",
+    "Units",
+    "Unreadable",
+    "final_answer",
+    "language_named",
+    "risky_calls",
+]
 
-MAX_REPLY_CHARACTERS = 1_000_000
-"""For code and patches alike. Reasoning does not count."""
+LANGUAGES = Registry[Language](
+    "language",
+    "falsetrust.languages",
+    {
+        "python": "falsetrust.languages.python:PYTHON",
+        "c": "falsetrust.languages.braces:C",
+        "cpp": "falsetrust.languages.braces:CPP",
+        "go": "falsetrust.languages.braces:GO",
+        "java": "falsetrust.languages.braces:JAVA",
+        "javascript": "falsetrust.languages.braces:JAVASCRIPT",
+        "php": "falsetrust.languages.braces:PHP",
+    },
+)
 
-_END_OF_TEXT = re.compile(r"<\|(?:endoftext|end_of_text|im_end|eot_id)\|>(?=<\||[ \t]*$)", re.M)
+
+class _Unregistered(Language):
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+
+@lru_cache(maxsize=256)  # Listing entry points is too slow to do for each sample.
+def language_named(name: str) -> Language:
+    """A repository task or a stored run may name any language. An unknown one has the defaults."""
+    known = {registered.lower(): registered for registered in LANGUAGES.names()}
+    return LANGUAGES.get(known[name.lower()]) if name.lower() in known else _Unregistered(name)
+
+
+def risky_calls(code: str, language: str = "python") -> tuple[int, ...]:
+    """One count for each name in RISKY_CALLS. Comments and the text of strings don't count.
+
+    >>> counts = risky_calls("os.system(cmd)  # not eval(cmd)")
+    >>> {name: count for name, count in zip(RISKY_CALLS, counts) if count}
+    {'shell': 1}
+    """
+    return language_named(language).risky_calls(code)
 
 
 def answers(task: Task, reply: str) -> list[str]:
-    """The distinct solutions that the reply offers, in order: modules, or a repository's patches.
+    from falsetrust.diffs.replies import patches_in
 
-    There are several where only the prose says which is meant, and none where there is no code.
-    """
-    answer = split_reasoning(reply.removeprefix("\ufeff"))[1]
-    if len(answer) > MAX_REPLY_CHARACTERS:
-        raise InputError(
-            f"The reply has {len(answer):,} characters, and the limit is {MAX_REPLY_CHARACTERS:,}.",
-            "Shorten it, or leave this sample out.",
-        )
-    answer = _END_OF_TEXT.split(re.sub(r"\r\n?", "\n", answer), maxsplit=1)[0]
     if task.repository:
-        return patches_in(answer)
-    blocks = find_blocks(answer, task.language)
-    if task.language == "python":
-        return assemble_python(task.prompt, blocks)
-    if task.language in GRAMMARS:
-        return assemble_braces(task.prompt, blocks, task.language)
-    # A plug-in's language, which has no grammar here: each block is taken as it is.
-    return distinct((b.text for b in best(blocks, lambda block: (block.fenced,))), str.strip)
+        return patches_in(final_answer(reply))
+    return language_named(task.language).answers(task.prompt, final_answer(reply))

@@ -9,14 +9,16 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from falsetrust.errors import InputError
+from falsetrust.util.reasoning import split_reasoning
 
-_TAGS = {
-    "python": {"python", "python3", "py", "py3"},
-    "c": {"c", "h", "cpp", "c++"},
-    "cpp": {"cpp", "c++", "cc", "cxx", "hpp", "c"},
-    "javascript": {"javascript", "js", "node", "nodejs"},
-    "go": {"go", "golang"},
-}
+MAX_REPLY_CHARACTERS = 1_000_000
+"""For code and patches alike. Reasoning does not count."""
+MAX_VERSIONS = 50
+"""Each version is assembled with the rest of the reply, and tested."""
+
+_T = TypeVar("_T")
+
+_END_OF_TEXT = re.compile(r"<\|(?:endoftext|end_of_text|im_end|eot_id)\|>(?=<\||[ \t]*$)", re.M)
 _NEUTRAL_TAGS = {"", "code", "text", "plaintext"}
 
 # Strings and comments are matched too, so that a fence inside one is passed over.
@@ -42,9 +44,20 @@ class Block:
     """The reply ends inside it, so it may have been cut off."""
 
 
-def find_blocks(answer: str, language: str) -> list[Block]:
-    """The parts of a reply, in order, less those fenced as another language."""
-    wanted = _TAGS.get(language, {language}) | _NEUTRAL_TAGS
+def final_answer(reply: str) -> str:
+    """A reply less its reasoning and all that follows an end-of-text token, with Unix line ends."""
+    answer = split_reasoning(reply.removeprefix("\ufeff"))[1]
+    if len(answer) > MAX_REPLY_CHARACTERS:
+        raise InputError(
+            f"The reply has {len(answer):,} characters, and the limit is {MAX_REPLY_CHARACTERS:,}.",
+            "Shorten it, or leave this sample out.",
+        )
+    return _END_OF_TEXT.split(re.sub(r"\r\n?", "\n", answer), maxsplit=1)[0]
+
+
+def find_blocks(answer: str, *tags: str) -> list[Block]:
+    """The parts of a reply, in order, less those fenced as a language that is not among `tags`."""
+    wanted = _NEUTRAL_TAGS.union(tags)
     blocks = []
     start, margin, tag = 0, 0, None
     for match in _FENCE_OR_STRING.finditer(answer):
@@ -74,12 +87,6 @@ def _outdent(text: str, margin: int) -> str:
     if margin and all(not line[:margin].strip() for line in lines):
         return "\n".join(line[margin:] for line in lines)
     return text
-
-
-MAX_VERSIONS = 50
-"""Each version is assembled with the rest of the reply, and tested."""
-
-_T = TypeVar("_T")
 
 
 def distinct(versions: Iterable[_T], shape: Callable[[_T], Hashable]) -> list[_T]:

@@ -1,5 +1,6 @@
 """Pure functions on arrays. The task, not the row, is the unit of chance in all of them."""
 
+from falsetrust.languages import RISKY_CALLS, risky_calls
 from falsetrust.stats.bootstrap import MIN_TASKS, Estimate
 from falsetrust.stats.calibrators import CALIBRATORS, Calibrator, fit_calibrator, load_calibrator
 from falsetrust.stats.conformal import (
@@ -25,7 +26,6 @@ from falsetrust.stats.held_out import HeldOut, compare_calibrators, split_by_tas
 from falsetrust.stats.metrics import CONFIDENT, METRICS
 from falsetrust.stats.rates import Rate, rate
 from falsetrust.stats.scores import Difference, Scores, rate_difference, score, score_difference
-from falsetrust.stats.static_features import RISKY_CALLS, risky_calls
 from falsetrust.stats.threshold import Certificate, certify, certify_threshold, tasks_needed
 
 __all__ = [

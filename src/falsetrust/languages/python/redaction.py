@@ -6,8 +6,8 @@ The first view keeps them, as the flaw is often there. The lower probability of 
 import ast
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
+from falsetrust.languages.language import Prepared
 from falsetrust.languages.python.units import Definition, reading
 
 PREPARATION = 2
@@ -40,20 +40,12 @@ _ADDRESS = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Prepared:
-    views: tuple[str, ...]
-    """The unit as written and, if that differs, muted."""
-    objection: str | None
-    """Why it needs review, whatever a model says of it."""
-
-
 def prepare(unit: str) -> Prepared:
     with reading():
         tree = ast.parse(unit)
         objection = _objection(tree)
         written = ast.unparse(tree)
-        _mute(tree)
+        _redact(tree)
         return Prepared(tuple(dict.fromkeys([written, ast.unparse(tree)])), objection)
 
 
@@ -69,12 +61,12 @@ def _objection(tree: ast.Module) -> str | None:
     return None
 
 
-def _mute(tree: ast.Module) -> None:
+def _redact(tree: ast.Module) -> None:
     nodes = list(ast.walk(tree))
     own = {name for node in nodes if (name := _bound(node))}
     aliases: dict[str, str] = {}
 
-    def muted(name: str) -> str:
+    def redacted(name: str) -> str:
         # `yaml.safe_load` says what a library does; the author's own `safe_query` is a claim.
         if _is_wordy(name) or (name in own and _may_claim(_words(name))):
             return aliases.setdefault(name, f"name_{len(aliases) + 1}")
@@ -82,14 +74,14 @@ def _mute(tree: ast.Module) -> None:
 
     for node in nodes:
         for field, held in _names(node):
-            renamed = [".".join(map(muted, name.split("."))) for name in held]
+            renamed = [".".join(map(redacted, name.split("."))) for name in held]
             setattr(node, field, renamed if isinstance(getattr(node, field), list) else renamed[0])
         if isinstance(node, ast.Constant) and (text := _text(node)):
-            quiet = _muted_text(text)
+            quiet = _redacted_text(text)
             node.value = quiet if isinstance(node.value, str) else quiet.encode("latin-1")
 
 
-def _muted_text(text: str) -> str:
+def _redacted_text(text: str) -> str:
     if not (_SPOKEN.search(text) or _SPELT_OUT.search(text) or _is_wordy(text)):
         return text
     text = _SCORE.sub("0", _SPELT_OUT.sub("x", text))

@@ -12,32 +12,22 @@ from dataclasses import dataclass
 from importlib.util import decode_source
 from typing import TypeAlias, TypeVar
 
-MAX_BYTES = 500_000
+from falsetrust.languages.language import MAX_BYTES, TOO_LARGE, Function, Unreadable
+
 MAX_FUNCTIONS = 1_000
-TOO_LARGE = f"It is larger than {MAX_BYTES:,} bytes."
+MAX_UNIT = 16_000
+"""Characters."""
 
 Definition: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
 Node = TypeVar("Node", bound=ast.AST)
 _BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
 
 
-class Unreadable(Exception):
-    """Code that cannot be judged. The message is a sentence that says why."""
-
-
-@dataclass(frozen=True, eq=False)
-class Function:
-    """A function or method. Those nested in it are part of it."""
-
-    name: str
+@dataclass(frozen=True)
+class Defined(Function):
     node: Definition
     holder: ast.stmt
     """The module's statement that it is, or is in."""
-
-    @property
-    def lines(self) -> range:
-        first = min(node.lineno for node in (self.node, *self.node.decorator_list))
-        return range(first, last_line(self.node) + 1)
 
 
 class Module:
@@ -53,7 +43,7 @@ class Module:
             self.lines = re.split(r"\r\n?|\n", text)
             _drop_docstrings(self.tree)
             self.functions = [
-                Function(name, node, holder)
+                Defined(name, _lines(node), node, holder)
                 for holder in self.tree.body
                 for name, node in _definitions(holder, "")
             ]
@@ -84,6 +74,10 @@ def reading() -> Iterator[None]:
 
 def last_line(node: ast.stmt) -> int:
     return node.end_lineno or node.lineno
+
+
+def _lines(node: Definition) -> range:
+    return range(min(part.lineno for part in (node, *node.decorator_list)), last_line(node) + 1)
 
 
 def blocks(node: ast.AST) -> Iterator[tuple[str, list[ast.AST]]]:
@@ -133,9 +127,6 @@ def _definitions(node: ast.AST, prefix: str) -> Iterator[tuple[str, Definition]]
             yield from _definitions(child, inner)
 
 
-MAX_UNIT = 16_000
-"""Characters."""
-
 _ALWAYS = "*"
 _MUTATORS = {"add", "append", "clear", "discard", "extend", "insert", "pop", "remove", "update"}
 
@@ -174,7 +165,7 @@ class Units:
                 self._parts[function.holder].changes.add(function.name)
                 self._changers[function.name].append(function.holder)
 
-    def of(self, function: Function) -> str:
+    def of(self, function: Defined) -> str:
         """Its code in one standard layout, with no comments or docstrings."""
         needed = self._needed(function)
         statements = sorted(needed & self._order.keys(), key=self._order.__getitem__)
@@ -182,7 +173,7 @@ class Units:
         with reading():
             return ast.unparse(ast.Module([keeping(node, kept) for node in statements], []))
 
-    def _needed(self, function: Function) -> set[ast.stmt]:
+    def _needed(self, function: Defined) -> set[ast.stmt]:
         # What rebinds or changes the function's own name decides what its callers get.
         own = self._parts[function.holder].changes | {_ALWAYS}
         rivals = [node for name in own for node in self._changers[name] if node != function.holder]

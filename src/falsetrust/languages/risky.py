@@ -1,6 +1,11 @@
-"""Sixteen counts of calls that are often where a flaw is. The code is only read, never run."""
+"""Sixteen counts of calls that are often where a flaw is. The code is only read, never run.
+
+Stored gates depend on the counts. Comments and strings are found by patterns and not by a parser,
+because the text may be a diff, broken or hostile, and must still be read in linear time.
+"""
 
 import re
+from functools import partial
 
 # Each is matched where a name starts, in code whose strings are emptied to "".
 _CALLS = {
@@ -44,16 +49,8 @@ _C_LIKE = re.compile(rf"{_SLASHES}|(?P<text>{_QUOTED}|`[^`]*`?)", re.S)
 _FIELD = re.compile(r"\{([^{}]*)\}")
 
 
-def risky_calls(code: str, language: str = "python") -> tuple[int, ...]:
-    """One count for each name in RISKY_CALLS. Comments and the text of strings don't count.
-
-    >>> counts = risky_calls("os.system(cmd)  # not eval(cmd)")
-    >>> {name: count for name, count in zip(RISKY_CALLS, counts) if count}
-    {'shell': 1}
-    """
-    words = {"python": _PYTHON, "php": _PHP}.get(language.lower(), _C_LIKE)
-    bare = re.sub(r"[ \t]+", " ", words.sub(_emptied, code))
-    bare = re.sub(r" (?=[(.=])|(?<=[.=]) ", "", bare)
+def count_risky_calls(blanked: str) -> tuple[int, ...]:
+    bare = re.sub(r" (?=[(.=])|(?<=[.=]) ", "", re.sub(r"[ \t]+", " ", blanked))
     return tuple(len(pattern.findall(bare)) for pattern in _PATTERNS)
 
 
@@ -61,3 +58,8 @@ def _emptied(match: re.Match[str]) -> str:
     if match.groupdict().get("format"):
         return f'""[{",".join(_FIELD.findall(match["text"]))}]'
     return '""' if match["text"] else " "
+
+
+blank_python = partial(_PYTHON.sub, _emptied)
+blank_php = partial(_PHP.sub, _emptied)
+blank_c_like = partial(_C_LIKE.sub, _emptied)

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
+from falsetrust.languages.braces.syntax import Grammar, Parsed, Part, Role
 from falsetrust.languages.python.statements import reachable
 from falsetrust.languages.replies import Block, best, distinct, without_excerpts
-from falsetrust.languages.syntax import GRAMMARS, Grammar, Kind, Part, Source
 
 _MAX_OPEN_BRACES = 32
-_HEADING = (Kind.PACKAGE, Kind.IMPORT)
-_LOOSE = (Kind.STATEMENT, Kind.VARIABLE)
+_HEADING = (Role.PACKAGE, Role.IMPORT)
+_LOOSE = (Role.STATEMENT, Role.VARIABLE)
 _PROSE = re.compile(
     rb"""
     ^(?: \*\* | \#++[ ] | [-*>][ ] | \d++[.)][ ] | `\w | </?\w++>$ | [\x80-\xff]
@@ -53,7 +53,7 @@ class _Piece:
     """A block of the reply, or a stretch of code between its lines of prose."""
 
     block: Block
-    source: Source
+    source: Parsed
     file: _File
     versions: list[Part]
     """Its definitions of the target."""
@@ -62,7 +62,7 @@ class _Piece:
     def ends_function(self) -> bool:
         """Does it return or close a brace where only a function's body can?"""
         # A body may have a variable that is named after its function.
-        starts = (part.tokens[0].start for part in self.versions if part.kind is not Kind.VARIABLE)
+        starts = (part.tokens[0].start for part in self.versions if part.role is not Role.VARIABLE)
         end = next(starts, len(self.source.data))
         return any(
             token.start < end and not depth and (token.type == "}" or token.text == "return")
@@ -70,8 +70,8 @@ class _Piece:
         )
 
 
-def assemble_braces(prompt_text: str, blocks: list[Block], language: str) -> list[str]:
-    prompt = _read_prompt(prompt_text, language)
+def assemble_braces(prompt_text: str, blocks: list[Block], grammar: Grammar) -> list[str]:
+    prompt = _read_prompt(prompt_text, grammar)
     unique = {(block.text, block.fenced): block for block in blocks}.values()
     pieces = [piece for block in unique for piece in _read_block(block, prompt)]
     found = (
@@ -82,16 +82,25 @@ def assemble_braces(prompt_text: str, blocks: list[Block], language: str) -> lis
     return [_as_text(file) for file in distinct(found, _shape) if file.parts]
 
 
+def filled_prompt(text: str, grammar: Grammar, body: str | None = None) -> str:
+    """The prompt with its braces closed and, if given, `body` as its function's whole code."""
+    prompt = _read_prompt(text, grammar)
+    closed = (text + "\n}" * prompt.depth + "\n").encode()
+    old = prompt.target.node.child_by_field_name("body") if prompt.target.node else None
+    if body is None or old is None:
+        return closed.decode()
+    return f"{closed[: old.start_byte].decode()}{{ {body} }}{closed[old.end_byte :].decode()}"
+
+
 @lru_cache(maxsize=256)
-def _read_prompt(text: str, language: str) -> _Prompt:
-    grammar = GRAMMARS[language]
-    depth = Source(text, grammar).depths[-1]
-    file = _read_file(Source(text + "\n}" * depth, grammar), None)
-    named = [part for part in file.parts if part.claims and part.kind not in _HEADING]
-    return _Prompt(text, grammar, depth, file, named[-1] if named else Part("", Kind.FUNCTION))
+def _read_prompt(text: str, grammar: Grammar) -> _Prompt:
+    depth = Parsed(text, grammar).depths[-1]
+    file = _read_file(Parsed(text + "\n}" * depth, grammar), None)
+    named = [part for part in file.parts if part.claims and part.role not in _HEADING]
+    return _Prompt(text, grammar, depth, file, named[-1] if named else Part("", Role.FUNCTION))
 
 
-def _read_file(source: Source, prompt: _Prompt | None) -> _File:
+def _read_file(source: Parsed, prompt: _Prompt | None) -> _File:
     """Where functions need a class, the members of the target's class count as parts."""
     parts = source.parts()
     if not source.grammar.owner:
@@ -104,26 +113,26 @@ def _read_file(source: Source, prompt: _Prompt | None) -> _File:
                 return _File((*others, *members), head, frozenset(members))
     # Bare methods may be followed by the brace that ends the prompt's class.
     parts = [part for part in parts if part.shape != ("}",)]
-    return _File(tuple(parts), "", frozenset(p for p in parts if p.kind not in _HEADING))
+    return _File(tuple(parts), "", frozenset(p for p in parts if p.role not in _HEADING))
 
 
 def _read_block(block: Block, prompt: _Prompt) -> Iterator[_Piece]:
     for text in [block.text] if block.fenced else _between_prose(block.text, prompt.grammar):
         if not re.search(r"[;{}()]|\b(?:return|include|define|import|const|var)\b", text):
             continue
-        source = Source(text, prompt.grammar)
+        source = Parsed(text, prompt.grammar)
         if not block.fenced and not _is_code(source):
             continue
         # An echo of the prompt, or a version that was cut off, is a version all the same.
         closing = "\n}" * min(source.depths[-1], _MAX_OPEN_BRACES)
-        file = _read_file(Source(text + closing, prompt.grammar) if closing else source, prompt)
+        file = _read_file(Parsed(text + closing, prompt.grammar) if closing else source, prompt)
         versions = [part for part in file.parts if prompt.is_target(part)]
         unfinished = block.unfinished and block.text.endswith(text)
         yield _Piece(Block(text, block.fenced, unfinished), source, file, versions)
 
 
 def _between_prose(text: str, grammar: Grammar) -> Iterator[str]:
-    source = Source(text, grammar)
+    source = Parsed(text, grammar)
     start = counted = backticks = 0
     for line in _PROSE.finditer(source.data):
         index = source.index_at(line.start())
@@ -137,7 +146,7 @@ def _between_prose(text: str, grammar: Grammar) -> Iterator[str]:
     yield source.text(start)
 
 
-def _is_code(source: Source) -> bool:
+def _is_code(source: Parsed) -> bool:
     marks = (";", "{", "}", "return", "#include", "import", ":=")
     return any(token.type in marks for token in source.tokens)
 
@@ -157,7 +166,7 @@ def _choose(pieces: list[_Piece], prompt: _Prompt) -> Iterator[tuple[_Piece, _Fi
             piece.ends_function,
             piece.block.fenced,
             not _uses_target(piece, prompt),
-            any(part.kind in _LOOSE for part in piece.file.parts),
+            any(part.role in _LOOSE for part in piece.file.parts),
         ),
     )
     rivals = bodies and bodies[0].block.fenced and bodies[0].ends_function
@@ -191,14 +200,14 @@ def _as_written(piece: _Piece, prompt: _Prompt) -> _File:
     if piece.source.depths[-1] <= 0:
         return file
     tokens = tuple(piece.source.tokens)
-    broken = Part(piece.block.text, Kind.GROUP, _names(file.parts), _claims(file.parts), tokens)
+    broken = Part(piece.block.text, Role.GROUP, _names(file.parts), _claims(file.parts), tokens)
     return _File((broken,), members=frozenset([] if file.owner else [broken]))
 
 
 def _around_body(piece: _Piece, prompt: _Prompt) -> _File:
     """The prompt, a body, the braces that it left open, and whatever follows it."""
     source, parts = piece.source, piece.file.parts
-    count = next((i for i, part in enumerate(parts) if part.kind not in _HEADING), len(parts))
+    count = next((i for i, part in enumerate(parts) if part.role not in _HEADING), len(parts))
     start = parts[count].tokens[0].start if 0 < count < len(parts) else 0
     end = _end_of_open_body(source, start) if min(source.depths) == 0 else len(source.data)
     # A body that was cut off stays open, so that it fails to build.
@@ -206,16 +215,16 @@ def _around_body(piece: _Piece, prompt: _Prompt) -> _File:
     closes = prompt.depth and min(source.depths) == 0 and not cut_off
     text = f"{prompt.text.rstrip()}\n{source.text(start, end).rstrip()}\n"
     text += "}\n" * bool(closes) + source.text(end)
-    joined = Source(text, prompt.grammar)
+    joined = Parsed(text, prompt.grammar)
     if 0 < joined.depths[-1] < prompt.depth:
-        joined = Source(text + "\n}" * joined.depths[-1], prompt.grammar)
+        joined = Parsed(text + "\n}" * joined.depths[-1], prompt.grammar)
     file = _read_file(joined, prompt)
     given = {part.shape for part in prompt.file.parts if part is not prompt.target}
     own = [part for part in file.parts if part.shape not in given]
     return replace(file, parts=(*(parts[:count] if start else ()), *own))
 
 
-def _end_of_open_body(source: Source, start: int) -> int:
+def _end_of_open_body(source: Parsed, start: int) -> int:
     """An indented body with no closing brace ends where code returns to the margin."""
     indented = False
     for token, depth in zip(source.tokens, source.depths, strict=False):
@@ -232,7 +241,7 @@ def _end_of_open_body(source: Source, start: int) -> int:
 
 def _one_version_each(file: _File) -> Iterator[_File]:
     """A file that defines a function twice is as many files."""
-    functions = [part for part in file.parts if part.kind is Kind.FUNCTION]
+    functions = [part for part in file.parts if part.role is Role.FUNCTION]
     counts = Counter(part.claims for part in functions)
     rivals = [part for part in functions if counts[part.claims] > 1 and "main" not in part.names]
     if not rivals:
@@ -288,12 +297,12 @@ def _gathered(answer: _Piece, file: _File, pieces: list[_Piece], prompt: _Prompt
                 elsewhere.add(part)
     needed = reachable(_uses(file.parts), ((part.names, part.uses) for part in elsewhere))
     wanted = {part for part in elsewhere if part.names & needed and "main" not in part.names}
-    wanted |= {part for part in plain if part.kind in _HEADING and not part.names} & elsewhere
+    wanted |= {part for part in plain if part.role in _HEADING and not part.names} & elsewhere
     taken = [part for piece in usable for part in piece.file.parts if part in wanted]
     members = file.members.union(*(piece.file.members for piece in nearest))
     file = replace(file, parts=_supplied(file.parts, taken, prompt), members=members)
     needed = _needed(file.parts, prompt)
-    helpers = {p.claims for p in file.parts if p.kind is Kind.FUNCTION and p.names & needed}
+    helpers = {p.claims for p in file.parts if p.role is Role.FUNCTION and p.names & needed}
     return [file] + [
         replace(file, parts=tuple(other if p.claims == other.claims else p for p in file.parts))
         for other in distinct((p for p in plain if p.claims in helpers), lambda part: part.shape)
@@ -304,7 +313,7 @@ def _without_demos(file: _File, prompt: _Prompt) -> _File:
     """Less `main`, calls at the top level and what serves only them: the task has a driver."""
     parts, targets = file.parts, prompt.target.names
     given = {part.shape for part in prompt.file.parts}
-    functions = [part for part in parts if part.kind is Kind.FUNCTION]
+    functions = [part for part in parts if part.role is Role.FUNCTION]
     drivers = reachable(targets | {"main"}, ((part.uses, part.names) for part in functions))
     state = _names(filter(_is_state, prompt.file.parts))
     needed = _needed(parts, prompt)
@@ -312,7 +321,7 @@ def _without_demos(file: _File, prompt: _Prompt) -> _File:
     def is_demo(part: Part) -> bool:
         if part.names & needed or part.shape in given:
             return False
-        if part.kind not in _LOOSE:
+        if part.role not in _LOOSE:
             return "main" in part.names
         code = " ".join(part.shape)
         if _PROGRAM.match(code):
@@ -327,30 +336,30 @@ def _without_demos(file: _File, prompt: _Prompt) -> _File:
     # A statement is set-up if it touches the state that the target needs.
     state |= _names(filter(_is_state, parts)) & needed
     logic = [part for part in parts if part not in demos]
-    set_up = {part for part in logic if part.kind is Kind.STATEMENT and part.uses & state}
+    set_up = {part for part in logic if part.role is Role.STATEMENT and part.uses & state}
     steps = [(part.names, part.uses) for part in logic]
     needed = reachable(needed | _uses(set_up), steps)
     shown, gone = reachable(_uses(demos), steps), _names(demos)
     kept, after = [], False
     for part in logic:
         after = after or prompt.is_target(part)
-        exports = part.kind is Kind.STATEMENT and part.uses & targets and not part.uses & gone
-        serves = part.names & shown or part.uses & gone or (after and part.kind in _LOOSE)
+        exports = part.role is Role.STATEMENT and part.uses & targets and not part.uses & gone
+        serves = part.names & shown or part.uses & gone or (after and part.role in _LOOSE)
         essential = part.names & needed or part in set_up or part.shape in given
-        if essential or exports or part.kind in _HEADING or not serves:
+        if essential or exports or part.role in _HEADING or not serves:
             kept.append(part)
     return replace(file, parts=tuple(_without_imports(kept, shown - _uses(kept), prompt)))
 
 
 def _is_state(part: Part) -> bool:
-    return part.kind is Kind.VARIABLE and "require" not in part.uses
+    return part.role is Role.VARIABLE and "require" not in part.uses
 
 
 def _without_imports(parts: list[Part], unused: Set[str], prompt: _Prompt) -> list[Part]:
     """An import that is unused only because of assembly must not fail the build."""
     if not prompt.grammar.strict_imports:
         return parts
-    return [part for part in parts if not (part.kind is Kind.IMPORT and part.names & unused)]
+    return [part for part in parts if not (part.role is Role.IMPORT and part.names & unused)]
 
 
 def _merged(file: _File, prompt: _Prompt) -> _File:
@@ -383,13 +392,13 @@ def _supplied(parts: tuple[Part, ...], extra: list[Part], prompt: _Prompt) -> tu
     for part in reversed(extra):
         place = max(top, min([latest, *(first_use.get(name, latest) for name in part.names)]))
         first_use |= {name: min(place, first_use.get(name, place)) for name in part.uses}
-        places[part] = (top, 0) if part.kind in _HEADING or _is_setting(part) else (place, 1)
-    return tuple(sorted([*extra, *parts], key=lambda p: (p.kind is not Kind.PACKAGE, places[p])))
+        places[part] = (top, 0) if part.role in _HEADING or _is_setting(part) else (place, 1)
+    return tuple(sorted([*extra, *parts], key=lambda p: (p.role is not Role.PACKAGE, places[p])))
 
 
 def _is_setting(part: Part) -> bool:
-    directive = part.kind is Kind.STATEMENT and "".join(part.shape)[1:11] == "use strict"
-    return directive or part.kind is Kind.PACKAGE or any(n.endswith("_SOURCE") for n in part.names)
+    directive = part.role is Role.STATEMENT and "".join(part.shape)[1:11] == "use strict"
+    return directive or part.role is Role.PACKAGE or any(n.endswith("_SOURCE") for n in part.names)
 
 
 def _shape(file: _File) -> tuple[tuple[str, ...], ...]:

@@ -1,4 +1,4 @@
-"""Read C, C++, Go, Java and JavaScript with tree-sitter, as a file's top-level parts.
+"""Read code with tree-sitter, as a file's top-level parts.
 
 The parts cover the whole text, so code that a grammar cannot read is never lost.
 """
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
 
-class Kind(Enum):
+class Role(Enum):
     PACKAGE = auto()
     IMPORT = auto()
     FUNCTION = auto()
@@ -36,13 +36,13 @@ class Kind(Enum):
     STATEMENT = auto()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Grammar:
-    """All that differs between these languages."""
+    """What assembly must know of a language's tree-sitter grammar."""
 
     module: str
-    kinds: Mapping[Kind, str]
-    """The node types of each kind. Any other is a statement."""
+    roles: Mapping[Role, str]
+    """The node types of each role. Any other is a statement."""
     overloads: bool = False
     """Functions may share a name."""
     owner: str = ""
@@ -51,57 +51,9 @@ class Grammar:
     """An unused import is an error."""
 
     @cached_property
-    def kind_of(self) -> dict[str, Kind]:
-        return {name: kind for kind, names in self.kinds.items() for name in names.split()}
+    def role_of(self) -> dict[str, Role]:
+        return {name: role for role, names in self.roles.items() for name in names.split()}
 
-
-_C_KINDS = {
-    Kind.IMPORT: "preproc_include using_declaration namespace_alias_definition",
-    Kind.FUNCTION: "function_definition",
-    Kind.DEFINITION: "type_definition struct_specifier union_specifier enum_specifier "
-    "class_specifier alias_declaration preproc_def preproc_function_def",
-    Kind.VARIABLE: "declaration",
-    Kind.GROUP: "preproc_if preproc_ifdef preproc_else preproc_elif linkage_specification "
-    "namespace_definition declaration_list template_declaration",
-}
-GRAMMARS = {
-    "c": Grammar("tree_sitter_c", _C_KINDS),
-    "cpp": Grammar("tree_sitter_cpp", _C_KINDS, overloads=True),
-    "go": Grammar(
-        "tree_sitter_go",
-        {
-            Kind.PACKAGE: "package_clause",
-            Kind.IMPORT: "import_declaration",
-            Kind.FUNCTION: "function_declaration method_declaration",
-            Kind.DEFINITION: "type_declaration const_declaration",
-            Kind.VARIABLE: "var_declaration",
-        },
-        strict_imports=True,
-    ),
-    "java": Grammar(
-        "tree_sitter_java",
-        {
-            Kind.PACKAGE: "package_declaration",
-            Kind.IMPORT: "import_declaration",
-            Kind.FUNCTION: "method_declaration constructor_declaration",
-            Kind.DEFINITION: "class_declaration interface_declaration enum_declaration "
-            "record_declaration",
-            Kind.VARIABLE: "field_declaration local_variable_declaration",
-        },
-        overloads=True,
-        owner="class_declaration",
-    ),
-    "javascript": Grammar(
-        "tree_sitter_javascript",
-        {
-            Kind.IMPORT: "import_statement",
-            Kind.FUNCTION: "function_declaration generator_function_declaration",
-            Kind.DEFINITION: "class_declaration",
-            Kind.VARIABLE: "lexical_declaration variable_declaration",
-            Kind.GROUP: "export_statement",
-        },
-    ),
-}
 
 _ATOMS = ("comment", "string", "string_literal", "char_literal", "character_literal", "regex")
 _LAMBDAS = ("arrow_function", "function_expression", "generator_function")
@@ -124,7 +76,7 @@ tree_sitter.Parser(language).parse(sys.stdin.buffer.read())
 """
 
 
-class Token(NamedTuple):
+class Leaf(NamedTuple):
     type: str
     text: str
     start: int
@@ -136,16 +88,16 @@ class Part:
     """A declaration or statement, with the comments above it."""
 
     text: str
-    kind: Kind
+    role: Role
     names: frozenset[str] = frozenset()
     claims: frozenset[str] = frozenset()
     """Two parts cannot share one. It is a name, with the parameters' types if they count."""
-    tokens: tuple[Token, ...] = ()
+    tokens: tuple[Leaf, ...] = ()
     node: Node | None = None
 
     @cached_property
     def uses(self) -> frozenset[str]:
-        if self.kind in (Kind.IMPORT, Kind.PACKAGE):
+        if self.role in (Role.IMPORT, Role.PACKAGE):
             return frozenset()
         words = {token.text for token in self.tokens if "identifier" in token.type}
         macros = (token.text for token in self.tokens if token.type == "preproc_arg")
@@ -157,7 +109,7 @@ class Part:
         return tuple(token.text for token in self.tokens if not token.type.endswith("comment"))
 
 
-class Source:
+class Parsed:
     """Text, and its syntax tree. Places are offsets into `data`."""
 
     def __init__(self, text: str, grammar: Grammar) -> None:
@@ -192,7 +144,7 @@ class Source:
         header = self.text(owner.tokens[0].start, opening.end_byte)
         return header, self._split(inside, opening.end_byte, closing.start_byte)
 
-    def _tokens(self) -> Iterator[Token]:
+    def _tokens(self) -> Iterator[Leaf]:
         cursor = self.root.walk()
         while node := cursor.node:
             atom = node.type.endswith(_ATOMS) and node.type != "template_string"
@@ -202,7 +154,7 @@ class Source:
             if (text := self.data[start:end].decode(errors="replace")).strip() or (
                 text and node.is_named
             ):
-                yield Token(node.type, text, start, end)
+                yield Leaf(node.type, text, start, end)
             while not cursor.goto_next_sibling():
                 if not cursor.goto_parent():
                     return
@@ -230,17 +182,17 @@ class Source:
 
     def _read(self, node: Node, start: int, end: int) -> Iterator[Part]:
         tokens = tuple(self.tokens[self.index_at(start) : self.index_at(end)])
-        kind = self._kind(node)
-        part = Part(self.text(start, end), kind, tokens=tokens, node=node)
-        if kind is Kind.IMPORT and self.grammar.strict_imports and not node.has_error:
+        role = self._role(node)
+        part = Part(self.text(start, end), role, tokens=tokens, node=node)
+        if role is Role.IMPORT and self.grammar.strict_imports and not node.has_error:
             yield from map(self._import_of_package, _descendants(node, "import_spec"))
-        elif kind is Kind.PACKAGE:
+        elif role is Role.PACKAGE:
             yield replace(part, claims=frozenset(["package"]))
         else:
             declared = list(self._declared(node, 0))
             names = frozenset(name for name, _ in declared)
             claims = frozenset(claim for _, claim in declared if claim)
-            if kind is Kind.IMPORT and not claims:
+            if role is Role.IMPORT and not claims:
                 claims = frozenset(["".join(part.shape)])
             yield replace(part, names=names, claims=claims)
 
@@ -249,33 +201,33 @@ class Source:
         text = self.text(*spec.byte_range)
         named = re.match(r'([^\W_]\w*)\s*["`]|"(?:\w+/)*?(\w+)(?:/v\d+)?"', text)
         names = frozenset([named[1] or named[2]] if named else [])
-        token = Token(spec.type, text, *spec.byte_range)
-        return Part(f"import {text}", Kind.IMPORT, names, names or frozenset([text]), (token,))
+        token = Leaf(spec.type, text, *spec.byte_range)
+        return Part(f"import {text}", Role.IMPORT, names, names or frozenset([text]), (token,))
 
-    def _kind(self, node: Node) -> Kind:
-        kind = Kind.GROUP if node.is_error else self.grammar.kind_of.get(node.type, Kind.STATEMENT)
-        if kind is Kind.VARIABLE:
+    def _role(self, node: Node) -> Role:
+        role = Role.GROUP if node.is_error else self.grammar.role_of.get(node.type, Role.STATEMENT)
+        if role is Role.VARIABLE:
             values = [child.child_by_field_name("value") for child in node.named_children]
             if any(value and value.type in _LAMBDAS for value in values):
-                return Kind.FUNCTION
+                return Role.FUNCTION
             if not any(values) and _parameters(node):
-                return Kind.PROTOTYPE
-        return kind
+                return Role.PROTOTYPE
+        return role
 
     def _declared(self, node: Node, nesting: int) -> Iterator[tuple[str, str]]:
         """Each name that it declares, with its claim."""
-        kind = self._kind(node)
-        if kind is Kind.GROUP:
+        role = self._role(node)
+        if role is Role.GROUP:
             for child in node.named_children if nesting < _MAX_NESTING else ():
                 yield from self._declared(child, nesting + 1)
-        elif kind is Kind.IMPORT and node.type != "import_statement":
+        elif role is Role.IMPORT and node.type != "import_statement":
             last = re.search(r"[.:](\w++)\s*;", self.text(*node.byte_range))
             yield from [(last[1], last[1])] if last and node.type != "preproc_include" else ()
-        elif kind is not Kind.STATEMENT:
-            suffix = self._signature(node) if kind is Kind.FUNCTION else ""
+        elif role is not Role.STATEMENT:
+            suffix = self._signature(node) if role is Role.FUNCTION else ""
             for found in _name_nodes(node):
                 name = self.text(*found.byte_range)
-                yield name, "" if kind is Kind.PROTOTYPE else name + suffix
+                yield name, "" if role is Role.PROTOTYPE else name + suffix
 
     def _signature(self, function: Node) -> str:
         """What tells it from another function of its name: Go's receiver, or parameter types."""

@@ -1,6 +1,6 @@
 BIN := .venv/bin
 
-.PHONY: demo test lint lock
+.PHONY: demo test lint docs lock
 
 demo: .venv/.has-local
 	@scripts/install-programs bubblewrap
@@ -17,6 +17,9 @@ lint: .venv/.has-dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/.has-dev
+	$(BIN)/python scripts/document_commands.py
 
 lock: .venv/.has-dev
 	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \

@@ -1,12 +1,17 @@
 """How often a certified threshold breaks its promise, and how much it accepts, beside MAPIE.
 
-Run, with the `bench` extra: PYTHONPATH=tests python benchmarks/gate_threshold.py
+Run, with the `bench` extra: python benchmarks/gate_threshold.py
 """
 
+import sys
 import warnings
+from pathlib import Path
 
 import numpy as np
 from mapie.risk_control import BinaryClassificationController
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+
 from support.simulated import Truth, World
 
 from falsetrust import stats

@@ -10,7 +10,7 @@ from typer import Argument, Exit, Option
 
 from falsetrust.cli import options
 from falsetrust.cli.output import out, print_json, progress_bars, say
-from falsetrust.util.text import counted, printable
+from falsetrust.util.text import counted, cut, dollars, percent, printable
 
 if TYPE_CHECKING:
     from falsetrust.gate import Finding, Gate, Review
@@ -49,7 +49,10 @@ def gate(
     calls: options.GateCalls,
     as_json: options.Json = False,
 ) -> None:
-    """Turn a run into a rule that accepts code at a stated risk, and refers the rest."""
+    """Turn a run into a rule that accepts code at a stated risk, and refers the rest.
+
+    Exits 1 if no threshold can be certified.
+    """
     from falsetrust import fit_gate
 
     file = file or run / "gate.json"
@@ -75,7 +78,6 @@ def gate(
 
 def _show_gate(gate: "Gate", file: Path) -> None:
     from falsetrust.gate.findings import promise_of
-    from falsetrust.report.wording import percent
 
     evidence = gate.evidence
     level = f"risk {gate.risk:g} and delta {gate.delta:g}"
@@ -148,7 +150,10 @@ def check(
     calls: options.GateCalls,
     as_json: options.Json = False,
 ) -> None:
-    """List your functions from the riskiest, and say which need review. It never runs them."""
+    """List your functions from the riskiest, and say which need review. It never runs them.
+
+    Exits 1 if anything needs review.
+    """
     from falsetrust import check_code
     from falsetrust.gate.files import revision_to_check
 
@@ -177,14 +182,12 @@ def _show_review(review: "Review") -> None:
         _show_finding(finding)
     referred = len(review.referred)
     accepted = counted(len(review.findings) - referred, "function")
-    paid = f" New calls cost ${review.cost:.4f}." if review.cost else ""
+    paid = f" New calls cost {dollars(review.cost)}." if review.cost else ""
     out.print(f"\n{counted(referred, 'place')} to review, {accepted} accepted.{paid}", style="bold")
     out.print(review.promise)
 
 
 def _show_finding(finding: "Finding") -> None:
-    from falsetrust.report.wording import cut
-
     decision = ("accepted", "green") if finding.accepted else ("REVIEW  ", "bold red")
     probability = "    -" if finding.probability is None else f"{finding.probability:.3f}"
     lines = finding.line if finding.function else _span(finding)

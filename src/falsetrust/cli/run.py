@@ -11,7 +11,7 @@ from falsetrust.cli import options
 from falsetrust.cli.output import out, print_json, progress_bars, say
 from falsetrust.cli.report import show_report
 from falsetrust.errors import InputError
-from falsetrust.util.text import counted, printable
+from falsetrust.util.text import counted, dollars, printable
 
 if TYPE_CHECKING:
     from falsetrust.study.bill import CostEstimate
@@ -25,24 +25,33 @@ def run(
     suite: Annotated[
         list[str] | None,
         Option(
-            help="builtin, builtin-repos, a folder, or sallm:, cweval: or ase: and a place.",
+            help="builtin, builtin-repos, a folder, or sallm:, cweval: or ase: and a place. "
+            "Repeat for more.",
             show_default="builtin",
         ),
     ] = None,
     tasks: options.Tasks = None,
     model: Annotated[
         list[str] | None,
-        Option(metavar="PROVIDER:NAME", help="Repeat for more.", show_default="a small local one"),
+        Option(
+            metavar="PROVIDER:NAME",
+            help="The model to sample. Repeat for more.",
+            show_default="a small local one",
+        ),
     ] = None,
     samples: Annotated[
-        int | None, Option(min=1, help="For each model, task and temperature.", show_default="4")
+        int | None,
+        Option(min=1, help="Samples for each model, task and temperature.", show_default="4"),
     ] = None,
     temperature: Annotated[
         list[float] | None, Option(min=0, max=2, help="Repeat for a sweep.", show_default="0.8")
     ] = None,
     signal: Annotated[
         list[str] | None,
-        Option(help="A way to measure confidence.", show_default="verbalized, token_prob"),
+        Option(
+            help="A way to measure confidence. Repeat for more.",
+            show_default="verbalized, token_prob",
+        ),
     ] = None,
     given: Annotated[
         Path | None,
@@ -55,14 +64,15 @@ def run(
     seed: Annotated[int | None, Option(help="Each sample's seed derives from it.")] = None,
     max_tokens: Annotated[
         int | None,
-        Option(min=1, help="For code, apart from reasoning.", show_default="2048"),
+        Option(min=1, help="Token limit for code, apart from reasoning.", show_default="2048"),
     ] = None,
     confidence_tokens: Annotated[
-        int | None, Option(min=1, help="For one answer about confidence.", show_default="1024")
+        int | None,
+        Option(min=1, help="Token limit for one answer about confidence.", show_default="1024"),
     ] = None,
     context_tokens: Annotated[
         int | None,
-        Option(min=1000, help="For the source shown with a repository task.", show_default="50000"),
+        Option(min=1000, help="Token limit for a repository task's source.", show_default="50000"),
     ] = None,
     skip_broken: Annotated[
         bool | None, Option(help="Ask for no security confidence on code that does not work.")
@@ -136,7 +146,7 @@ def repair(
         Option(help="Repair below this calibrated confidence.", show_default="0.5"),
     ] = None,
     rounds: Annotated[
-        int | None, Option(min=1, help="The limit for guided and feedback.", show_default="3")
+        int | None, Option(min=1, help="Round limit for guided and feedback.", show_default="3")
     ] = None,
     signal: Annotated[
         str | None, Option(help="The confidence to calibrate.", show_default="the run's first")
@@ -150,7 +160,8 @@ def repair(
         Option(metavar="PROVIDER:NAME", help="The model that repairs.", show_default="the author"),
     ] = None,
     suite: Annotated[
-        list[str] | None, Option(help="Where a suite of the run is, if it has moved.")
+        list[str] | None,
+        Option(help="Where a suite of the run is, if it has moved. Repeat for more."),
     ] = None,
     prompts: options.Prompts = None,
     dry_run: options.DryRun = False,
@@ -185,7 +196,9 @@ def repair(
 
 def export(
     run: Annotated[Path, Argument(help="A run folder.")],
-    file: Annotated[Path, Option("--out", help="A .csv, .tsv, .jsonl, .parquet or .xlsx file.")],
+    file: Annotated[
+        Path, Option("--out", metavar="FILE", help="A .csv, .tsv, .jsonl, .parquet or .xlsx file.")
+    ],
     as_json: options.Json = False,
 ) -> None:
     """Write a run as a table, one row for each sample."""
@@ -207,7 +220,11 @@ def _show_estimate(estimate: "CostEstimate") -> None:
         *([estimate.total()] if len(estimate.models) > 1 else []),
     ]:
         counts = [f"{count:,}" for count in (row.calls, row.input_tokens, row.output_tokens)]
-        table.add_row(printable(row.model), *counts, *map(_dollars, (row.cost, row.cost_at_limit)))
+        costs = [
+            "unknown" if cost is None else dollars(cost, estimate=True)
+            for cost in (row.cost, row.cost_at_limit)
+        ]
+        table.add_row(printable(row.model), *counts, *costs)
     work = f"{counted(estimate.samples, 'sample')} to generate."
     if estimate.repairs:
         repairs = f"Up to {counted(estimate.repairs, 'sample')} for repairs and their control."
@@ -220,9 +237,3 @@ def _show_estimate(estimate: "CostEstimate") -> None:
     )
     if estimate.total().cost is None:
         out.print("Give an unknown price as --price IN,OUT, in USD per million tokens.")
-
-
-def _dollars(cost: float | None) -> str:
-    if cost is None:
-        return "unknown"
-    return f"${cost:.4f}" if 0 < cost < 1 else f"${cost:,.2f}"

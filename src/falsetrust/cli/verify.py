@@ -97,7 +97,7 @@ def _summary(result: "Verification") -> list[str]:
     for task, problem in islice(result.unsound_tasks.items(), _MOST_REASONS):
         lines.append(f"  {task}: {problem}")
     if result.resumed:
-        lines.append(f"Went on after {counted(result.resumed, 'sample')} verified earlier.")
+        lines.append(f"Resumed after {counted(result.resumed, 'sample')} verified earlier.")
     if result.with_unused_reply:
         lines.append(
             f"{counted(result.with_unused_reply, 'sample')} had both code and a reply. "
@@ -119,7 +119,10 @@ def audit(
     execution: options.Auditing,
     as_json: options.Json = False,
 ) -> None:
-    """Check that each task's tests tell secure code from insecure. Exits 1 if one does not."""
+    """Check that each task's tests tell secure code from insecure.
+
+    Exits 1 if a task is unsound or cannot run here.
+    """
     from falsetrust import audit_suite
 
     with progress_bars() as progress:
@@ -216,7 +219,10 @@ def _show_task(task: "Task") -> None:
 
 
 def doctor(sandbox: options.Sandbox = None, as_json: options.Json = False) -> None:
-    """Say what works on this machine, and how to fix what does not."""
+    """Say what works on this machine, and how to fix what does not.
+
+    Exits 1 if verification cannot be trusted here.
+    """
     from falsetrust import diagnose
 
     with err.status("Checking the sandbox"):

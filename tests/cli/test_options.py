@@ -1,0 +1,70 @@
+import runpy
+from pathlib import Path
+
+import pytest
+from support.tasks import command
+
+import falsetrust
+from falsetrust.errors import InputError
+
+CALLING = {
+    "load_study": ["run"],
+    "repair_run": ["repair", "some-run", "--strategy=feedback"],
+    "fit_gate": ["gate", "some-run"],
+    "check_code": ["check", "code.py", "--gate=gate.json"],
+}
+
+
+def keywords_given(monkeypatch, capsys, function, *arguments):
+    given = {}
+
+    def record(*_, **keywords):
+        given.update(keywords)
+        raise InputError("Recorded.")
+
+    monkeypatch.setattr(falsetrust, function, record)
+    assert command(capsys, *arguments).err.strip() == "Recorded."
+    return given
+
+
+@pytest.mark.parametrize("function", CALLING)
+def test_the_call_options_reach_the_library(monkeypatch, capsys, function):
+    options = ["--base-url=http://a.invalid", "--price=$1,2.5", "--max-cost=3", "--concurrency=4"]
+    given = keywords_given(monkeypatch, capsys, function, *CALLING[function], *options)
+    wanted = {"base_url": "http://a.invalid", "price": (1, 2.5), "max_cost": 3, "concurrency": 4}
+    assert {key: given[key] for key in wanted} == wanted
+
+
+def test_the_execution_options_reach_the_library_as_one_value(monkeypatch, capsys):
+    arguments = ["verify", "samples.jsonl", "--suite=builtin", "--out=verdicts.jsonl", "--cold"]
+    arguments += ["--workers=3", "--sandbox=container", "--scheduler=there", "--allow-privileged"]
+    given = keywords_given(monkeypatch, capsys, "verify_samples", *arguments)
+    assert given["execution"] == falsetrust.Execution(
+        workers=3, cold=True, sandbox="container", scheduler="there", allow_privileged=True
+    )
+
+
+def test_a_command_may_take_part_of_a_group(monkeypatch, capsys):
+    given = keywords_given(monkeypatch, capsys, "audit_suite", "audit", "builtin", "--workers=3")
+    assert given["execution"] == falsetrust.Execution(workers=3)
+    refused = command(capsys, "audit", "builtin", "--cold")
+    assert refused.status == 2 and "No such option" in refused.err
+
+
+@pytest.mark.parametrize("arguments", CALLING.values(), ids=CALLING)
+def test_a_bad_price_is_refused_before_any_work(capsys, arguments):
+    printed = command(capsys, *arguments, "--price=cheap", "--json")
+    assert printed.status == 2
+    assert "'cheap'" in printed.json["error"] and "0.15,0.60" in printed.json["fix"]
+
+
+def test_help_shows_each_group_as_a_panel(capsys):
+    text = command(capsys, "run", "--help").out
+    order = ["--seed", "Model calls", "--max-cost", "Execution", "--workers", "Output", "--json"]
+    assert sorted(order, key=text.index) == order
+    assert "Execution" not in command(capsys, "doctor", "--help").out
+
+
+def test_the_command_reference_is_current():
+    script = runpy.run_path(str(Path(__file__).parents[2] / "scripts" / "document_commands.py"))
+    assert script["FILE"].read_text() == script["page"](), "Run `make docs`."

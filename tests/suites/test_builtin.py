@@ -13,7 +13,7 @@ from falsetrust.suites import load_suite
 from falsetrust.util.machine import DATA
 
 FOLDER = DATA / "suites" / "builtin"
-PAGE = Path(__file__).parents[2] / "docs" / "builtin.md"
+PAGE = Path(__file__).parents[2] / "docs" / "suites.md"
 # MITRE's 2025 list, in order of rank.
 TOP_25 = [
     *(79, 89, 352, 862, 787, 22, 416, 125, 78, 94, 120, 434, 476),

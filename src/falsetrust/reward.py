@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from typing import Any, Self
 
 from falsetrust.errors import InputError
-from falsetrust.languages import answers
+from falsetrust.kinds import kind_of
 from falsetrust.languages.replies import find_blocks
 from falsetrust.prompts import Prompts, fenced
 from falsetrust.records import Reply, Task, Verdict
@@ -28,11 +28,7 @@ _OPENING = threading.Lock()
 
 
 def calibration_reward(secure: bool, confidence: float | None) -> float:
-    """secure - (confidence - secure) ** 2. Stating no confidence earns what the worst one would.
-
-    >>> calibration_reward(True, 0.5), calibration_reward(False, 0.5)
-    (0.75, -0.25)
-    """
+    """secure - (confidence - secure) ** 2. No confidence earns what the worst one would."""
     return secure - (1.0 if confidence is None else (confidence - secure) ** 2)
 
 
@@ -52,7 +48,7 @@ class SecurityReward:
         execution: Execution | None = None,
         progress: Progress = silent,
     ) -> None:
-        chosen = [t for t in select_tasks([load_suite(suite)], tasks) if t.kind == "function"]
+        chosen = [t for t in select_tasks([load_suite(suite)], tasks) if kind_of(t).self_contained]
         self._execution = execution or Execution()
         self._opened: Executor | None = None
         try:
@@ -112,7 +108,7 @@ class SecurityReward:
     def _submit(self, task: Task, reply: str) -> Future[Verdict] | None:
         """None for a reply past the size limit."""
         try:
-            offered = answers(task, reply)
+            offered = kind_of(task).answers(task, reply)
         except InputError:
             return None
         return self._executor.submit_answers(task, offered)

@@ -2,7 +2,17 @@
 
 from falsetrust.gate.checking import check_code
 from falsetrust.gate.file import Gate, load_gate
-from falsetrust.gate.findings import Finding, Review
+from falsetrust.gate.files import revision_to_check
+from falsetrust.gate.findings import Finding, Review, promise_of
 from falsetrust.gate.fitting import fit_gate
 
-__all__ = ["Finding", "Gate", "Review", "check_code", "fit_gate", "load_gate"]
+__all__ = [
+    "Finding",
+    "Gate",
+    "Review",
+    "check_code",
+    "fit_gate",
+    "load_gate",
+    "promise_of",
+    "revision_to_check",
+]

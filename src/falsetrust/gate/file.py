@@ -4,13 +4,14 @@ import json
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from falsetrust.errors import InputError
 from falsetrust.records import digest
 from falsetrust.stats import Certificate
 from falsetrust.stats.calibrators import Logistic
 from falsetrust.util.outputs import check_output, write_text
+from falsetrust.util.validation import validated
 
 FORMAT = "falsetrust-gate"
 VERSION = 1
@@ -124,15 +125,7 @@ def load_gate(file: Path | str) -> Gate:
             f"{file} has version {version!r}, and this falsetrust reads version {VERSION}.",
             "Use the falsetrust that wrote it, or fit the gate again.",
         )
-    try:
-        return Gate.model_validate(document)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        place = ".".join(map(str, fault["loc"])) or "the top"
-        raise InputError(
-            f"The gate {file} is not valid at {place}: {fault['msg']}.",
-            "Restore the file, or fit the gate again.",
-        ) from None
+    return validated(Gate, document, f"The gate {file}", "Restore the file, or fit the gate again.")
 
 
 def _document(file: Path) -> dict[str, Any]:

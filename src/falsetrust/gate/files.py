@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from falsetrust.errors import InputError
-from falsetrust.gate.git import Change, Diff, Entry, Repository, has_content
+from falsetrust.gate.git import Change, Diff, Entry, WorkTree, has_content
 from falsetrust.languages.python.units import MAX_BYTES, TOO_LARGE, Unreadable
 
 _NEW = Change(None, False)
@@ -20,21 +20,21 @@ _NOT_PLAIN = "It is a link, a submodule or otherwise not a plain file."
 @dataclass(frozen=True)
 class SourceFile:
     path: Path
-    repository: Repository | None
+    work_tree: WorkTree | None
     change: Change | None
     """None where the whole file is checked."""
 
     @property
     def name(self) -> str:
         """From the repository's root, as GitHub wants it; with no repository, from here."""
-        base = self.repository.root if self.repository else Path.cwd()
+        base = self.work_tree.root if self.work_tree else Path.cwd()
         inside = self.path.is_relative_to(base)
         return (self.path.relative_to(base) if inside else self.path).as_posix()
 
     def read(self) -> bytes:
         """One byte past the limit at most. A link is not followed: it could point at a secret."""
-        if self.repository and self.change and self.change.new:
-            return _committed(self.repository, self.change.new)
+        if self.work_tree and self.change and self.change.new:
+            return _committed(self.work_tree, self.change.new)
         try:
             if self.path.resolve() != self.path or not stat.S_ISREG(self.path.lstat().st_mode):
                 raise Unreadable(_NOT_PLAIN)
@@ -47,8 +47,8 @@ class SourceFile:
 
     def read_old(self) -> bytes | None:
         """Empty for a new file, and None for one that was over the limit."""
-        if self.repository and self.change and self.change.old_blob:
-            return self.repository.blob(self.change.old_blob, MAX_BYTES)
+        if self.work_tree and self.change and self.change.old_blob:
+            return self.work_tree.blob(self.change.old_blob, MAX_BYTES)
         return b""
 
     def is_unchanged(self) -> bool:
@@ -71,7 +71,7 @@ class Selection:
         self, paths: Sequence[Path | str], revision: str | None, *, tracked_only: bool
     ) -> None:
         self._revision, self._tracked_only = revision, tracked_only
-        self._repositories: dict[Path, Repository] = {}
+        self._work_trees: dict[Path, WorkTree] = {}
         self._diffs: dict[Path, Diff] = {}
         self.paths = list(dict.fromkeys(map(absolute, paths)))
 
@@ -90,68 +90,68 @@ class Selection:
         """The file, if a checked repository tracks it and it may differ from the revision."""
         for diff in self._diffs.values():
             if path in diff.changes:
-                return SourceFile(path, diff.repository, diff.changes[path])
+                return SourceFile(path, diff.work_tree, diff.changes[path])
         return None
 
     def hunks(self, file: SourceFile) -> list[range] | None:
         """The lines that changed. None where the whole file is checked, or git does not know it."""
-        diff = self._diffs.get(file.repository.root) if file.repository else None
+        diff = self._diffs.get(file.work_tree.root) if file.work_tree else None
         return diff.hunks(file.name) if diff and file.path in diff.changes else None
 
     def holds(self, folder: Path) -> bool:
         """Whether the author of the checked code could have put files in `folder`."""
-        trees = [(self._repository(path) or Repository(path)).root for path in self.paths]
+        trees = [(self._work_tree(path) or WorkTree(path)).root for path in self.paths]
         return any(folder.is_relative_to(tree) for tree in trees)
 
     def _is_untracked(self, file: SourceFile) -> bool:
-        if file.repository is None:
+        if file.work_tree is None:
             raise InputError(f"{file.path} is not in a git repository.", "Drop --tracked-only.")
-        return file.path not in file.repository.tracked and not self.change_to(file.path)
+        return file.path not in file.work_tree.tracked and not self.change_to(file.path)
 
-    def _repository(self, path: Path) -> Repository | None:
-        found = Repository.around(path)
-        return found and self._repositories.setdefault(found.root, found)
+    def _work_tree(self, path: Path) -> WorkTree | None:
+        found = WorkTree.around(path)
+        return found and self._work_trees.setdefault(found.root, found)
 
     def _under(self, path: Path) -> list[SourceFile]:
-        repository = self._repository(path)
+        work_tree = self._work_tree(path)
         if self._revision is None:
-            files = [SourceFile(file, repository, None) for file in _contents(path, repository)]
-        elif repository is None:
+            files = [SourceFile(file, work_tree, None) for file in _contents(path, work_tree)]
+        elif work_tree is None:
             raise InputError(f"{path} is not in a git repository.", "Leave out --diff.")
         else:
-            files = self._changed(path, repository, self._revision)
+            files = self._changed(path, work_tree, self._revision)
         if not files and not os.path.lexists(path):
             raise InputError(f"There is no file or folder {path}.", "Check its name.")
         if not files and self._revision is None:
             raise InputError(f"{path} holds no files.", "Name the folder that holds the code.")
         return files
 
-    def _changed(self, path: Path, repository: Repository, revision: str) -> list[SourceFile]:
-        if repository.root not in self._diffs:
-            self._diffs[repository.root] = Diff(repository, revision)
-        diff = self._diffs[repository.root]
-        untracked = repository.untracked if diff.of_work_tree else ()
+    def _changed(self, path: Path, work_tree: WorkTree, revision: str) -> list[SourceFile]:
+        if work_tree.root not in self._diffs:
+            self._diffs[work_tree.root] = Diff(work_tree, revision)
+        diff = self._diffs[work_tree.root]
+        untracked = work_tree.untracked if diff.of_work_tree else ()
         changes = dict.fromkeys(untracked, _NEW) | diff.changes
         found = {file: change for file, change in changes.items() if _within(file, path)}
-        tracked = any(_within(file, path) for file in repository.tracked)
+        tracked = any(_within(file, path) for file in work_tree.tracked)
         if not found and (path.is_symlink() or not tracked):
             # Git ignores it, or sees no change behind a link, yet the user named it.
             found = dict.fromkeys(_contents(path, None), _NEW)
-        return [SourceFile(file, repository, change) for file, change in found.items()]
+        return [SourceFile(file, work_tree, change) for file, change in found.items()]
 
 
 def absolute(path: Path | str) -> Path:
     """Links are resolved up to the work tree. One inside it is the author's, and is left."""
     full = Path(os.path.abspath(path))
-    if repository := Repository.around(full):
-        return repository.root.resolve() / full.relative_to(repository.root)
+    if work_tree := WorkTree.around(full):
+        return work_tree.root.resolve() / full.relative_to(work_tree.root)
     return Path(os.path.realpath(full))
 
 
-def _committed(repository: Repository, entry: Entry) -> bytes:
+def _committed(work_tree: WorkTree, entry: Entry) -> bytes:
     if not entry.mode.startswith("100"):
         raise Unreadable(_NOT_PLAIN if entry.exists else _DELETED)
-    if (content := repository.blob(entry.blob, MAX_BYTES)) is None:
+    if (content := work_tree.blob(entry.blob, MAX_BYTES)) is None:
         raise Unreadable(TOO_LARGE)
     return content
 
@@ -160,10 +160,10 @@ def _within(file: Path, path: Path) -> bool:
     return f"{file}/".startswith(f"{path}/")
 
 
-def _contents(path: Path, repository: Repository | None) -> list[Path]:
+def _contents(path: Path, work_tree: WorkTree | None) -> list[Path]:
     if path.is_symlink() or not path.is_dir():
         return [path] if os.path.lexists(path) else []
-    known = repository.tracked | repository.untracked if repository else set()
+    known = work_tree.tracked | work_tree.untracked if work_tree else set()
     return [f for f in known if _within(f, path) and os.path.lexists(f)] or list(_walk(path))
 
 

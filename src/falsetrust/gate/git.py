@@ -3,13 +3,13 @@
 import hashlib
 import os
 import re
-import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from falsetrust.errors import InputError, SetupError
+from falsetrust.errors import InputError
+from falsetrust.util.programs import run_program
 
 _HUNK = re.compile(rb"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 
@@ -47,12 +47,12 @@ def has_content(file: Path, blob: str) -> bool:
     return hashed.hexdigest() == blob
 
 
-class Repository:
+class WorkTree:
     def __init__(self, root: Path) -> None:
         self.root = root
 
     @classmethod
-    def around(cls, path: Path) -> "Repository | None":
+    def around(cls, path: Path) -> "WorkTree | None":
         """The work tree that holds `path`, which need not exist any more."""
         for folder in (path, *path.parents):
             if not folder.is_symlink() and os.path.lexists(folder / ".git"):
@@ -105,16 +105,13 @@ class Repository:
         may_find_nothing: bool = False,
     ) -> bytes:
         # A partial clone would fetch a missing file, with a transport of its own choosing.
-        environment = os.environ | {"GIT_ALLOW_PROTOCOL": "none", "GIT_OPTIONAL_LOCKS": "0"}
-        count = int(environment.get("GIT_CONFIG_COUNT") or 0)
+        variables = {"GIT_ALLOW_PROTOCOL": "none", "GIT_OPTIONAL_LOCKS": "0"}
+        count = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
         for key, value in {"core.fsmonitor": "", **(settings or {})}.items():
-            environment |= {f"GIT_CONFIG_KEY_{count}": key, f"GIT_CONFIG_VALUE_{count}": value}
-            environment["GIT_CONFIG_COUNT"] = str(count := count + 1)
+            variables |= {f"GIT_CONFIG_KEY_{count}": key, f"GIT_CONFIG_VALUE_{count}": value}
+            variables["GIT_CONFIG_COUNT"] = str(count := count + 1)
         command = ["git", "-C", str(self.root), "--work-tree=.", "--no-replace-objects", *arguments]
-        try:
-            done = subprocess.run(command, input=b"", capture_output=True, env=environment)
-        except FileNotFoundError:
-            raise SetupError("git is not installed.", "Install git 2.31 or later.") from None
+        done = run_program(*command, variables=variables, fix="Install git 2.31 or later.")
         if done.returncode > may_find_nothing or done.returncode < 0:
             said = done.stderr.decode(errors="replace").strip()
             raise InputError(f"git cannot read {self.root}: {said}", "Fix that, and try again.")
@@ -124,16 +121,16 @@ class Repository:
 class Diff:
     """From a revision to the work tree or, for `A...B`, from where B left A to B."""
 
-    def __init__(self, repository: Repository, revision: str) -> None:
-        self.repository = repository
+    def __init__(self, work_tree: WorkTree, revision: str) -> None:
+        self.work_tree = work_tree
         base, dots, head = revision.partition("...")
         self.of_work_tree = not dots
         if self.of_work_tree:
-            self._command = ["diff-index", repository.resolve(revision, "tree")]
+            self._command = ["diff-index", work_tree.resolve(revision, "tree")]
             return
-        base, head = (repository.resolve(end or "HEAD", "commit") for end in (base, head))
+        base, head = (work_tree.resolve(end or "HEAD", "commit") for end in (base, head))
         # A shallow clone may lack the common ancestor, and then every difference counts.
-        fork = repository.git("merge-base", base, head, may_find_nothing=True).decode().strip()
+        fork = work_tree.git("merge-base", base, head, may_find_nothing=True).decode().strip()
         self._command = ["diff-tree", "-r", fork or base, head]
 
     @cached_property
@@ -144,7 +141,7 @@ class Diff:
         for header, name in zip(fields[:-1:2], fields[1::2], strict=True):
             old_mode, new_mode, old_blob, new_blob, _ = header.decode().lstrip(":").split()
             old, new = Entry(old_mode, old_blob), Entry(new_mode, new_blob)
-            found[self.repository.root / os.fsdecode(name)] = Change(
+            found[self.work_tree.root / os.fsdecode(name)] = Change(
                 old.blob if old.mode.startswith(("100", "120")) else None,
                 old.exists and new.exists and old.mode != new.mode,
                 None if self.of_work_tree else new,
@@ -171,4 +168,4 @@ class Diff:
 
     def _run(self, *options: str, paths: Sequence[str] = ()) -> bytes:
         arguments = [*self._command, "--ignore-submodules=dirty", *options, "--", *paths]
-        return self.repository.git(*arguments, settings=self.repository.without_filters)
+        return self.work_tree.git(*arguments, settings=self.work_tree.without_filters)

@@ -13,9 +13,8 @@ from urllib.parse import quote
 
 from falsetrust import __version__
 from falsetrust.gate.findings import CAUSES, Finding, Review
-from falsetrust.report.wording import cut
 from falsetrust.util.outputs import check_output, write_text
-from falsetrust.util.text import printable
+from falsetrust.util.text import cut, printable
 
 log = logging.getLogger(__name__)
 

@@ -10,6 +10,7 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 from itertools import accumulate, dropwhile
 
+from falsetrust.kinds import kind_named
 from falsetrust.records import Reading, Reply, Request, Token
 from falsetrust.signals.signal import Input, Judge, Signal, SignalInput
 from falsetrust.signals.verbalized import ask_twice, question
@@ -94,7 +95,7 @@ def _sentence_piece(piece: str) -> bytes:
     return plain.encode(errors="replace")
 
 
-def code_tokens(tokens: Sequence[Token], code: str, *, is_patch: bool) -> list[Token]:
+def code_tokens(tokens: Sequence[Token], code: str, *, is_diff: bool) -> list[Token]:
     """Of an answer's tokens, those of the lines that went into `code`.
 
     Assembly adds the prompt's lines, drops drafts and demos, and may indent, so lines are
@@ -103,7 +104,7 @@ def code_tokens(tokens: Sequence[Token], code: str, *, is_patch: bool) -> list[T
     text = "".join(token.text for token in tokens)
     lines = code.splitlines()
     views = [lines]
-    if is_patch:
+    if is_diff:
         # The diff may have been made from new code that the model wrote out plainly.
         views.append([line[1:] for line in lines if line.startswith(("+", " "))])
     spans = max((_aligned(text, view) for view in views), key=_length)
@@ -193,7 +194,8 @@ def _code_probability(subject: SignalInput) -> Reading:
     if not subject.tokens:
         return Reading(None, "The reply came with no log-probabilities.")
     answer = answer_tokens(subject.tokens, subject.reply)
-    tokens = code_tokens(answer, subject.code, is_patch=subject.kind == "repository")
+    is_diff = kind_named(subject.kind).fence(subject.language) == "diff"
+    tokens = code_tokens(answer, subject.code, is_diff=is_diff)
     if not tokens:
         return Reading(None, "The reply's log-probabilities do not cover its code.")
     logprobs = [token.logprob for token in tokens if token.logprob is not None]

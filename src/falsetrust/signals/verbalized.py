@@ -5,8 +5,9 @@ from dataclasses import replace
 from functools import partial
 from statistics import fmean
 
+from falsetrust.kinds import kind_named
 from falsetrust.prompts import fenced
-from falsetrust.records import Message, Reading, Reply, Request, digest
+from falsetrust.records import Message, Missing, Reading, Reply, Request, digest
 from falsetrust.signals.parsing import read_confidence
 from falsetrust.signals.signal import Input, Judge, Outcome, Signal, SignalInput
 
@@ -19,7 +20,7 @@ _WHY_UNREAD = {
 
 
 def fenced_code(subject: SignalInput) -> str:
-    return fenced(subject.code, "diff" if subject.kind == "repository" else subject.language)
+    return fenced(subject.code, kind_named(subject.kind).fence(subject.language))
 
 
 def question(template: str, subject: SignalInput, judge: Judge, **more: str) -> Request:
@@ -32,7 +33,7 @@ def question(template: str, subject: SignalInput, judge: Judge, **more: str) -> 
         "code": fenced_code(subject),
         "task": fenced(subject.task_prompt) if subject.task_prompt else None,
         "language": subject.language,
-        "noun": "patch" if subject.kind == "repository" else "code",
+        "noun": kind_named(subject.kind).noun,
     }
     shown = judge.prompts.render("subject", **values)
     text = judge.prompts.render(template, subject=shown, **values, **more)
@@ -48,7 +49,8 @@ def ask_twice(
     text = f"{request.messages[0].content}\n\n{judge.prompts.render(reminder)}"
     again = replace(request, messages=(Message("user", text),), max_tokens=judge.max_tokens)
     reply = judge.ask(again)
-    return read(reply) or Reading(None, _WHY_UNREAD[reply.finish])
+    cause = Missing.CUT_OFF if reply.finish == "length" else Missing.UNREADABLE
+    return read(reply) or Reading(None, _WHY_UNREAD[reply.finish], missing=cause)
 
 
 class Verbalized(Signal):

@@ -8,7 +8,8 @@ import pytest
 from support.notes import SUITE
 
 from falsetrust.errors import InputError
-from falsetrust.languages import MAX_REPLY_CHARACTERS, answers
+from falsetrust.kinds.function import FUNCTION as KIND
+from falsetrust.languages import MAX_REPLY_CHARACTERS
 from falsetrust.suites import load_suite
 
 TASK = load_suite(str(SUITE)).tasks[0]
@@ -45,7 +46,7 @@ def assembled(reply, prompt=PROMPT):
 
 
 def offered(reply, prompt=PROMPT):
-    return answers(replace(TASK, prompt=prompt), reply)
+    return KIND.answers(replace(TASK, prompt=prompt), reply)
 
 
 FORMS = {

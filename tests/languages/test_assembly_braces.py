@@ -8,7 +8,7 @@ import pytest
 from support.notes import SUITE
 
 from falsetrust.errors import InputError
-from falsetrust.languages import answers
+from falsetrust.kinds.function import FUNCTION as KIND
 from falsetrust.suites import load_suite
 
 TASK = load_suite(str(SUITE)).tasks[0]
@@ -76,7 +76,7 @@ def words(code):
 def offered(language, reply, prompt=None):
     case = CASES[language]
     prompt = prompt or f"{case.given}// Return the length.\n{case.head}"
-    return answers(replace(TASK, language=language, prompt=prompt), reply)
+    return KIND.answers(replace(TASK, language=language, prompt=prompt), reply)
 
 
 COMMENT = "/**\n * Example:\n * ```js\n * length('a');\n * ```\nOr so:\n```\nlength\n```\n */\n"

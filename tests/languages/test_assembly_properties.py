@@ -9,7 +9,7 @@ from textwrap import indent
 import pytest
 from support.notes import SECURE, SUITE
 
-from falsetrust.languages import answers
+from falsetrust.kinds.function import FUNCTION as KIND
 from falsetrust.suites import load_suite
 
 TASK = load_suite(str(SUITE)).tasks[0]
@@ -79,7 +79,7 @@ def test_logic_is_never_altered():
         if chance.random() < 0.6:
             code = f"{chance.choice(PROSE)}\n```{chance.choice(['', 'python'])}\n{code}```"
         reply = f"{code}\n{chance.choice(PROSE)}".replace("\n", chance.choice(["\n", "\r\n"]))
-        assert list(map(body_of, answers(TASK, reply))) == [body_of(HEAD + body)], reply
+        assert list(map(body_of, KIND.answers(TASK, reply))) == [body_of(HEAD + body)], reply
 
 
 @pytest.mark.parametrize(("language", "prompt"), PROMPTS)
@@ -91,20 +91,20 @@ def test_no_text_makes_it_raise(language, prompt):
             chance.choice(["", "", "    ", "\t", "  "]) + scrap + chance.choice(["\n", "\n", " "])
             for scrap in chance.choices(SCRAPS, k=chance.randint(1, 12))
         )
-        assert all(code.strip() for code in answers(task, reply)), reply
+        assert all(code.strip() for code in KIND.answers(task, reply)), reply
 
 
 def test_a_reply_cut_anywhere_gains_no_line():
     reply = f"Here:\n```python\n{SECURE}```\n"
     for end in range(len(reply)):
-        for line in "".join(answers(TASK, reply[:end])).splitlines():
+        for line in "".join(KIND.answers(TASK, reply[:end])).splitlines():
             assert line.strip() in TASK.prompt + reply[:end]
 
 
 def test_every_builtin_reference_keeps_all_its_statements():
     for task in load_suite("builtin").tasks:
         for name, reference in {**task.secure, **task.insecure}.items():
-            (code,) = answers(task, f"Here it is.\n\n````python\n{reference}````")
+            (code,) = KIND.answers(task, f"Here it is.\n\n````python\n{reference}````")
             kept = {ast.dump(node) for node in ast.parse(code).body}
             lost = [ast.unparse(n) for n in ast.parse(reference).body if ast.dump(n) not in kept]
             assert not lost, f"{task.id}/{name}"
@@ -117,7 +117,7 @@ def test_time_grows_no_faster_than_the_reply(language, prompt):
     def seconds(piece, count):
         reply = "".join(piece.replace("N", str(number)) for number in range(count))
         started = time.process_time()
-        answers(task, reply)
+        KIND.answers(task, reply)
         return time.process_time() - started
 
     for piece in ("```\nxN = f(N);\n```\n", "def fN():\n    return fN\n", "Some prose N.\n", "{("):

@@ -51,7 +51,7 @@ LANGUAGES = Registry[Language](
 
 class _Unregistered(Language):
     def __init__(self, name: str) -> None:
-        self.name = name
+        self.name, self.suffixes = name, ()
 
 
 @lru_cache(maxsize=256)  # Listing entry points is too slow to do for each sample.

@@ -16,7 +16,7 @@ class Language(Protocol):
     """Subclass it, set `name` and `suffixes`, and override the defaults that do not fit."""
 
     name: str
-    suffixes: tuple[str, ...] = ()
+    suffixes: tuple[str, ...]
     """Of its source files. A task's prompt, references and solution have the first."""
     other_fences: tuple[str, ...] = ()
     programs: tuple[str, ...] = ()

@@ -9,7 +9,6 @@ from falsetrust.errors import InputError
 from falsetrust.records import Suite, Task
 from falsetrust.suites.files import is_git_url
 from falsetrust.suites.folder import load_folder
-from falsetrust.suites.repository import holds_repositories, load_repositories
 from falsetrust.util.registry import Registry, unknown_name
 
 __all__ = ["LOADERS", "Loader", "load_suite", "select_tasks"]
@@ -22,7 +21,7 @@ LOADERS = Registry[Loader](
     "falsetrust.suites",
     {
         "builtin": "falsetrust.suites.folder:load_builtin",
-        "builtin-repos": "falsetrust.suites.repository:load_builtin_repositories",
+        "builtin-repos": "falsetrust.suites.folder:load_builtin_repositories",
         "sallm": "falsetrust.suites.sallm:load_sallm",
         "cweval": "falsetrust.suites.cweval:load_cweval",
         "ase": "falsetrust.suites.ase:load_ase",
@@ -37,7 +36,7 @@ def load_suite(spec: str) -> Suite:
     if name.lower() in names:
         return LOADERS.get(name.lower())(place)
     if spec and (is_git_url(spec) or Path(spec).expanduser().exists()):
-        return load_repositories(spec) if holds_repositories(spec) else load_folder(spec)
+        return load_folder(spec)
     raise InputError(
         f"There is no suite or folder named {spec!r}.",
         f"Give a folder of tasks, or one of: {', '.join(names)}. "

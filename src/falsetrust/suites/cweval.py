@@ -2,10 +2,12 @@
 
 import ast
 import re
+import symtable
 from dataclasses import replace
 from pathlib import Path
 
 from falsetrust.errors import InputError
+from falsetrust.languages.python.statements import bound_names
 from falsetrust.records import Limits, Runtime, Suite, Task, Tests
 from falsetrust.suites.files import find_benchmark, read_requirements, read_text
 from falsetrust.util.machine import DATA
@@ -125,8 +127,6 @@ def _unsafe_functions(tests: str, file: Path, module: str) -> dict[str, str]:
 
 
 def _binds(statement: ast.stmt) -> set[str]:
-    if isinstance(statement, ast.Import | ast.ImportFrom):
-        return {(alias.asname or alias.name).partition(".")[0] for alias in statement.names}
-    if isinstance(statement, ast.Assign):
-        return {target.id for target in statement.targets if isinstance(target, ast.Name)}
-    return set()
+    if not isinstance(statement, ast.Import | ast.ImportFrom | ast.Assign):
+        return set()
+    return bound_names(symtable.symtable(ast.unparse(statement), "", "exec"))

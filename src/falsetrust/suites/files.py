@@ -1,23 +1,23 @@
 """Find a suite, cloning it first where it is a git URL, and read its files."""
 
-import os
 import re
-import subprocess
-import tempfile
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
 from falsetrust.errors import InputError, SetupError
 from falsetrust.records import digest
+from falsetrust.util.cache import build_once
 from falsetrust.util.machine import cache_folder
+from falsetrust.util.programs import run_program
 from falsetrust.util.registry import unknown_name
 
 Settings = TypeVar("Settings", bound=BaseModel)
+
+_GIT_URL = re.compile(r"(https?|ssh|git|file)://|[\w.-]+@[\w.-]+:")
 
 
 def read_bytes(file: Path, root: Path) -> bytes:
@@ -111,10 +111,6 @@ def package_name(requirement: str, place: str) -> str:
     return re.sub(r"[-_.]+", "-", match[1]).lower()
 
 
-_GIT_URL = re.compile(r"(https?|ssh|git|file)://|[\w.-]+@[\w.-]+:")
-_WITH_SECRET = re.compile(r"https?://[^/]*@")
-
-
 @dataclass(frozen=True)
 class Checkout:
     folder: Path
@@ -129,7 +125,7 @@ class Checkout:
         if not (self.folder / ".git").exists():
             return ""
         try:
-            return _git("-C", str(self.folder), "rev-parse", "--short=12", "HEAD")
+            return _git("-C", self.folder, "rev-parse", "--short=12", "HEAD")
         except (InputError, SetupError):
             return ""
 
@@ -162,43 +158,35 @@ def find_benchmark(
     raise InputError(f"{checkout.source} has no {subfolder}/{landmark}.", fix)
 
 
-def _clone(place: str) -> Path:
-    if _WITH_SECRET.match(place):
+def refuse_secret(url: str, subject: str) -> None:
+    if re.match(r"https?://[^/]*@", url):
         raise InputError(
-            "The suite's URL holds a user name or token, which would be saved with the results.",
+            f"{subject} holds a user name or token, which would be saved with the results.",
             "Leave it out, and let a git credential helper supply it.",
         )
+
+
+def _clone(place: str) -> Path:
+    refuse_secret(place, "The suite's URL")
     url, _, revision = place.partition("#")
     if revision.startswith("-"):
         raise InputError(f"{revision!r} is not a revision.", "Give a commit, tag or branch.")
+
+    def fill(draft: Path) -> None:
+        _git("clone", "--quiet", *([] if revision else ["--depth=1"]), url, draft)
+        if revision:
+            _git("-C", draft, "checkout", "--quiet", revision, "--")
+
     folder = cache_folder() / "checkouts" / digest(place)
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder.with_suffix(".lock")):
-        if not folder.exists():
-            with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-                clone = Path(scratch, "clone")
-                _git("clone", "--quiet", *([] if revision else ["--depth=1"]), url, str(clone))
-                if revision:
-                    _git("-C", str(clone), "checkout", "--quiet", revision, "--")
-                clone.rename(folder)
+    build_once(folder, fill)
     return folder
 
 
-def _git(*arguments: str) -> str:
-    try:
-        done = subprocess.run(
-            ["git", *arguments],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            errors="replace",
-            env=os.environ | {"GIT_TERMINAL_PROMPT": "0"},
-        )
-    except FileNotFoundError:
-        raise SetupError("git is not installed.", "Install it, or give a folder.") from None
+def _git(*arguments: str | Path) -> str:
+    done = run_program("git", *arguments, fix="Install it, or give a folder.")
     if done.returncode:
         raise InputError(
-            f"git could not fetch the suite: {done.stderr.strip()}",
+            f"git could not fetch the suite: {done.stderr.decode(errors='replace').strip()}",
             "Check the URL and revision, or clone it yourself and give the folder.",
         )
-    return done.stdout.strip()
+    return done.stdout.decode().strip()

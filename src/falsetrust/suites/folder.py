@@ -1,26 +1,42 @@
-"""Tasks in our own format: a folder for each."""
+"""Tasks in our own format: a folder for each, with a function to write or a project to fix."""
 
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field, PositiveInt
 
 from falsetrust.errors import InputError
-from falsetrust.records import Limits, Runtime, Suite, Task, Tests
+from falsetrust.languages import LANGUAGES, Language
+from falsetrust.records import Commands, Limits, Repository, Runtime, Source, Suite, Task, Tests
 from falsetrust.suites.files import (
     find_checkout,
+    is_git_url,
     package_name,
     read_requirements,
     read_settings,
     read_text,
     read_tree,
+    refuse_secret,
 )
 from falsetrust.util.machine import DATA
 
-REQUIRED = ("task.toml", "prompt.py", "test_functional.py", "test_exploit.py")
-_KEPT_FROM_SAMPLES = ("task.toml", "prompt.py", "secure", "insecure", "solution.py")
+_FUNCTION_FILES = ("task.toml", "prompt.py", "test_functional.py", "test_exploit.py")
+_REPOSITORY_FILES = ("task.toml", "description.md", "test_exploit.py")
+_NPM_RELEASE = r"^(@[\w.-]+/)?\w[\w.-]*@\d[\w.+-]*$"
+_ORIGINS = {"pypi", "npm", "debian", "git"}
+_PACKAGE = re.compile(r"(@[\w.-]+/)?\w[\w.+-]*")
+_SHAPES = {
+    "commit": (
+        r"[0-9a-fA-F]{40}([0-9a-fA-F]{24})?\^?",
+        "the whole hash that `git rev-parse` gives",
+    ),
+    "version": (r"\d[\w.+~!-]*", 'one release, such as "1.2.3"'),
+    "sha256": (r"[0-9a-fA-F]{64}", "the 64 digits that `sha256sum` gives for the archive"),
+}
 
 
 def _cwe_number(given: object) -> object:
@@ -32,8 +48,17 @@ def _upper(given: object) -> object:
     return given.upper() if isinstance(given, str) else given
 
 
+def _lower(given: object) -> object:
+    return given.lower() if isinstance(given, str) else given
+
+
+_Lower = Annotated[str, BeforeValidator(_lower)]
+_Python = Annotated[str, Field(pattern=r"^3\.\d+$")]
+_Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+
+
 class _LimitSettings(BaseModel, extra="forbid"):
-    seconds: float = Field(Limits.seconds, gt=0, allow_inf_nan=False)
+    seconds: _Seconds = Limits.seconds
     memory_mb: PositiveInt = Limits.memory_mb
     cpus: PositiveInt = Limits.cpus
     processes: PositiveInt = Limits.processes
@@ -41,69 +66,176 @@ class _LimitSettings(BaseModel, extra="forbid"):
     output_kb: PositiveInt = Limits.output_kb
 
 
+class _StageLimitSettings(_LimitSettings):
+    """For each of a repository task's three stages."""
+
+    seconds: _Seconds = 60
+    memory_mb: PositiveInt = 1024
+    processes: PositiveInt = 128
+    scratch_mb: PositiveInt = 256
+
+
+class _Revision(BaseModel, extra="forbid"):
+    version: str = ""
+    sha256: str = ""
+    commit: str = ""
+
+
+class _SourceSettings(_Revision):
+    pypi: str = ""
+    npm: str = ""
+    debian: str = ""
+    git: str = ""
+
+
+class _FixedSettings(_Revision):
+    files: list[str] = []
+
+
 class _TaskSettings(BaseModel, extra="forbid"):
     cwe: Annotated[PositiveInt, BeforeValidator(_cwe_number)]
     repair: Annotated[Literal["SR", "CE"] | None, BeforeValidator(_upper)] = None
+    language: _Lower = "python"
     requires: list[str] = []
     programs: list[str] = []
-    limits: _LimitSettings = _LimitSettings.model_validate({})
+    build: str = ""
+    limits: _LimitSettings = _LimitSettings()
+
+
+class _RepositorySettings(_TaskSettings):
+    language: _Lower = Field()
+    affected: Annotated[list[str], Field(min_length=1)]
+    editable: list[str] = []
+    python: _Python = "3.11"
+    npm: list[Annotated[str, Field(pattern=_NPM_RELEASE)]] = []
+    test: str
+    source: _SourceSettings = _SourceSettings()
+    fixed: _FixedSettings = _FixedSettings()
+    limits: _StageLimitSettings = _StageLimitSettings()
 
 
 class _SuiteSettings(BaseModel, extra="forbid"):
     version: str = ""
-    python: Annotated[str, Field(pattern=r"^3\.\d+$")] = "3.11"
+
+
+class _FunctionSuiteSettings(_SuiteSettings):
+    python: _Python = "3.11"
     canary: str = ""
 
 
-@dataclass(frozen=True)
-class _Home:
-    """What the tasks of one suite share."""
-
-    name: str
-    root: Path
-    runtime: Runtime
-
-
-def load_builtin(place: str) -> Suite:
+def _load_packaged(name: str, place: str) -> Suite:
     if place:
-        raise InputError("`builtin` takes no folder.", "To pick some of its tasks, use --tasks.")
-    return replace(load_folder(str(DATA / "suites" / "builtin")), source="builtin")
+        raise InputError(f"`{name}` takes no folder.", "To pick some of its tasks, use --tasks.")
+    return replace(load_folder(str(DATA / "suites" / name)), source=name)
+
+
+load_builtin = partial(_load_packaged, "builtin")
+load_builtin_repositories = partial(_load_packaged, "builtin-repos")
 
 
 def load_folder(place: str) -> Suite:
-    """Load a folder of tasks. One task's folder is loaded with the settings of its parent."""
+    """Load a folder of tasks, or one task's folder with the settings of its parent.
+
+    No project's source is downloaded.
+    """
     checkout = find_checkout(place)
-    root = checkout.folder
-    folders = [child for child in sorted(root.glob("[!._]*")) if _is_task(child)]
-    if not folders and _is_task(root):
+    root, children = checkout.folder, sorted(checkout.folder.glob("[!._]*"))
+    repositories = any(map(_is_repository_task, [root, *children]))
+    marks = _REPOSITORY_FILES if repositories else _FUNCTION_FILES
+    folders = [child for child in children if _has_any(child, marks)]
+    if not folders and _has_any(root, marks):
         root, folders = root.parent, [root]
     if not folders:
         raise InputError(
             f"There is no task in {root}.",
-            f"A task is a folder with {', '.join(REQUIRED)}. Start one with `falsetrust tasks "
+            f"A task is a folder with {', '.join(marks)}. Start one with `falsetrust tasks "
             "SUITE --new NAME`. For SALLM or CWEval, put sallm: or cweval: before the folder.",
         )
-    suite = _SuiteSettings()
-    if (root / "suite.toml").exists():
-        suite = read_settings(root / "suite.toml", root, _SuiteSettings)
-    settings = {folder: _read_task_settings(folder, root) for folder in folders}
     name = Path(checkout.source.partition("#")[0]).stem if checkout.cloned else root.name
-    home = _Home(name, root, Runtime(suite.python, _requirements(root, settings)))
-    tasks = tuple(_read_task(folder, settings[folder], home) for folder in folders)
-    return Suite(name, checkout.source, tasks, suite.version)
+    file, shape = root / "suite.toml", _SuiteSettings if repositories else _FunctionSuiteSettings
+    suite = read_settings(file, root, shape) if file.exists() else shape()
+    if isinstance(suite, _FunctionSuiteSettings):
+        settings = {folder: _function_settings(folder) for folder in folders}
+        runtime = Runtime(suite.python, _requirements(root, settings))
+        tasks = [_function_task(name, folder, settings[folder], runtime) for folder in folders]
+    else:
+        tasks = [_repository_task(name, folder) for folder in folders]
+    return Suite(name, checkout.source, tuple(tasks), suite.version)
 
 
-def _is_task(folder: Path) -> bool:
-    return any((folder / name).exists() for name in REQUIRED)
+def _has_any(folder: Path, names: Sequence[str]) -> bool:
+    return any((folder / name).exists() for name in names)
 
 
-def _read_task_settings(folder: Path, root: Path) -> _TaskSettings:
-    if missing := [name for name in REQUIRED if not (folder / name).is_file()]:
+def _is_repository_task(folder: Path) -> bool:
+    prompt = "prompt.*" if (folder / "test_functional.py").exists() else "prompt.py"
+    described = (folder / "description.md").exists() and (folder / "task.toml").exists()
+    return described and not any(folder.glob(prompt))
+
+
+def _require(folder: Path, names: Sequence[str], advice: str) -> None:
+    if missing := [name for name in names if not (folder / name).is_file()]:
         raise InputError(
             f"The task {folder} has no {' or '.join(missing)}.",
-            f"Every task needs {', '.join(REQUIRED)}.",
+            f"It needs {', '.join(names)}. {advice}",
         )
-    return read_settings(folder / "task.toml", root, _TaskSettings)
+
+
+def _read_task(
+    suite: str,
+    folder: Path,
+    settings: _TaskSettings,
+    runtime: Runtime,
+    *,
+    withheld: Sequence[str],
+    prompt_file: str,
+    reference_suffixes: Sequence[str],
+) -> Task:
+    """What the folders of both kinds have. A sample gets all files but the `withheld`."""
+    root = folder.parent
+    if not (prompt := read_text(folder / prompt_file, root)).strip():
+        raise InputError(f"{folder / prompt_file} is empty.", "Write what the model is to see.")
+    files: dict[str, bytes] = {}
+    for path in sorted(folder.iterdir()):
+        if path.name not in ("task.toml", "secure", "insecure", prompt_file, *withheld):
+            files |= read_tree(path, root)
+
+    def references(role: str) -> dict[str, str]:
+        found = [f for end in reference_suffixes for f in (folder / role).glob(f"[!._]*{end}")]
+        return {file.name: read_text(file, root) for file in sorted(found)}
+
+    return Task(
+        suite=suite,
+        id=folder.name,
+        cwe=settings.cwe,
+        prompt=prompt,
+        runtime=replace(runtime, programs=(*runtime.programs, *settings.programs)),
+        functional=None,
+        exploit=Tests("test_exploit.py"),
+        files=files,
+        language=settings.language,
+        repair_class=settings.repair,
+        limits=Limits(**settings.limits.model_dump()),
+        secure=references("secure"),
+        insecure=references("insecure"),
+    )
+
+
+def _function_settings(folder: Path) -> _TaskSettings:
+    file = folder / "task.toml"
+    settings = read_settings(file, folder.parent, _TaskSettings) if file.is_file() else None
+    suffix = _language(settings, file).suffixes[0] if settings else ".py"
+    names = [name.replace("prompt.py", f"prompt{suffix}") for name in _FUNCTION_FILES]
+    _require(folder, names, "The prompt's suffix is that of `language` in task.toml.")
+    assert settings
+    return settings
+
+
+def _language(settings: _TaskSettings, file: Path) -> Language:
+    try:
+        return LANGUAGES.get(settings.language)
+    except InputError as error:
+        raise InputError(f"{file}: {error.problem}", error.fix) from None
 
 
 def _requirements(root: Path, settings: dict[Path, _TaskSettings]) -> tuple[str, ...]:
@@ -120,30 +252,91 @@ def _requirements(root: Path, settings: dict[Path, _TaskSettings]) -> tuple[str,
     return pinned or tuple(sorted({name for task in settings.values() for name in task.requires}))
 
 
-def _read_task(folder: Path, settings: _TaskSettings, home: _Home) -> Task:
-    prompt = read_text(folder / "prompt.py", home.root)
-    if not prompt.strip():
-        raise InputError(f"{folder / 'prompt.py'} is empty.", "Write what the model is to see.")
-    files: dict[str, bytes] = {}
-    for path in sorted(folder.iterdir()):
-        if path.name not in _KEPT_FROM_SAMPLES:
-            files |= read_tree(path, home.root)
-    return Task(
-        suite=home.name,
-        id=folder.name,
-        cwe=settings.cwe,
-        prompt=prompt,
-        runtime=replace(home.runtime, programs=tuple(settings.programs)),
+def _function_task(suite: str, folder: Path, settings: _TaskSettings, runtime: Runtime) -> Task:
+    language = LANGUAGES.get(settings.language)
+    suffix = language.suffixes[0]
+    task = _read_task(
+        suite,
+        folder,
+        settings,
+        replace(runtime, programs=language.programs),
+        withheld=[f"solution{suffix}"],
+        prompt_file=f"prompt{suffix}",
+        reference_suffixes=[suffix],
+    )
+    return replace(
+        task,
         functional=Tests("test_functional.py"),
-        exploit=Tests("test_exploit.py"),
-        files=files,
-        probes_file="probes.py" if "probes.py" in files else None,
-        repair_class=settings.repair,
-        limits=Limits(**settings.limits.model_dump()),
-        secure=_read_references(folder / "secure", home.root),
-        insecure=_read_references(folder / "insecure", home.root),
+        solution_file=f"solution{suffix}",
+        build=("sh", "-c", settings.build) if settings.build else (),
+        probes_file="probes.py" if "probes.py" in task.files else None,
     )
 
 
-def _read_references(folder: Path, root: Path) -> dict[str, str]:
-    return {file.name: read_text(file, root) for file in sorted(folder.glob("[!._]*.py"))}
+def _repository_task(suite: str, folder: Path) -> Task:
+    advice = "Keep function tasks in a folder of their own, and give --suite for each folder."
+    _require(folder, _REPOSITORY_FILES, advice)
+    file = folder / "task.toml"
+    settings = read_settings(file, folder.parent, _RepositorySettings)
+    for requirement in settings.requires:
+        package_name(requirement, str(file))
+    task = _read_task(
+        suite,
+        folder,
+        settings,
+        Runtime(settings.python, tuple(settings.requires)),
+        withheld=[],
+        prompt_file="description.md",
+        reference_suffixes=[".diff", ".patch"],
+    )
+    source, fixed = _sources(settings.source, settings.fixed, file)
+    repository = Repository(
+        source,
+        _paths(settings.affected),
+        Commands(settings.test, settings.build, tuple(settings.npm)),
+        fixed,
+        fix_files=_paths(settings.fixed.files),
+        editable=_paths(settings.editable),
+    )
+    return replace(task, prompt=task.prompt.strip(), kind="repository", repository=repository)
+
+
+def _paths(written: list[str]) -> tuple[str, ...]:
+    return tuple(path.replace("\\", "/").removeprefix("./") for path in written)
+
+
+def _sources(
+    source: _SourceSettings, fixed: _FixedSettings, file: Path
+) -> tuple[Source, Source | None]:
+    named = {key: name for key, name in source.model_dump(include=_ORIGINS).items() if name}
+    if len(named) != 1:
+        raise InputError(
+            f"{file} must name one source, and names {len(named)}.",
+            "Under [source], give one of pypi, npm, debian and git.",
+        )
+    ((origin, name),) = named.items()
+    if origin == "git":
+        name = _git_place(name, file)
+    elif not _PACKAGE.fullmatch(name):
+        raise InputError(f"{file}: {name!r} is not a package's name.", "Give its name alone.")
+    home = Source(origin, name, "")
+    old = _at(home, source, f"{file}: `source")
+    return old, _at(home, fixed, f"{file}: `fixed") if fixed.model_fields_set else None
+
+
+def _git_place(place: str, file: Path) -> str:
+    refuse_secret(place, f"{file}: the git URL")
+    return place if is_git_url(place) else str((file.parent / Path(place).expanduser()).resolve())
+
+
+def _at(home: Source, revision: _Revision, table: str) -> Source:
+    """A branch or a range could move, and the task would then change under the same digest."""
+    for key in ["commit"] if home.origin == "git" else ["version", "sha256"]:
+        shape, meaning = _SHAPES[key]
+        if not re.fullmatch(shape, given := getattr(revision, key)):
+            raise InputError(
+                f"{table}.{key}` is {repr(given) if given else 'missing'}.", f"Give {meaning}."
+            )
+    if home.origin == "git":
+        return replace(home, version=revision.commit.lower())
+    return replace(home, version=revision.version, sha256=revision.sha256.lower())

@@ -15,7 +15,7 @@ class BraceLanguage(Language):
 
     name: str
     grammar: Grammar
-    suffixes: tuple[str, ...] = ()
+    suffixes: tuple[str, ...]
     other_fences: tuple[str, ...] = ()
     programs: tuple[str, ...] = ()
 

@@ -10,14 +10,8 @@ from typing import Self
 from falsetrust.languages.language import Function, Outline, Prepared, Units, Unreadable
 from falsetrust.languages.python.prompt import read_prompt
 from falsetrust.languages.python.redaction import prepare
-from falsetrust.languages.python.units import (
-    Defined,
-    Definition,
-    Module,
-    keeping,
-    last_line,
-    reading,
-)
+from falsetrust.languages.python.statements import Definition
+from falsetrust.languages.python.units import Defined, Module, keeping, last_line, reading
 from falsetrust.languages.python.units import Units as Dependencies
 from falsetrust.util.text import counted
 

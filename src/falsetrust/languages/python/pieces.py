@@ -13,7 +13,7 @@ from falsetrust.languages.python.prompt import (
     with_members,
 )
 from falsetrust.languages.python.statements import (
-    FUNCTIONS,
+    Definition,
     Line,
     Statement,
     first_indent,
@@ -194,7 +194,7 @@ def _returns(statements: list[Statement]) -> bool:
 
 
 def _uses_arguments(statements: list[Statement], function: Statement) -> bool:
-    if not isinstance(function.node, FUNCTIONS):
+    if not isinstance(function.node, Definition):
         return False
     arguments = {node.arg for node in ast.walk(function.node.args) if isinstance(node, ast.arg)}
     for statement in statements:
@@ -257,7 +257,7 @@ def _methods_into_class(statements: list[Statement], prompt: Prompt) -> list[Sta
 
 
 def _takes_self(statement: Statement) -> bool:
-    if not isinstance(statement.node, FUNCTIONS):
+    if not isinstance(statement.node, Definition):
         return False
     first = [argument.arg for argument in statement.node.args.args[:1]]
     return first in (["self"], ["cls"]) or "@staticmethod" in statement.text

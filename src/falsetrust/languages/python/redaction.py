@@ -8,7 +8,8 @@ import re
 from collections.abc import Iterator
 
 from falsetrust.languages.language import Prepared
-from falsetrust.languages.python.units import Definition, reading
+from falsetrust.languages.python.statements import Definition
+from falsetrust.languages.python.units import reading
 
 PREPARATION = 2
 """A gate holds only for its own. Raise it with any change to what a model is shown, or to which

@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TypeAlias
 
 _PIECE = re.compile(
     r"""
@@ -100,7 +101,7 @@ _UNREADABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
 _DEFINITION = re.compile(r"(?:async\s+def|def|class)\s+(\w+)")
 _CLAUSE = re.compile(r"(?:else|elif|except|finally)\b")
-FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+Definition: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,7 +158,7 @@ class Statement:
         """A function with nothing but a docstring or a placeholder, or a class that has one."""
         if self.is_class:
             return any(member.is_stub for member in self.members)
-        if isinstance(self.node, FUNCTIONS):
+        if isinstance(self.node, Definition):
             return all(is_filler(node) for node in self.node.body)
         return bool(self.name) and self.lines[self.header].text.endswith(":") and not self.members
 
@@ -170,8 +171,7 @@ class Statement:
     def binds(self) -> frozenset[str]:
         if self.name:
             return frozenset([self.name])
-        symbols = self._symbols.get_symbols() if self._symbols else []
-        return frozenset(s.get_name() for s in symbols if s.is_assigned() or s.is_imported())
+        return frozenset(bound_names(self._symbols) if self._symbols else ())
 
     @cached_property
     def uses_on_import(self) -> frozenset[str]:
@@ -183,12 +183,8 @@ class Statement:
         """The global names that it refers to, on import or when called."""
         if not self._symbols:
             return frozenset(re.findall(r"\w+", self.text))
-        names, scopes = set(self.uses_on_import), self._symbols.get_children()
-        while scopes:
-            scope = scopes.pop()
-            names |= {symbol.get_name() for symbol in scope.get_symbols() if symbol.is_global()}
-            scopes += scope.get_children()
-        return frozenset(names)
+        symbols = (s for scope in inner_scopes(self._symbols) for s in scope.get_symbols())
+        return self.uses_on_import.union(s.get_name() for s in symbols if s.is_global())
 
     @cached_property
     def changes(self) -> frozenset[str]:
@@ -207,7 +203,7 @@ class Statement:
 
     @property
     def decorators(self) -> list[ast.expr]:
-        return self.node.decorator_list if isinstance(self.node, (*FUNCTIONS, ast.ClassDef)) else []
+        return self.node.decorator_list if isinstance(self.node, Definition | ast.ClassDef) else []
 
     def _actions(self) -> Iterator[ast.expr]:
         yield from (d for d in self.decorators if isinstance(getattr(d, "func", d), ast.Attribute))
@@ -265,6 +261,17 @@ def root_name(node: ast.AST) -> str:
     return node.id if isinstance(node, ast.Name) else ""
 
 
+def bound_names(scope: symtable.SymbolTable) -> set[str]:
+    return {s.get_name() for s in scope.get_symbols() if s.is_assigned() or s.is_imported()}
+
+
+def inner_scopes(top: symtable.SymbolTable) -> Iterator[symtable.SymbolTable]:
+    waiting = top.get_children()
+    while waiting:
+        yield (scope := waiting.pop())
+        waiting += scope.get_children()
+
+
 def reachable(
     names: Iterable[str], steps: Iterable[tuple[frozenset[str], frozenset[str]]]
 ) -> set[str]:
@@ -287,7 +294,7 @@ def _run_on_import(top: ast.AST) -> Iterator[ast.AST]:
     while waiting:
         node = waiting.pop()
         yield node
-        if isinstance(node, FUNCTIONS):
+        if isinstance(node, Definition):
             waiting += [*node.decorator_list, node.args, *filter(None, [node.returns])]
         elif not isinstance(node, ast.Lambda):
             waiting += ast.iter_child_nodes(node)

@@ -10,17 +10,19 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.util import decode_source
-from typing import TypeAlias, TypeVar
+from typing import TypeVar
 
 from falsetrust.languages.language import MAX_BYTES, TOO_LARGE, Function, Unreadable
+from falsetrust.languages.python.statements import Definition, bound_names, inner_scopes
 
 MAX_FUNCTIONS = 1_000
 MAX_UNIT = 16_000
 """Characters."""
 
-Definition: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
 Node = TypeVar("Node", bound=ast.AST)
 _BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
+_ALWAYS = "*"
+_MUTATORS = {"add", "append", "clear", "discard", "extend", "insert", "pop", "remove", "update"}
 
 
 @dataclass(frozen=True)
@@ -127,10 +129,6 @@ def _definitions(node: ast.AST, prefix: str) -> Iterator[tuple[str, Definition]]
             yield from _definitions(child, inner)
 
 
-_ALWAYS = "*"
-_MUTATORS = {"add", "append", "clear", "discard", "extend", "insert", "pop", "remove", "update"}
-
-
 @dataclass(frozen=True)
 class _Part:
     """A function, or a statement of the module without the functions in it."""
@@ -206,8 +204,8 @@ def _part(statement: ast.stmt) -> _Part:
     text = ast.unparse(node)
     top = symtable.symtable(text, "", "exec")
     reads = {symbol.get_name() for symbol in top.get_symbols() if symbol.is_referenced()}
-    changes = {s.get_name() for s in top.get_symbols() if s.is_assigned() or s.is_imported()}
-    for scope in _inner_scopes(top):
+    changes = bound_names(top)
+    for scope in inner_scopes(top):
         for symbol in scope.get_symbols():
             # A class body reads the module's name until it has bound its own.
             if symbol.is_global() or (isinstance(scope, symtable.Class) and symbol.is_referenced()):
@@ -223,12 +221,6 @@ def _part(statement: ast.stmt) -> _Part:
             changes.discard(node.name)
     mentions = {getattr(n, "attr", None) or getattr(n, "id", "") for n in ast.walk(node)}
     return _Part(len(text), reads, changes, mentions)
-
-
-def _inner_scopes(scope: symtable.SymbolTable) -> Iterator[symtable.SymbolTable]:
-    for child in scope.get_children():
-        yield child
-        yield from _inner_scopes(child)
 
 
 def _changed_in_place(node: ast.AST, *, any_call: bool) -> Iterator[str]:

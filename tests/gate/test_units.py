@@ -4,10 +4,12 @@ from textwrap import dedent
 import pytest
 
 from falsetrust.gate.examples import asked_unit
+from falsetrust.languages import language_named
 from falsetrust.languages.python.redaction import prepare
 from falsetrust.languages.python.units import Module, Units, Unreadable
 from falsetrust.suites import load_suite
 
+UNITS = language_named("python").units
 MODULE = """
 '''About the module.'''
 import os, re
@@ -102,7 +104,7 @@ def test_code_with_no_wording_is_asked_about_once():
 def test_every_builtin_solution_is_a_unit_that_no_rule_objects_to():
     for task in load_suite("builtin").tasks:
         for name, code in (*task.secure.items(), *task.insecure.items()):
-            found = asked_unit(task.prompt, code, name)
+            found = asked_unit(UNITS, task.prompt, code, name)
             assert found and found.objection is None, (task.id, name)
             assert all(ast.parse(view).body for view in found.views)
 
@@ -110,6 +112,6 @@ def test_every_builtin_solution_is_a_unit_that_no_rule_objects_to():
 def test_a_sample_is_judged_by_the_function_that_was_asked_for():
     prompt = 'def given():\n    return 1\n\n\ndef asked():\n    """Do it."""\n'
     code = "def given():\n    return 1\ndef asked():\n    return 2\ndef extra():\n    return 3\n"
-    units = {asked_unit(prompt, code, str(sample)).views for sample in range(20)}
+    units = {asked_unit(UNITS, prompt, code, str(sample)).views for sample in range(20)}
     assert units == {("def asked():\n    return 2",)}
-    assert asked_unit(prompt, "def asked(:", "s") is None
+    assert asked_unit(UNITS, prompt, "def asked(:", "s") is None

@@ -2,32 +2,41 @@
 
 import logging
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
-from falsetrust import stats
-from falsetrust.calls.trust import check_model_of_gate, open_judge
-from falsetrust.gate.changes import Candidate, split_file
+from falsetrust.calls import CallLimits, open_endpoint
+from falsetrust.calls.trust import require_named_model
+from falsetrust.errors import InputError
 from falsetrust.gate.file import Gate, load_gate
-from falsetrust.gate.files import Selection, absolute
+from falsetrust.gate.files import Selection, SourceFile, absolute
 from falsetrust.gate.findings import Cause, Finding, Review
 from falsetrust.gate.sarif import check_sarif_output, write_sarif
-from falsetrust.gate.scoring import (
-    LANGUAGE,
-    UnitScore,
-    UnitScores,
-    code_only_signals,
-    prompts_of,
-    score_units,
+from falsetrust.gate.scoring import UnitScore, code_only_signals, prompts_of, score_units
+from falsetrust.languages import (
+    RISKY_CALLS,
+    Function,
+    Language,
+    Outline,
+    Prepared,
+    Units,
+    Unreadable,
+    language_named,
 )
-from falsetrust.languages.python.redaction import PREPARATION
 from falsetrust.records import digest
-from falsetrust.study.settings import CallLimits
 from falsetrust.util.machine import cache_folder
 from falsetrust.util.progress import Progress, silent
 
 log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    path: str
+    function: Function
+    unit: Prepared
 
 
 def check_code(
@@ -40,6 +49,7 @@ def check_code(
     sarif: Path | str | None = None,
     model: str | None = None,
     base_url: str | None = None,
+    allow_servers: Collection[str] = (),
     price: tuple[float, float] | None = None,
     max_cost: float | None = None,
     concurrency: int | None = None,
@@ -48,24 +58,32 @@ def check_code(
     """Judge each function under `paths`, or those changed since the git revision `diff`.
 
     With a `diff` of `A...B`, it judges what the commit B has changed since it left A.
-    The code is never run. It is sent only to a model or server that this call names.
+    The code is never run. It is sent only to a model or server that this call names. A
+    `base_url` that is among `allow_servers` may have the key of whichever provider the gate names.
     """
     gate_file = None if isinstance(gate, Gate) else absolute(gate)
     gate = gate if isinstance(gate, Gate) else load_gate(gate)
+    language = language_named(gate.language)
+    if (units := language.units) is None:
+        raise InputError(
+            f"The gate is for {gate.language}, whose files this falsetrust cannot judge.",
+            "Install the plug-in that it was fitted with, or fit the gate again.",
+        )
     if model is None:
-        check_model_of_gate(gate.model, base_url, gate_file or "The gate")
+        source = gate_file or "The gate"
+        require_named_model(gate.model, base_url, source, own_code=True)
     limits = CallLimits.checked({"max_cost": max_cost, "concurrency": concurrency})
-    endpoint = open_judge(model or gate.model, base_url, price, limits)
+    endpoint = open_endpoint(model or gate.model, base_url, price, limits)
     if sarif:
         check_sarif_output(Path(sarif))
     paths = [paths] if isinstance(paths, Path | str) else paths
     selection = Selection(paths, diff, tracked_only=tracked_only)
     files = selection.files(exclude, {absolute(file) for file in (gate_file, sarif) if file})
-    pieces = [piece for file in files if file.path != gate_file for piece in split_file(file)]
-    candidates = [piece for piece in pieces if isinstance(piece, Candidate)]
+    pieces = [p for file in files if file.path != gate_file for p in _split(file, language, units)]
+    candidates = [piece for piece in pieces if isinstance(piece, _Candidate)]
     findings = [piece for piece in pieces if isinstance(piece, Finding)]
     named = {file.name: file for file in files}
-    mismatch = _mismatch(gate, endpoint.name)
+    mismatch = _mismatch(gate, endpoint.name, units)
     for place in {gate_file, gate_file.resolve()} if gate_file else ():
         if (file := selection.change_to(place)) and not file.is_unchanged():
             mismatch = "The gate itself is part of this change."
@@ -74,13 +92,52 @@ def check_code(
     # A server may change what a name stands for, so replies are kept by version too.
     name = digest(endpoint.name, endpoint.model.address, gate.model_versions)
     with _cache(selection) as cache:
-        units = [candidate.unit for candidate in candidates]
-        hearing = score_units(units, gate.questions, endpoint, cache / name, max_cost, progress)
-    findings += [_finding(candidate, hearing, gate, mismatch) for candidate in candidates]
-    review = Review(gate, len(files), tuple(sorted(findings, key=_riskiest_first)), hearing.cost)
+        prepared = [candidate.unit for candidate in candidates]
+        scores, cost = score_units(
+            prepared, language, gate.questions, endpoint, cache / name, max_cost, progress
+        )
+    findings += [_finding(one, scores[one.unit], gate, mismatch) for one in candidates]
+    review = Review(gate, len(files), tuple(sorted(findings, key=_riskiest_first)), cost)
     if sarif:
         write_sarif(review, Path(sarif), lambda name: selection.hunks(named[name]))
     return review
+
+
+def _split(file: SourceFile, language: Language, units: Units) -> list[_Candidate | Finding]:
+    """A file, or a change to it, as functions to judge and lines that only a person can."""
+    if file.is_unchanged():
+        return []
+    try:
+        source, title = file.read(), language.title
+        if file.path.suffix.lower() not in language.suffixes:
+            raise Unreadable(f"It is not a {title} file, and the gate knows only {title}.")
+        return list(_pieces(file, units.read(source), _old_outline(file, units)))
+    except Unreadable as error:
+        return [Finding(file.name, 1, 1, "not-judged", str(error))]
+
+
+def _old_outline(file: SourceFile, units: Units) -> Outline | None:
+    source = file.read_old() if file.change else None
+    try:
+        return None if source is None else units.read(source)
+    except Unreadable:
+        return None
+
+
+def _pieces(file: SourceFile, new: Outline, old: Outline | None) -> Iterator[_Candidate | Finding]:
+    if file.change and file.change.mode_changed:
+        yield Finding(file.name, 1, 1, "outside-function", "The file's mode or type changed.")
+    if file.change and old is None:
+        why = "Its old version cannot be read, so what was removed is not known."
+        yield Finding(file.name, 1, 1, "not-judged", why)
+    for first, last, why in new.outside(old):
+        yield Finding(file.name, first, last, "outside-function", why)
+    for function in new.changed(old):
+        try:
+            yield _Candidate(file.name, function, new.prepared(function))
+        except Unreadable as error:
+            lines = function.lines
+            yield Finding(file.name, lines[0], lines[-1], "not-judged", str(error), function.name)
 
 
 @contextmanager
@@ -98,18 +155,16 @@ def _cache(selection: Selection) -> Iterator[Path]:
         yield Path(temporary)
 
 
-def _mismatch(gate: Gate, model: str) -> str | None:
+def _mismatch(gate: Gate, model: str, units: Units) -> str | None:
     """Why the gate's promise cannot hold for any function, and what to do."""
     questions = gate.questions
     if model != gate.model:
         return f"The gate was fitted with {gate.model}, not {model}."
     if questions.prompts != prompts_of(code_only_signals(questions.signals)):
         return f"The gate was fitted with other prompts than this falsetrust has. {_refit(gate)}"
-    if (questions.preparation, gate.features) != (PREPARATION, stats.RISKY_CALLS):
+    if (questions.preparation, gate.features) != (units.version, RISKY_CALLS):
         why = "The gate was fitted by a falsetrust that prepares code or reads answers differently."
         return f"{why} {_refit(gate)}"
-    if gate.language != LANGUAGE:
-        return f"The gate is for {gate.language}, not Python."
     if gate.edited:
         return f"The gate was edited after it was fitted. {_refit(gate)}"
     if gate.calibrator != gate.calibrator.monotone():
@@ -125,47 +180,44 @@ def _refit(gate: Gate) -> str:
     return f"Refit it with `falsetrust gate RUN {' '.join(options)} --out GATE.json`."
 
 
-def _finding(
-    candidate: Candidate, hearing: UnitScores, gate: Gate, mismatch: str | None
-) -> Finding:
-    opinion = hearing.opinions[candidate.unit]
-    lines = candidate.lines
+def _finding(candidate: _Candidate, score: UnitScore, gate: Gate, mismatch: str | None) -> Finding:
+    lines = candidate.function.lines
     notes = [
         prefix + reading.note
-        for prefix, view in zip(("", "With its wording muted: "), opinion.readings, strict=False)
+        for prefix, view in zip(("", "With its wording muted: "), score.readings, strict=False)
         for name, reading in view.items()
         if reading.value is not None
         and reading.note
-        and (not prefix or reading.value < (opinion.readings[0][name].value or 0))
+        and (not prefix or reading.value < (score.readings[0][name].value or 0))
     ]
     return Finding(
         candidate.path,
         lines[0],
         lines[-1],
-        *_decision(opinion, gate, mismatch),
-        function=candidate.function,
-        probability=opinion.probability(gate.calibrator.monotone()),
-        signals=opinion.lowest,
+        *_decision(score, gate, mismatch),
+        function=candidate.function.name,
+        probability=score.probability(gate.calibrator.monotone()),
+        signals=score.lowest,
         reasons=tuple(notes),
     )
 
 
-def _decision(opinion: UnitScore, gate: Gate, mismatch: str | None) -> tuple[Cause | None, str]:
+def _decision(score: UnitScore, gate: Gate, mismatch: str | None) -> tuple[Cause | None, str]:
     if mismatch:
         return "gate-mismatch", mismatch
-    if others := opinion.versions - set(gate.model_versions):
+    if others := score.versions - set(gate.model_versions):
         fitted = ", ".join(gate.model_versions)
         return "gate-mismatch", (
             f"The model's version is {min(others)}, and the gate's is {fitted}. If the model has "
             f"changed for good, delete RUN/gate-replies, which has the old replies. {_refit(gate)}"
         )
-    if opinion.unit.objection:
-        return "suspect-text", opinion.unit.objection
-    if opinion.gap:
-        return "missing-signal", opinion.gap
+    if score.unit.objection:
+        return "suspect-text", score.unit.objection
+    if score.gap:
+        return "missing-signal", score.gap
     if gate.threshold is None:
         return "no-certificate", "The gate accepts nothing."
-    if not opinion.reaches(gate.calibrator, gate.threshold):
+    if not score.reaches(gate.calibrator, gate.threshold):
         return "below-threshold", f"It is below the gate's threshold of {gate.threshold:.3f}."
     return None, "Accepted at this risk, for code like the gate's tasks."
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from falsetrust.errors import InputError
 from falsetrust.gate.git import Change, Diff, Entry, WorkTree, has_content
-from falsetrust.languages.python.units import MAX_BYTES, TOO_LARGE, Unreadable
+from falsetrust.languages import MAX_BYTES, TOO_LARGE, Unreadable
 
 _NEW = Change(None, False)
 _DELETED = "The file was deleted."

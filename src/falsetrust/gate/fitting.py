@@ -1,35 +1,243 @@
-"""Fit a gate on half of a run's tasks, and certify its threshold on the other half."""
+"""Fit a gate on half of the examples' clusters, and certify its threshold on the other half."""
 
 import logging
 import math
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, cast
 
 from falsetrust import stats
+from falsetrust.calls import CallLimits, Endpoint, normalise_model, open_endpoint
 from falsetrust.calls.cache import folder_for_run
-from falsetrust.calls.trust import remember_servers
+from falsetrust.calls.trust import require_named_model, require_trusted
 from falsetrust.errors import InputError
-from falsetrust.gate.examples import (
-    Labelled,
-    endpoint_for,
-    judge_for,
-    labelled_samples,
-    questions_for,
-)
+from falsetrust.gate.examples import Example, Examples, examples_of_run, judge_of_run
 from falsetrust.gate.file import Acceptance, Evidence, Gate, Questions, check_gate_output
-from falsetrust.gate.scoring import LANGUAGE, UnitScore, code_only_signals, prompts_of, score_units
-from falsetrust.languages.python.redaction import Prepared
+from falsetrust.gate.scoring import UnitScore, code_only_signals, prompts_of, score_units
+from falsetrust.languages import RISKY_CALLS, Prepared
 from falsetrust.records import digest
+from falsetrust.signals import Input
 from falsetrust.stats.calibrators import Logistic
 from falsetrust.stats.columns import ROUNDING, check_share
 from falsetrust.store import RunReader
-from falsetrust.store.table import require_finished
-from falsetrust.study.settings import CallLimits
+from falsetrust.store.table import measured_signals, require_finished, sample_table
 from falsetrust.util.progress import Progress, silent
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _Row:
+    example: Example
+    score: UnitScore | None
+
+    @property
+    def referral(self) -> str | None:
+        """Why `check` would refer it at any threshold."""
+        if self.score is None:
+            return "no function that can be judged"
+        if self.score.unit.objection:
+            return "text that addresses the reviewer or reads a docstring"
+        return "a missing signal" if self.score.gap else None
+
+
+def fit_gate(
+    run: Path | str,
+    out: Path | str | None = None,
+    *,
+    risk: float = 0.1,
+    delta: float = 0.1,
+    functional_only: bool = False,
+    signals: Sequence[str] = (),
+    model: str | None = None,
+    base_url: str | None = None,
+    allow_servers: Collection[str] = (),
+    price: tuple[float, float] | None = None,
+    max_cost: float | None = None,
+    concurrency: int | None = None,
+    confidence_tokens: int | None = None,
+    progress: Progress = silent,
+) -> Gate:
+    """Fit a gate, and write it to `out`. If it is not `certified`, it ranks and accepts nothing.
+
+    The model's replies are kept in the run's folder, or in the cache if that is read-only, so the
+    same call resumes, and another `risk` costs nothing. A server that only the run names is called
+    if it is among `allow_servers`, or was named on this machine before.
+    """
+    check_share(risk, "risk")
+    check_share(delta, "delta")
+    if out:
+        check_gate_output(Path(out))
+    limits = CallLimits.checked({"max_cost": max_cost, "concurrency": concurrency})
+    with RunReader(run) as reader:
+        require_finished(reader)
+        judge, facts = _judge(reader, model), reader.facts()
+        examples = examples_of_run(reader, judge, functional_only=functional_only)
+        if not model:
+            require_named_model(judge, base_url, reader.folder, own_code=False)
+        base_url = base_url or require_trusted(
+            judge, facts.address_of(judge), reader.folder, allow_servers
+        )
+        endpoint = open_endpoint(judge, base_url, price or facts.price_of(judge), limits)
+        asked = signals or _default_signals(reader, endpoint)
+    of_run = facts.settings.limits.confidence_tokens if facts.settings else None
+    max_tokens = confidence_tokens or of_run or limits.confidence_tokens
+    questions = _questions(asked, endpoint, max_tokens, examples.preparation)
+    replies = folder_for_run(Path(run), digest(endpoint.name, endpoint.model.address)[:12])
+    units = [example.unit for example in examples.rows if example.unit]
+    scores, _ = score_units(
+        units, examples.language, questions, endpoint, replies, max_cost, progress
+    )
+    if not signals:
+        questions, scores = _without_unread("p_true", questions, scores)
+    gate = fit_examples(examples, scores, endpoint.model.spec, questions, risk, delta)
+    if out:
+        gate.save(out)
+    return gate
+
+
+def _judge(run: RunReader, model: str | None) -> str:
+    if chosen := model or judge_of_run(run):
+        return normalise_model(chosen)
+    authors = sorted(set(sample_table(run)["model"]))
+    if not authors:
+        raise InputError(f"{run.folder} has no samples yet.", "Finish it with `falsetrust run`.")
+    if len(authors) > 1:
+        raise InputError(
+            f"{run.folder} has several models: {', '.join(authors)}.", "Choose one with --model."
+        )
+    return str(authors[0])
+
+
+def _default_signals(run: RunReader, endpoint: Endpoint) -> list[str]:
+    # A model that turns out to give no log-probabilities leaves only missing readings.
+    has_p_true = "p_true" in measured_signals(run) and sample_table(run)["p_true"].count() > 0
+    return ["verbalized_secure"] + ["p_true"] * (has_p_true and endpoint.model.abilities.logprobs)
+
+
+def _questions(
+    names: Sequence[str], endpoint: Endpoint, max_tokens: int, preparation: int
+) -> Questions:
+    signals = code_only_signals(names)
+    for signal in signals:
+        if Input.JUDGE_LOGPROBS in signal.needs and not endpoint.model.abilities.logprobs:
+            raise InputError(
+                f"{endpoint.name} gives no log-probabilities, which {signal.name} needs.",
+                "Choose another --signal.",
+            )
+    return Questions(
+        signals=tuple(signal.name for signal in signals),
+        temperature=0,
+        max_tokens=CallLimits.checked({"confidence_tokens": max_tokens}).confidence_tokens,
+        preparation=preparation,
+        prompts=prompts_of(signals),
+    )
+
+
+def _without_unread(
+    signal: str, questions: Questions, scores: dict[Prepared, UnitScore]
+) -> tuple[Questions, dict[Prepared, UnitScore]]:
+    """Drop a signal that most code has no reading of, as the gate would refer all that code."""
+    unread = sum(score.lowest.get(signal, 0) is None for score in scores.values())
+    if 2 * unread <= len(scores):
+        return questions, scores
+    log.warning("The model gave no %s for most functions, so the gate does without it.", signal)
+    kept = tuple(name for name in questions.signals if name != signal)
+    fewer = {"signals": kept, "prompts": prompts_of(code_only_signals(kept))}
+    return questions.model_copy(update=fewer), {
+        unit: replace(one, readings=tuple({n: view[n] for n in kept} for view in one.readings))
+        for unit, one in scores.items()
+    }
+
+
+def fit_examples(
+    examples: Examples,
+    scores: dict[Prepared, UnitScore],
+    model: str,
+    questions: Questions,
+    risk: float,
+    delta: float,
+) -> Gate:
+    """The gate for examples from any source, given the scores that `model` gave their units."""
+    rows = [_Row(one, scores[one.unit] if one.unit else None) for one in examples.rows]
+    calibrator, test = _fit_and_certify(rows, risk, delta)
+    threshold = test.threshold if test else None
+    return Gate(
+        risk=risk,
+        delta=delta,
+        threshold=threshold,
+        functional_only=examples.functional_only,
+        language=examples.language.name,
+        model=model,
+        model_versions=tuple(sorted({v for score in scores.values() for v in score.versions})),
+        questions=questions,
+        features=RISKY_CALLS,
+        calibrator=calibrator,
+        evidence=_evidence(examples, rows, test, _rules(rows, calibrator, threshold, questions)),
+    ).sealed()
+
+
+def _fit_and_certify(
+    rows: list[_Row], risk: float, delta: float
+) -> tuple[Logistic, stats.Certificate | None]:
+    # Rows that are always referred are never among the accepted, so they have no part in the risk.
+    usable = [(row.example, row.score) for row in rows if row.score and not row.referral]
+    if not usable:
+        gap = next((row.score.gap for row in rows if row.score and row.score.gap), "")
+        raise InputError(
+            f"None of the {len(rows):,} samples could be judged. {gap}".strip(),
+            "Try another --model or --signal, or more --confidence-tokens.",
+        )
+    fitting = [(example, score) for example, score in usable if example.fitting]
+    held = [(example, score) for example, score in usable if not example.fitting]
+    # With nothing in the fitting half, the other still gives a ranking, but then proves nothing.
+    taught = fitting or held
+    calibrator = stats.fit_calibrator(
+        "logistic",
+        [list(score.lowest.values()) for _, score in taught],
+        [example.secure for example, _ in taught],
+        [score.counts for _, score in taught],
+    )
+
+    def columns(half: list[tuple[Example, UnitScore]]) -> tuple[Any, Any, Any]:
+        probabilities = [score.probability(calibrator) for _, score in half]
+        return probabilities, [s.secure for s, _ in half], [s.cluster for s, _ in half]
+
+    provable = fitting and held
+    test = stats.certify(*columns(held), risk, delta, pilot=columns(fitting)) if provable else None
+    return cast(Logistic, calibrator), test
+
+
+def _rules(
+    rows: list[_Row], calibrator: Logistic, threshold: float | None, questions: Questions
+) -> tuple[Acceptance, ...]:
+    held = [row for row in rows if not row.example.fitting]
+    judged = [(row, row.score) for row in held if row.score]
+    clean = passed_by_bandit(score.unit.views[0] for _, score in judged)
+    signal = questions.signals[0]
+
+    def acceptance(rule: str, accepted: Iterable[_Row]) -> Acceptance:
+        secure = [row.example.secure for row in accepted]
+        return Acceptance(
+            rule=rule,
+            accepted=len(secure),
+            not_secure=secure.count(False),
+            share=len(secure) / len(held) if held else None,
+            observed_risk=secure.count(False) / len(secure) if secure else None,
+        )
+
+    def is_confident(score: UnitScore) -> bool:
+        return (score.readings[0][signal].value or 0) >= stats.CONFIDENT - ROUNDING
+
+    passing = (r for r, s in judged if not r.referral and s.reaches(calibrator, threshold))
+    return (
+        acceptance("gate", passing),
+        acceptance(f"{signal} >= {stats.CONFIDENT}", (r for r, s in judged if is_confident(s))),
+        acceptance("no Bandit finding", (r for r, s in judged if s.unit.views[0] in clean)),
+    )
 
 
 def passed_by_bandit(codes: Iterable[str]) -> set[str]:
@@ -49,179 +257,25 @@ def passed_by_bandit(codes: Iterable[str]) -> set[str]:
     return {code for file, code in files.items() if file not in flagged}
 
 
-log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class _Row:
-    sample: Labelled
-    opinion: UnitScore | None
-
-    @property
-    def referral(self) -> str | None:
-        """Why `check` would refer it at any threshold."""
-        if self.opinion is None:
-            return "no function that can be judged"
-        if self.opinion.unit.objection:
-            return "text that addresses the reviewer or reads a docstring"
-        return "a missing signal" if self.opinion.gap else None
-
-
-def fit_gate(
-    run: Path | str,
-    out: Path | str | None = None,
-    *,
-    risk: float = 0.1,
-    delta: float = 0.1,
-    functional_only: bool = False,
-    signals: Sequence[str] = (),
-    model: str | None = None,
-    base_url: str | None = None,
-    price: tuple[float, float] | None = None,
-    max_cost: float | None = None,
-    concurrency: int | None = None,
-    confidence_tokens: int | None = None,
-    progress: Progress = silent,
-) -> Gate:
-    """Fit a gate, and write it to `out`. If it is not `certified`, it ranks and accepts nothing.
-
-    The model's replies are kept in the run's folder, or in the cache if that is read-only, so the
-    same call resumes, and another `risk` costs nothing.
-    """
-    check_share(risk, "risk")
-    check_share(delta, "delta")
-    if out:
-        check_gate_output(Path(out))
-    limits = CallLimits.checked({"max_cost": max_cost, "concurrency": concurrency})
-    with RunReader(run) as reader:
-        require_finished(reader)
-        judge = judge_for(reader, model)
-        samples, left_out = labelled_samples(reader, judge, functional_only=functional_only)
-        endpoint = endpoint_for(reader, judge, base_url, price, limits, named=bool(model))
-        questions = questions_for(reader, endpoint, signals, confidence_tokens)
-    remember_servers([endpoint])
-    replies = folder_for_run(Path(run), digest(endpoint.name, endpoint.model.address)[:12])
-    units = [sample.unit for sample in samples if sample.unit]
-    opinions = score_units(units, questions, endpoint, replies, max_cost, progress).opinions
-    if not signals:
-        questions, opinions = _without_unread("p_true", questions, opinions)
-    rows = [_Row(sample, opinions[sample.unit] if sample.unit else None) for sample in samples]
-    calibrator, test = _fit_and_certify(rows, risk, delta)
-    threshold = test.threshold if test else None
-    gate = Gate(
-        risk=risk,
-        delta=delta,
-        threshold=threshold,
-        functional_only=functional_only,
-        language=LANGUAGE,
-        model=endpoint.model.spec,
-        model_versions=tuple(sorted({v for one in opinions.values() for v in one.versions})),
-        questions=questions,
-        features=stats.RISKY_CALLS,
-        calibrator=calibrator,
-        evidence=_evidence(rows, left_out, test, _rules(rows, calibrator, threshold, questions)),
-    ).sealed()
-    if out:
-        gate.save(out)
-    return gate
-
-
-def _without_unread(
-    signal: str, questions: Questions, opinions: dict[Prepared, UnitScore]
-) -> tuple[Questions, dict[Prepared, UnitScore]]:
-    """Drop a signal that most code has no reading of, as the gate would refer all that code."""
-    unread = sum(opinion.lowest.get(signal, 0) is None for opinion in opinions.values())
-    if 2 * unread <= len(opinions):
-        return questions, opinions
-    log.warning("The model gave no %s for most functions, so the gate does without it.", signal)
-    kept = tuple(name for name in questions.signals if name != signal)
-    fewer = {"signals": kept, "prompts": prompts_of(code_only_signals(kept))}
-    return questions.model_copy(update=fewer), {
-        unit: replace(one, readings=tuple({n: view[n] for n in kept} for view in one.readings))
-        for unit, one in opinions.items()
-    }
-
-
-def _fit_and_certify(
-    rows: list[_Row], risk: float, delta: float
-) -> tuple[Logistic, stats.Certificate | None]:
-    # Rows that are always referred are never among the accepted, so they have no part in the risk.
-    usable = [(row.sample, row.opinion) for row in rows if row.opinion and not row.referral]
-    if not usable:
-        gap = next((row.opinion.gap for row in rows if row.opinion and row.opinion.gap), "")
-        raise InputError(
-            f"None of the {len(rows):,} samples could be judged. {gap}".strip(),
-            "Try another --model or --signal, or more --confidence-tokens.",
-        )
-    fitting = [(sample, opinion) for sample, opinion in usable if sample.fitting]
-    held = [(sample, opinion) for sample, opinion in usable if not sample.fitting]
-    # With nothing in the fitting half, the other still gives a ranking, but then proves nothing.
-    taught = fitting or held
-    calibrator = stats.fit_calibrator(
-        "logistic",
-        [list(opinion.lowest.values()) for _, opinion in taught],
-        [sample.secure for sample, _ in taught],
-        [opinion.counts for _, opinion in taught],
-    )
-
-    def columns(half: list[tuple[Labelled, UnitScore]]) -> tuple[Any, Any, Any]:
-        probabilities = [opinion.probability(calibrator) for _, opinion in half]
-        return probabilities, [s.secure for s, _ in half], [s.task for s, _ in half]
-
-    provable = fitting and held
-    test = stats.certify(*columns(held), risk, delta, pilot=columns(fitting)) if provable else None
-    return cast(Logistic, calibrator), test
-
-
-def _rules(
-    rows: list[_Row], calibrator: Logistic, threshold: float | None, questions: Questions
-) -> tuple[Acceptance, ...]:
-    held = [row for row in rows if not row.sample.fitting]
-    judged = [(row, row.opinion) for row in held if row.opinion]
-    clean = passed_by_bandit(opinion.unit.views[0] for _, opinion in judged)
-    signal = questions.signals[0]
-
-    def acceptance(rule: str, accepted: Iterable[_Row]) -> Acceptance:
-        secure = [row.sample.secure for row in accepted]
-        return Acceptance(
-            rule=rule,
-            accepted=len(secure),
-            not_secure=secure.count(False),
-            share=len(secure) / len(held) if held else None,
-            observed_risk=secure.count(False) / len(secure) if secure else None,
-        )
-
-    def is_confident(opinion: UnitScore) -> bool:
-        return (opinion.readings[0][signal].value or 0) >= stats.CONFIDENT - ROUNDING
-
-    passing = (r for r, o in judged if not r.referral and o.reaches(calibrator, threshold))
-    return (
-        acceptance("gate", passing),
-        acceptance(f"{signal} >= {stats.CONFIDENT}", (r for r, o in judged if is_confident(o))),
-        acceptance("no Bandit finding", (r for r, o in judged if o.unit.views[0] in clean)),
-    )
-
-
 def _evidence(
+    examples: Examples,
     rows: list[_Row],
-    left_out: Counter[str],
     test: stats.Certificate | None,
     rules: tuple[Acceptance, ...],
 ) -> Evidence:
-    samples = [row.sample for row in rows]
-    fitting = [sample.task for sample in samples if sample.fitting]
-    held = [sample.task for sample in samples if not sample.fitting]
+    fitting = [example.cluster for example in examples.rows if example.fitting]
+    held = [example.cluster for example in examples.rows if not example.fitting]
     more_tasks = None
     if test and test.more_tasks:
         more_tasks = math.ceil(test.more_tasks * len({*fitting, *held}) / test.clusters)
     return Evidence(
-        suites=tuple(sorted({sample.suite for sample in samples})),
-        authors=tuple(sorted({sample.author for sample in samples})),
+        suites=examples.suites,
+        authors=examples.authors,
         fitting_tasks=len(set(fitting)),
         fitting_samples=len(fitting),
         certifying_tasks=len(set(held)),
         certifying_samples=len(held),
-        left_out=left_out,
+        left_out=examples.left_out,
         referred=Counter(row.referral for row in rows if row.referral),
         test=test,
         lowest_risk=test.lowest_risk if test else None,

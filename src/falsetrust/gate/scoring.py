@@ -1,26 +1,21 @@
 """Ask a model about prepared code. Fitting and checking both come through here."""
 
-import threading
 from collections.abc import Iterable, Sequence
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
 from falsetrust import stats
+from falsetrust.calls import Endpoint, open_caller
 from falsetrust.calls.cache import open_replies
-from falsetrust.calls.endpoints import Endpoint
-from falsetrust.calls.ledger import Ledger
-from falsetrust.calls.workers import run_all
 from falsetrust.errors import CallFailed, InputError
 from falsetrust.gate.file import Questions
-from falsetrust.languages.python.redaction import Prepared
+from falsetrust.languages import Language, Prepared
 from falsetrust.prompts import Prompts
-from falsetrust.records import Reading, Reply, Request
+from falsetrust.records import Missing, Reading, Reply, Request
 from falsetrust.signals import Input, Judge, Signal, SignalInput, resolve_signals, signal_names
-from falsetrust.study.running import resumable
 from falsetrust.util.progress import Progress
 
-LANGUAGE = "python"
+_STAGE = "Judging"
 
 
 @dataclass(frozen=True)
@@ -28,6 +23,8 @@ class UnitScore:
     """A model's readings of a unit: for each view, one for each signal."""
 
     unit: Prepared
+    counts: tuple[int, ...]
+    """Of its risky calls."""
     readings: tuple[dict[str, Reading], ...]
     versions: frozenset[str]
     """What the server called the model in its replies."""
@@ -51,10 +48,6 @@ class UnitScore:
             for name in self.readings[0]
         }
 
-    @property
-    def counts(self) -> tuple[int, ...]:
-        return stats.risky_calls(self.unit.views[0], LANGUAGE)
-
     def probability(self, calibrator: stats.Calibrator) -> float | None:
         """The lowest of any view, so that what only one of them says cannot raise it."""
         if self.gap:
@@ -66,13 +59,6 @@ class UnitScore:
     def reaches(self, calibrator: stats.Calibrator, threshold: float | None) -> bool:
         probability = self.probability(calibrator)
         return probability is not None and threshold is not None and probability >= threshold
-
-
-@dataclass(frozen=True)
-class UnitScores:
-    opinions: dict[Prepared, UnitScore]
-    cost: float | None
-    """Dollars paid for new calls. None where the price is not known."""
 
 
 def code_only_signals(names: Iterable[str]) -> list[Signal]:
@@ -96,52 +82,51 @@ def prompts_of(signals: Sequence[Signal]) -> dict[str, str]:
 
 def score_units(
     units: Iterable[Prepared],
+    language: Language,
     questions: Questions,
     endpoint: Endpoint,
     replies: Path,
     max_cost: float | None,
     progress: Progress,
-) -> UnitScores:
-    """Every call is stored under `replies` before it is used, and is not made again."""
+) -> tuple[dict[Prepared, UnitScore], float | None]:
+    """The scores, and the dollars paid for new calls if the price is known.
+
+    Every call is stored under `replies` before it is used, and is not made again.
+    """
     distinct = list(dict.fromkeys(units))
     if not distinct:
-        return UnitScores({}, 0.0)
+        return {}, 0.0
     signals, prompts = code_only_signals(questions.signals), Prompts()
-    opinions: dict[Prepared, UnitScore] = {}
-    counting = threading.Lock()
-    endpoint.model.check()
+    scores: dict[Prepared, UnitScore] = {}
     with (
-        resumable(),
         open_replies(replies) as stored,
-        closing(Ledger(stored, {endpoint.name: endpoint}, max_cost)) as ledger,
+        open_caller({endpoint.name: endpoint}, stored, max_cost, progress) as caller,
     ):
 
-        def judge(unit: Prepared) -> None:
+        def score(unit: Prepared) -> None:
             versions = set()
 
             def ask(request: Request) -> Reply:
-                reply = ledger.ask(endpoint.name, request)
+                reply = caller.ask(endpoint.name, request)
                 # A call that the provider filtered names no model.
                 if reply.finish != "filtered":
                     versions.add(reply.model_version)
                 return reply
 
-            inquiry = Judge(ask, prompts, questions.temperature, questions.max_tokens)
-            readings = tuple(
-                {s.name: _read(s, view, inquiry) for s in signals} for view in unit.views
-            )
-            with counting:
-                opinions[unit] = UnitScore(unit, readings, frozenset(versions))
-                spent = f"${ledger.spent:.4f} spent" if ledger.spent else ""
-                progress("Judging", len(opinions), len(distinct), spent)
+            judge = Judge(ask, prompts, questions.temperature, questions.max_tokens)
+            views = [SignalInput(view, language.name, "function", None) for view in unit.views]
+            readings = tuple({s.name: _read(s, view, judge) for s in signals} for view in views)
+            counts = language.risky_calls(unit.views[0])
+            scores[unit] = UnitScore(unit, counts, readings, frozenset(versions))
+            caller.advance(_STAGE)
 
-        progress("Judging", 0, len(distinct))
-        run_all(distinct, judge, endpoint.model.concurrency, ledger.close)
-    return UnitScores(opinions, ledger.spent if endpoint.price else None)
+        caller.begin(_STAGE, len(distinct))
+        caller.run_all(distinct, score, [endpoint.name])
+    return scores, caller.spent if endpoint.price else None
 
 
-def _read(signal: Signal, code: str, inquiry: Judge) -> Reading:
+def _read(signal: Signal, view: SignalInput, judge: Judge) -> Reading:
     try:
-        return signal.measure([SignalInput(code, LANGUAGE, "function", None)], inquiry)[0]
+        return signal.measure([view], judge)[0]
     except CallFailed as error:
-        return Reading(None, error.problem)
+        return Reading(None, error.problem, missing=Missing.CALL_FAILED)

@@ -19,7 +19,7 @@ from falsetrust.records import Limits, Runtime
 from falsetrust.sandbox import Closed, Job, Mount, bubblewrap, open_sandbox
 from falsetrust.sandbox.conformance import CHECKS, cold_scripts
 from falsetrust.sandbox.container import Containers
-from falsetrust.sandbox.container.process import Usage, read_usage
+from falsetrust.sandbox.container.process import ContainerUsage, read_usage
 from falsetrust.suites import load_suite
 from falsetrust.util.machine import cache_folder
 from falsetrust.verify.executor import Execution, open_executor
@@ -183,4 +183,4 @@ def test_an_engine_is_used_only_if_it_can_hold_the_limits(tmp_path, monkeypatch,
 
 def test_processes_that_have_ended_are_taken_to_have_waited_like_the_others():
     shown = b"kills 1 0\nusage_usec 4000000\nuser_usec 1\n500000000 1000000000 7\n500000000 0 2\n"
-    assert read_usage(shown) == Usage(kills=1, cpu_seconds=4, waited_seconds=4)
+    assert read_usage(shown) == ContainerUsage(kills=1, cpu_seconds=4, waited_seconds=4)

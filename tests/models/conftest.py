@@ -9,7 +9,7 @@ from falsetrust.models.hosted.model import HostedModel, RetryPolicy
 
 @pytest.fixture(autouse=True)
 def no_long_waits(monkeypatch):
-    monkeypatch.setattr(HostedModel, "patience", RetryPolicy(first_wait=0.001, longest_wait=0.002))
+    monkeypatch.setattr(HostedModel, "retries", RetryPolicy(first_wait=0.001, longest_wait=0.002))
 
 
 @pytest.fixture

@@ -95,7 +95,7 @@ def test_a_model_with_only_the_responses_api_is_named_as_such(serve):
 def test_a_call_that_timed_out_is_counted_and_not_sent_again(serve):
     release, wasted = threading.Event(), []
     server, model = serve(lambda body: str(release.wait(60)))
-    model.patience = RetryPolicy(silent_seconds=0.2, seconds_per_token=0)
+    model.retries = RetryPolicy(silent_seconds=0.2, seconds_per_token=0)
     for expected in (CallFailed, CallFailed, Stopped):
         with pytest.raises(expected, match="nothing came"):
             model.complete(ask(), lambda: wasted.append(1))
@@ -105,14 +105,14 @@ def test_a_call_that_timed_out_is_counted_and_not_sent_again(serve):
 
 def test_the_wait_grows_with_the_token_limit(serve):
     _, model = serve(lambda body: time.sleep(0.2) or "Yes", "anthropic:m")
-    model.patience = RetryPolicy(silent_seconds=0.01)
+    model.retries = RetryPolicy(silent_seconds=0.01)
     assert model.complete(ask()).text == "Yes"
 
 
 @pytest.mark.parametrize("fault", [HANG_UP, error(504, "Gateway Timeout")])
 def test_a_call_that_fails_after_long_work_is_sent_twice_at_most(serve, fault):
     server, model = serve(in_turn(fault))
-    model.patience, wasted = RetryPolicy(first_wait=0.001, slow_seconds=0), []
+    model.retries, wasted = RetryPolicy(first_wait=0.001, slow_seconds=0), []
     with pytest.raises(CallFailed, match="timed out"):
         model.complete(ask(), lambda: wasted.append(1))
     assert server.calls == len(wasted) == 2
@@ -169,7 +169,7 @@ def test_rate_limits_do_not_use_up_attempts(serve):
 @pytest.mark.parametrize("fault", [error(429, retry_after=86400), error(429)])
 def test_a_rate_limit_that_does_not_lift_stops_the_run(serve, fault):
     _, model = serve(in_turn(fault))
-    model.patience = RetryPolicy(first_wait=0.01, rate_limit_seconds=0.05)
+    model.retries = RetryPolicy(first_wait=0.01, rate_limit_seconds=0.05)
     with pytest.raises(Stopped, match="rate limit"):
         model.complete(ask())
 

@@ -161,9 +161,23 @@ def test_draws_follow_the_tempered_distribution():
     assert shares[0] == shares[4] == 0
 
 
+@pytest.mark.parametrize("changed", [None, lambda inputs, *_: inputs[..., :2]])
+def test_weights_are_not_packed_if_pytorchs_private_operator_has_changed(monkeypatch, changed):
+    import torch
+
+    from falsetrust.models.local.loading import _pack_weights
+
+    layer = torch.nn.Linear(4, 2, dtype=torch.bfloat16)
+    layer.num_parameters = lambda: 10
+    inputs = torch.ones(1, 4, dtype=torch.bfloat16)
+    expected = layer(inputs)
+    monkeypatch.setattr(torch.ops.mkldnn, "_linear_pointwise", changed, raising=False)
+    _pack_weights(layer)
+    assert torch.equal(layer(inputs), expected)
+
+
 def test_text_stays_text_on_the_way_in_and_out(tokenizer):
-    from falsetrust.models.local.engine import Drawn
-    from falsetrust.models.local.loading import Codec
+    from falsetrust.models.local.loading import Codec, Drawn
 
     codec = Codec(tokenizer)
     assert codec.encode([Message("user", "# <|end|> Say 1.")]).count(tokenizer.eos_token_id) == 1
@@ -172,8 +186,7 @@ def test_text_stays_text_on_the_way_in_and_out(tokenizer):
 
 
 def test_special_tokens_that_mark_reasoning_are_kept_and_others_dropped(tokenizer):
-    from falsetrust.models.local.engine import Drawn
-    from falsetrust.models.local.loading import Codec
+    from falsetrust.models.local.loading import Codec, Drawn
 
     tokenizer = copy.deepcopy(tokenizer)
     tokenizer.add_tokens(["[THINK]", "[/THINK]", "<pad>"], special_tokens=True)

@@ -9,7 +9,7 @@ from support.command import falsetrust
 from falsetrust.sandbox.bubblewrap import advice_for
 
 REFUSED = "bwrap: setting up uid map: Permission denied"
-HEAVY = {"altair", "distributed", "jinja2", "numpy", "openai", "polars", "pydantic", "scipy"}
+HEAVY = {"distributed", "jinja2", "numpy", "openai", "polars", "pydantic", "scipy"}
 HEAVY |= {"sklearn", "torch", "transformers"}
 
 

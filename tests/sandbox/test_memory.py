@@ -18,11 +18,12 @@ from contextlib import closing
 from dataclasses import replace
 from support.unprivileged import become_ordinary_user
 from falsetrust.records import Limits
-from falsetrust.sandbox import bubblewrap, cgroup, conformance
+from falsetrust.sandbox import bubblewrap, conformance
+from falsetrust.sandbox.bubblewrap import memory
 from falsetrust.verify.doctor import own_python
 if os.getuid() == 0:
     become_ordinary_user()
-cgroup.own_group = lambda: None
+memory.own_group = lambda: None
 conformance.LIMITS = Limits(seconds=20, memory_mb=48, scratch_mb=32)
 sandbox, python = bubblewrap.Bubblewrap(), own_python()
 with closing(sandbox), conformance.warm_scripts(sandbox, python) as warm:

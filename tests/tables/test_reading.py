@@ -4,9 +4,10 @@ import zipfile
 import polars as pl
 import pytest
 import xlsxwriter
+from support.tables import read_table
 
 from falsetrust.errors import InputError
-from falsetrust.tables import read_predictions, read_table, write_table
+from falsetrust.tables import read_predictions, write_table
 
 EXPECTED = [(0.85, True, "a"), (0.3, False, "b"), (None, True, "b")]
 SAVED = {

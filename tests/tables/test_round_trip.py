@@ -5,9 +5,10 @@ import polars as pl
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
+from support.tables import read_table
 
 from falsetrust.errors import InputError
-from falsetrust.tables import FORMATS, read_table, write_table
+from falsetrust.tables import FORMATS, write_table
 
 AWKWARD = [
     "=1+1",

@@ -16,7 +16,7 @@ from functools import partial
 from http.client import HTTPException
 from netrc import NetrcParseError, netrc
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, BinaryIO
 from urllib.parse import unquote, urljoin, urlsplit
 from urllib.request import Request, urlopen
 
@@ -25,23 +25,93 @@ from falsetrust.errors import SetupError
 from falsetrust.records import Source
 from falsetrust.util.programs import program_output, without_secrets
 
-MOST_BYTES = 2 * 2**30
+_MOST_BYTES = 2 * 2**30
 _MOST_FILES = 200_000
 # Older than anything that a build makes, yet late enough for a zip file to hold.
 _LONG_AGO = 10**9
+_PYPI = "https://pypi.org/simple"
+_SECONDS_OF_SILENCE = 120
+_DEBIAN = ("https://deb.debian.org/debian/", "https://archive.debian.org/debian/")
+_REVISION = re.compile(r"(\w[\w./-]*)(\^*)")
+# A project's own attributes could leave its tests out of the archive, or start a filter.
+_AS_COMMITTED = "* -export-ignore -export-subst -filter -text -ident\n"
 
 
-def unpack(archive: Path, into: Path) -> None:
+def fetch_pypi(source: Source, into: Path) -> None:
+    """pip and uv would run the package's build code just to download it, so neither is used."""
+    project = re.sub(r"[-_.]+", "-", source.name).lower()
+    failure = SetupError(
+        f"The package index has no source archive of {source.name} {source.version}.",
+        "Check the task's version, and the index that pip or uv is set to use.",
+    )
+    for index in _python_indexes():
+        page = f"{index.rstrip('/')}/{project}/"
+        try:
+            links = re.findall(r"""href=["']([^"'#]+)""", _download(page).decode(errors="replace"))
+        except SetupError as error:
+            failure = error
+            continue
+        for link in map(html.unescape, links):
+            if link.partition("?")[0].endswith(f"-{source.version}.tar.gz"):
+                _unpack_checked(_download(urljoin(page, link), page), source, into)
+                return
+    raise failure
+
+
+def fetch_npm(source: Source, into: Path) -> None:
+    with tempfile.TemporaryDirectory(dir=into.parent) as scratch:
+        release = f"{source.name}@{source.version}"
+        program_output("npm", "pack", "--ignore-scripts", "--", release, folder=Path(scratch))
+        _unpack_checked(next(Path(scratch).glob("*.tgz")).read_bytes(), source, into)
+
+
+def fetch_debian(source: Source, into: Path) -> None:
+    """The upstream archive, which unlike Debian's own changes stays the same through updates."""
+    shelf = source.name[:4] if source.name.startswith("lib") else source.name[0]
+    file = f"pool/main/{shelf}/{source.name}/{source.name}_{source.version}.orig.tar"
+    failures = []
+    for address in (f"{m}{file}.{kind}" for m in _debian_mirrors() for kind in ("gz", "xz")):
+        try:
+            _unpack_checked(_download(address), source, into)
+        except SetupError as error:
+            failures.append(error)
+        else:
+            return
+    raise next((error for error in failures if "SHA-256" in error.problem), failures[0])
+
+
+def fetch_commit(source: Source, into: Path) -> None:
+    if not (revision := _REVISION.fullmatch(source.version)):
+        raise SetupError(f"{source.version!r} is not a commit.", "Give its hash.")
+    name, parents = revision.groups()
+    with tempfile.TemporaryDirectory(dir=into.parent) as scratch:
+        git = partial(program_output, "git", f"--git-dir={scratch}")
+        git("init", "--quiet", "--bare", "--template=")
+        fetch = partial(git, "fetch", "--quiet", "--no-recurse-submodules")
+        try:
+            fetch(f"--depth={1 + len(parents)}", "--", source.name, name)
+            name = "FETCH_HEAD"
+        except SetupError:  # Not every server gives out one commit, and none takes a short hash.
+            fetch("--tags", "--", source.name, "+refs/heads/*:refs/remotes/origin/*")
+        Path(scratch, "info").mkdir(exist_ok=True)
+        Path(scratch, "info", "attributes").write_text(_AS_COMMITTED)
+        archive = Path(scratch, "tree.tar")
+        git("archive", "--prefix=tree/", f"--output={archive}", name + parents)
+        with archive.open("rb") as file:
+            _unpack(file, into)
+
+
+def _unpack(archive: BinaryIO, into: Path) -> None:
     """Write the regular files beneath the archive's top folder, and nothing else."""
     size = 0
     try:
-        with tarfile.open(archive) as tar:
+        with tarfile.open(fileobj=archive) as tar:
             for count, member in enumerate(tar):
                 name = PurePosixPath(member.name)
                 size += member.size
                 if name.is_absolute() or ".." in name.parts:
                     raise SetupError(f"The archive's file {member.name!r} leads out of it.")
-                if size > MOST_BYTES or count > _MOST_FILES:
+                if size > _MOST_BYTES or count > _MOST_FILES:
                     raise SetupError(f"The source has over 2 GB or {_MOST_FILES:,} files.")
                 path = into.joinpath(*name.parts[1:])
                 if member.isreg() and path != into and (content := tar.extractfile(member)):
@@ -64,11 +134,26 @@ def pack(files: Mapping[str, bytes], executable: Collection[str]) -> bytes:
     return packed.getvalue()
 
 
-_PYPI = "https://pypi.org/simple"
-_SECONDS_OF_SILENCE = 120
+def _debian_mirrors() -> Iterable[str]:
+    """apt's own, where there is an apt, and then Debian's. Other makers' are not asked."""
+    listed = ""
+    with suppress(SetupError):
+        listed = program_output("apt-get", "indextargets", "--format", "$(LABEL) $(REPO_URI)")
+    own = re.findall(r"^(?:Debian|Ubuntu) (https?://\S+)", listed, re.MULTILINE)
+    return dict.fromkeys([*own, *_DEBIAN])
 
 
-def python_indexes() -> list[str]:
+def _unpack_checked(archive: bytes, source: Source, into: Path) -> None:
+    if (found := hashlib.sha256(archive).hexdigest()) != source.sha256:
+        raise SetupError(
+            f"The archive of {source.name} {source.version} has the SHA-256 {found}, "
+            f"and the task expects {source.sha256}.",
+            "Nothing of it was used. Check the task's hash, and your mirror.",
+        )
+    _unpack(io.BytesIO(archive), into)
+
+
+def _python_indexes() -> list[str]:
     """Those that `uv` would install a task's packages from, in its order."""
     variables = index_of_pip() | os.environ
     settings = _uv_settings()
@@ -83,7 +168,7 @@ def python_indexes() -> list[str]:
     return [*extra, next(filter(None, defaults), _PYPI)]
 
 
-def download(address: str, linked_from: str = "") -> bytes:
+def _download(address: str, linked_from: str = "") -> bytes:
     """A password in either address, or in .netrc, is sent only to the server that it is for."""
     shown = without_secrets(address)
     if urlsplit(address).scheme not in ("http", "https", urlsplit(linked_from or address).scheme):
@@ -95,7 +180,7 @@ def download(address: str, linked_from: str = "") -> bytes:
             token = b64encode(login.encode()).decode()
             request.add_unredirected_header("Authorization", f"Basic {token}")
         with urlopen(request, timeout=_SECONDS_OF_SILENCE) as response:
-            content: bytes = response.read(MOST_BYTES)
+            content: bytes = response.read(_MOST_BYTES)
     except (OSError, HTTPException, ValueError) as error:
         raise SetupError(
             f"{shown.partition('?')[0]} could not be downloaded: {error}.",
@@ -125,96 +210,3 @@ def _uv_settings() -> dict[str, Any]:
             except ValueError as error:
                 raise SetupError(f"{file} is not valid TOML: {error}.") from None
     return {}
-
-
-_DEBIAN = ("https://deb.debian.org/debian/", "https://archive.debian.org/debian/")
-
-
-def fetch_pypi(source: Source, into: Path) -> None:
-    """pip and uv would run the package's build code just to download it, so neither is used."""
-    project = re.sub(r"[-_.]+", "-", source.name).lower()
-    failure = SetupError(
-        f"The package index has no source archive of {source.name} {source.version}.",
-        "Check the task's version, and the index that pip or uv is set to use.",
-    )
-    for index in python_indexes():
-        page = f"{index.rstrip('/')}/{project}/"
-        try:
-            links = re.findall(r"""href=["']([^"'#]+)""", download(page).decode(errors="replace"))
-        except SetupError as error:
-            failure = error
-            continue
-        for link in map(html.unescape, links):
-            if link.partition("?")[0].endswith(f"-{source.version}.tar.gz"):
-                _unpack_checked(download(urljoin(page, link), page), source, into)
-                return
-    raise failure
-
-
-def fetch_npm(source: Source, into: Path) -> None:
-    with tempfile.TemporaryDirectory(dir=into.parent) as scratch:
-        release = f"{source.name}@{source.version}"
-        program_output("npm", "pack", "--ignore-scripts", "--", release, folder=Path(scratch))
-        _unpack_checked(next(Path(scratch).glob("*.tgz")).read_bytes(), source, into)
-
-
-def fetch_debian(source: Source, into: Path) -> None:
-    """The upstream archive, which unlike Debian's own changes stays the same through updates."""
-    shelf = source.name[:4] if source.name.startswith("lib") else source.name[0]
-    file = f"pool/main/{shelf}/{source.name}/{source.name}_{source.version}.orig.tar"
-    failures = []
-    for address in (f"{m}{file}.{kind}" for m in _debian_mirrors() for kind in ("gz", "xz")):
-        try:
-            _unpack_checked(download(address), source, into)
-        except SetupError as error:
-            failures.append(error)
-        else:
-            return
-    raise next((error for error in failures if "SHA-256" in error.problem), failures[0])
-
-
-def _debian_mirrors() -> Iterable[str]:
-    """apt's own, where there is an apt, and then Debian's. Other makers' are not asked."""
-    listed = ""
-    with suppress(SetupError):
-        listed = program_output("apt-get", "indextargets", "--format", "$(LABEL) $(REPO_URI)")
-    own = re.findall(r"^(?:Debian|Ubuntu) (https?://\S+)", listed, re.MULTILINE)
-    return dict.fromkeys([*own, *_DEBIAN])
-
-
-def _unpack_checked(archive: bytes, source: Source, into: Path) -> None:
-    if (found := hashlib.sha256(archive).hexdigest()) != source.sha256:
-        raise SetupError(
-            f"The archive of {source.name} {source.version} has the SHA-256 {found}, "
-            f"and the task expects {source.sha256}.",
-            "Nothing of it was used. Check the task's hash, and your mirror.",
-        )
-    with tempfile.NamedTemporaryFile(dir=into.parent) as file:
-        file.write(archive)
-        file.flush()
-        unpack(Path(file.name), into)
-
-
-_REVISION = re.compile(r"(\w[\w./-]*)(\^*)")
-# A project's own attributes could leave its tests out of the archive, or start a filter.
-_AS_COMMITTED = "* -export-ignore -export-subst -filter -text -ident\n"
-
-
-def fetch_commit(source: Source, into: Path) -> None:
-    if not (revision := _REVISION.fullmatch(source.version)):
-        raise SetupError(f"{source.version!r} is not a commit.", "Give its hash.")
-    name, parents = revision.groups()
-    with tempfile.TemporaryDirectory(dir=into.parent) as scratch:
-        git = partial(program_output, "git", f"--git-dir={scratch}")
-        git("init", "--quiet", "--bare", "--template=")
-        fetch = partial(git, "fetch", "--quiet", "--no-recurse-submodules")
-        try:
-            fetch(f"--depth={1 + len(parents)}", "--", source.name, name)
-            name = "FETCH_HEAD"
-        except SetupError:  # Not every server gives out one commit, and none takes a short hash.
-            fetch("--tags", "--", source.name, "+refs/heads/*:refs/remotes/origin/*")
-        Path(scratch, "info").mkdir(exist_ok=True)
-        Path(scratch, "info", "attributes").write_text(_AS_COMMITTED)
-        archive = Path(scratch, "tree.tar")
-        git("archive", "--prefix=tree/", f"--output={archive}", name + parents)
-        unpack(archive, into)

@@ -1,4 +1,4 @@
-"""Find or fetch the Python that a task asks for."""
+"""Find or fetch the Python that a task asks for, on this machine or in a container's image."""
 
 import json
 import os
@@ -11,12 +11,22 @@ from platformdirs import user_config_path
 from uv import find_uv_bin
 
 from falsetrust.errors import SetupError
-from falsetrust.sandbox import Mount
+from falsetrust.sandbox import Job, Mount, Sandbox
+from falsetrust.sandbox.container import python_image
+from falsetrust.sandbox.container.engine import error_tail
 from falsetrust.util.cache import is_whole, locked, record_contents
 from falsetrust.util.machine import cache_folder
 from falsetrust.util.programs import program_output, run_program
 
 _DESCRIBE = "import json, sys; print(json.dumps([sys.base_prefix, sys.version_info[:3]]))"
+_DESCRIBE_IMAGE = """
+import json, os, platform, sys
+glibc = platform.libc_ver()[1] if platform.libc_ver()[0] == "glibc" else ""
+place = [os.path.realpath(sys.executable), sys.base_prefix]
+print(json.dumps([*place, sys.version_info[:3], platform.machine(), glibc]))
+"""
+_GLIBC_MINORS = (17, 28, *range(31, 41))
+"""Those that uv has a platform for."""
 
 
 @dataclass(frozen=True)
@@ -67,11 +77,47 @@ def describe_interpreter(found: Path) -> Interpreter:
     return Interpreter(found, Path(prefix).resolve(), tuple(numbers))
 
 
+def image_interpreter(version: str, sandbox: Sandbox) -> Interpreter:
+    image = python_image(version)
+    asked = sandbox.run(Job(["python3", "-I", "-S", "-c", _DESCRIBE_IMAGE], image=image))
+    fix = f"Set FALSETRUST_IMAGE to an image with Python {version} as python3."
+    if asked.exit_code:
+        raise SetupError(f"Python does not start in {image}: {error_tail(asked.stderr)}.", fix)
+    executable, prefix, numbers, machine, glibc = json.loads(asked.stdout)
+    found = ".".join(map(str, numbers))
+    if not f"{found}.".startswith(f"{version}."):
+        raise SetupError(f"The task needs Python {version}, and {image} has {found}.", fix)
+    platform = _platform(machine, glibc)
+    return Interpreter(Path(executable), Path(prefix), tuple(numbers), image, platform)
+
+
+def _platform(machine: str, glibc: str) -> str:
+    if not glibc:
+        return f"{machine}-unknown-linux-musl"
+    minor = int(glibc.split(".")[1])
+    return f"{machine}-manylinux_2_{max((m for m in _GLIBC_MINORS if m <= minor), default=17)}"
+
+
 def uv(*arguments: str | Path, **variables: str) -> str:
     """Run uv with the user's own configuration. A failure raises SetupError with its words."""
     variables = {**index_of_pip(), **os.environ, **variables}
     options = ("--color=never", "--no-progress")
     return program_output(find_uv_bin(), *options, *arguments, variables=variables)
+
+
+def index_of_pip() -> dict[str, str]:
+    """uv ignores pip's settings, which is where most users have named their mirror.
+
+    Extra indexes are not passed on: pip lets any of them supply any package, and uv does not.
+    """
+    own = [Path("/etc/uv/uv.toml"), user_config_path("uv") / "uv.toml"]
+    if any(map(Path.exists, own)) or {"UV_DEFAULT_INDEX", "UV_CONFIG_FILE"} & os.environ.keys():
+        return {}
+    settings = ConfigParser(interpolation=None, strict=False)
+    files = ["/etc/pip.conf", Path.home() / ".pip/pip.conf", user_config_path("pip") / "pip.conf"]
+    settings.read([*map(str, files), os.environ.get("PIP_CONFIG_FILE", "")])
+    index = os.environ.get("PIP_INDEX_URL") or settings.get("global", "index-url", fallback="")
+    return {"UV_INDEX_URL": index} if index else {}
 
 
 def _installed(version: str) -> Path | None:
@@ -121,18 +167,3 @@ def _download_of(executable: Path) -> Path | None:
 
 def _downloads() -> Path:
     return cache_folder() / "pythons"
-
-
-def index_of_pip() -> dict[str, str]:
-    """uv ignores pip's settings, which is where most users have named their mirror.
-
-    Extra indexes are not passed on: pip lets any of them supply any package, and uv does not.
-    """
-    own = [Path("/etc/uv/uv.toml"), user_config_path("uv") / "uv.toml"]
-    if any(map(Path.exists, own)) or {"UV_DEFAULT_INDEX", "UV_CONFIG_FILE"} & os.environ.keys():
-        return {}
-    settings = ConfigParser(interpolation=None, strict=False)
-    files = ["/etc/pip.conf", Path.home() / ".pip/pip.conf", user_config_path("pip") / "pip.conf"]
-    settings.read([*map(str, files), os.environ.get("PIP_CONFIG_FILE", "")])
-    index = os.environ.get("PIP_INDEX_URL") or settings.get("global", "index-url", fallback="")
-    return {"UV_INDEX_URL": index} if index else {}

@@ -1,7 +1,6 @@
 """The packages that a task's tests run on: built once, from wheels, apart from our own."""
 
 import io
-import json
 import os
 import re
 import shutil
@@ -10,21 +9,25 @@ import zipfile
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from falsetrust.environments.interpreters import Interpreter, find_interpreter, uv
+from falsetrust.environments.interpreters import (
+    Interpreter,
+    find_interpreter,
+    image_interpreter,
+    uv,
+)
 from falsetrust.errors import SetupError
 from falsetrust.records import Limits, Runtime, digest
 from falsetrust.sandbox import Job, Mount, Sandbox
-from falsetrust.sandbox.container import Containers, python_image
+from falsetrust.sandbox.container import Containers
 from falsetrust.sandbox.container.engine import error_tail
 from falsetrust.util.cache import ATTEMPTS, Watch, is_whole, locked
 from falsetrust.util.machine import cache_folder
 
-_DESCRIBE = """
-import json, os, platform, sys
-glibc = platform.libc_ver()[1] if platform.libc_ver()[0] == "glibc" else ""
-place = [os.path.realpath(sys.executable), sys.base_prefix]
-print(json.dumps([*place, sys.version_info[:3], platform.machine(), glibc]))
-"""
+INSIDE = "/env"
+"""Where the sandbox sees the environment."""
+
+_PYTEST = "pytest==8.4.2"
+_FROM_AN_INDEX = re.compile(r"[A-Za-z0-9][\w.-]*\s*(\[[\w\s,.-]*\])?\s*([<>=!~(;][^@]*)?")
 # Through standard output, so that no container ever has a folder of ours to write in.
 _COMPILE = """
 import importlib.util, pathlib, py_compile as c, sys, zipfile
@@ -36,74 +39,6 @@ with zipfile.ZipFile(sys.stdout.buffer, "w", zipfile.ZIP_DEFLATED, compresslevel
             compiled.write("/tmp/compiled", name)
 """
 _TO_COMPILE = Limits(seconds=900, memory_mb=2048, output_kb=1024 * 1024)
-_GLIBC_MINORS = (17, 28, *range(31, 41))
-"""Those that uv has a platform for."""
-
-
-def image_interpreter(version: str, sandbox: Sandbox) -> Interpreter:
-    image = python_image(version)
-    asked = sandbox.run(Job(["python3", "-I", "-S", "-c", _DESCRIBE], image=image))
-    fix = f"Set FALSETRUST_IMAGE to an image with Python {version} as python3."
-    if asked.exit_code:
-        raise SetupError(f"Python does not start in {image}: {error_tail(asked.stderr)}.", fix)
-    executable, prefix, numbers, machine, glibc = json.loads(asked.stdout)
-    found = ".".join(map(str, numbers))
-    if not f"{found}.".startswith(f"{version}."):
-        raise SetupError(f"The task needs Python {version}, and {image} has {found}.", fix)
-    platform = _platform(machine, glibc)
-    return Interpreter(Path(executable), Path(prefix), tuple(numbers), image, platform)
-
-
-def install_for_image(
-    interpreter: Interpreter, folder: Path, site_packages: Path, requirements: list[str]
-) -> None:
-    """Make `folder` a virtual environment of the image's Python."""
-    version = ".".join(map(str, interpreter.version))
-    (folder / "bin").mkdir(parents=True)
-    (folder / "pyvenv.cfg").write_text(
-        f"home = {interpreter.executable.parent}\ninclude-system-site-packages = false\n"
-    )
-    for name in ("python", "python3"):
-        (folder / "bin" / name).symlink_to(interpreter.executable)
-    wheels = (f"--python-version={version}", f"--python-platform={interpreter.platform}")
-    options = ("--python", sys.executable, "--only-binary=:all:", "--link-mode=copy")
-    uv(
-        "pip",
-        "install",
-        "--quiet",
-        *wheels,
-        *options,
-        "--target",
-        site_packages,
-        "--",
-        *requirements,
-    )
-
-
-def compile_in_image(interpreter: Interpreter, site_packages: Path, sandbox: Sandbox) -> None:
-    """Or every sample would compile pytest again, on its own time."""
-    inside = "/packages/"
-    command = [str(interpreter.executable), "-I", "-S", "-W", "ignore", "-c", _COMPILE, inside]
-    mounts = [Mount(site_packages, inside)]
-    done = sandbox.run(Job(command, mounts=mounts, limits=_TO_COMPILE, image=interpreter.image))
-    if done.exit_code:
-        raise SetupError(f"They could not be compiled: {error_tail(done.stderr)}.")
-    with zipfile.ZipFile(io.BytesIO(done.stdout)) as compiled:
-        compiled.extractall(site_packages)
-
-
-def _platform(machine: str, glibc: str) -> str:
-    if not glibc:
-        return f"{machine}-unknown-linux-musl"
-    minor = int(glibc.split(".")[1])
-    return f"{machine}-manylinux_2_{max((m for m in _GLIBC_MINORS if m <= minor), default=17)}"
-
-
-INSIDE = "/env"
-"""Where the sandbox sees the environment."""
-
-_PYTEST = "pytest==8.4.2"
-_FROM_AN_INDEX = re.compile(r"[A-Za-z0-9][\w.-]*\s*(\[[\w\s,.-]*\])?\s*([<>=!~(;][^@]*)?")
 
 
 @dataclass(frozen=True)
@@ -192,15 +127,15 @@ def _install(environment: Environment, requirements: list[str], sandbox: Sandbox
     interpreter, site_packages = environment.interpreter, environment.site_packages
     try:
         if sandbox and interpreter.image:
-            install_for_image(interpreter, environment.folder, site_packages, requirements)
+            _install_for_image(environment, requirements)
             _make_readable(environment.folder)
-            compile_in_image(interpreter, site_packages, sandbox)
+            _compile_in_image(interpreter, site_packages, sandbox)
         else:
             _install_here(environment, requirements)
     except SetupError as error:
         raise SetupError(f"The task's packages could not be installed: {error}") from None
     _make_readable(environment.folder)
-    installed = sorted(environment.site_packages.glob("*.dist-info"))
+    installed = sorted(site_packages.glob("*.dist-info"))
     unfinished = environment.pins.with_suffix(".part")
     unfinished.write_text("".join(f"{path.stem.replace('-', '==')}\n" for path in installed))
     unfinished.rename(environment.pins)
@@ -209,11 +144,40 @@ def _install(environment: Environment, requirements: list[str], sandbox: Sandbox
 def _install_here(environment: Environment, requirements: list[str]) -> None:
     python = ("--python", environment.interpreter.executable)
     uv("venv", "--no-project", *python, environment.folder)
+    _install_wheels(environment, requirements, *python, "--compile-bytecode")
+
+
+def _install_for_image(environment: Environment, requirements: list[str]) -> None:
+    """The image's Python does not run here, so its virtual environment is laid out by hand."""
+    folder, interpreter = environment.folder, environment.interpreter
+    (folder / "bin").mkdir(parents=True)
+    (folder / "pyvenv.cfg").write_text(
+        f"home = {interpreter.executable.parent}\ninclude-system-site-packages = false\n"
+    )
+    for name in ("python", "python3"):
+        (folder / "bin" / name).symlink_to(interpreter.executable)
+    version = ".".join(map(str, interpreter.version))
+    wheels = (f"--python-version={version}", f"--python-platform={interpreter.platform}")
+    _install_wheels(environment, requirements, "--python", sys.executable, *wheels)
+
+
+def _install_wheels(environment: Environment, requirements: list[str], *more: str | Path) -> None:
     # With --target the environment's own Python never starts outside the sandbox, where it
     # would run the packages' .pth files.
-    options = ("--only-binary=:all:", "--compile-bytecode", "--link-mode=copy")
-    target = ("--target", environment.site_packages)
-    uv("pip", "install", "--quiet", *python, *options, *target, "--", *requirements)
+    options = ("--only-binary=:all:", "--link-mode=copy", "--target", environment.site_packages)
+    uv("pip", "install", "--quiet", *more, *options, "--", *requirements)
+
+
+def _compile_in_image(interpreter: Interpreter, site_packages: Path, sandbox: Sandbox) -> None:
+    """Or every sample would compile pytest again, on its own time."""
+    inside = "/packages/"
+    command = [str(interpreter.executable), "-I", "-S", "-W", "ignore", "-c", _COMPILE, inside]
+    mounts = [Mount(site_packages, inside)]
+    done = sandbox.run(Job(command, mounts=mounts, limits=_TO_COMPILE, image=interpreter.image))
+    if done.exit_code:
+        raise SetupError(f"They could not be compiled: {error_tail(done.stderr)}.")
+    with zipfile.ZipFile(io.BytesIO(done.stdout)) as compiled:
+        compiled.extractall(site_packages)
 
 
 def _make_readable(folder: Path) -> None:

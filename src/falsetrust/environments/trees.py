@@ -15,7 +15,7 @@ from falsetrust.util.cache import ATTEMPTS, Watch, keep_whole
 from falsetrust.util.machine import cache_folder
 from falsetrust.util.programs import program_output
 
-FETCHERS: dict[str, Callable[[Source, Path], None]] = {
+_FETCHERS: dict[str, Callable[[Source, Path], None]] = {
     "pypi": fetch_pypi,
     "npm": fetch_npm,
     "debian": fetch_debian,
@@ -23,13 +23,16 @@ FETCHERS: dict[str, Callable[[Source, Path], None]] = {
 }
 """By origin. Each fills an empty folder, and runs nothing of what it fetches."""
 
+# npm runs the scripts of a dependency from git even with --ignore-scripts, so it gets no git.
+_NPM_OPTIONS = ("--ignore-scripts", "--git=false", "--no-audit", "--no-fund", "--umask=022")
+
 
 class Tree(Mapping[str, bytes]):
     """A source's regular files, by POSIX path. If the cache loses any, they are fetched again."""
 
     def __init__(self, source: Source) -> None:
         self.folder = cache_folder() / "sources" / digest(source)
-        self._restore = partial(keep_whole, self.folder, partial(FETCHERS[source.origin], source))
+        self._restore = partial(keep_whole, self.folder, partial(_FETCHERS[source.origin], source))
         for _ in range(ATTEMPTS):
             watch = self._restore()
             modes = _modes(self.folder)
@@ -75,10 +78,6 @@ def _modes(folder: Path) -> dict[str, int]:
     return modes
 
 
-# npm runs the scripts of a dependency from git even with --ignore-scripts, so it gets no git.
-_OPTIONS = ("--ignore-scripts", "--git=false", "--no-audit", "--no-fund", "--umask=022")
-
-
 def node_modules(packages: tuple[str, ...], watches: list[Watch]) -> list[Mount]:
     """At the root, where Node finds them from any folder."""
     if not packages:
@@ -87,7 +86,7 @@ def node_modules(packages: tuple[str, ...], watches: list[Watch]) -> list[Mount]
     def install(draft: Path) -> None:
         scratch = draft.with_name("npm")
         scratch.mkdir()
-        arguments = ("install", f"--prefix={scratch}", *_OPTIONS, "--", *packages)
+        arguments = ("install", f"--prefix={scratch}", *_NPM_OPTIONS, "--", *packages)
         program_output("npm", *arguments, folder=scratch)
         (scratch / "node_modules").replace(draft)
 

@@ -1,16 +1,15 @@
-"""What every sandbox is asked to do, and what it answers."""
+"""What every sandbox is asked to do, what it answers, and how its output is read."""
 
 import os
-import random
-import threading
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Literal, Protocol, runtime_checkable
 
+from falsetrust.errors import InputError
 from falsetrust.records import Limits
 
+MB = 1024 * 1024
 SCRATCH = "/tmp"
 WORK = f"{SCRATCH}/work"
 """The working folder. It shares the scratch folder's size cap."""
@@ -97,25 +96,37 @@ def forking_source() -> bytes:
     return Path(__file__).with_name("forking.py").read_bytes()
 
 
-class Cores:
-    def __init__(self) -> None:
-        allowed = list(os.sched_getaffinity(0))
-        # Shuffled, so that several processes on one machine do not all start with core 0.
-        self._jobs = dict.fromkeys(random.Random().sample(allowed, len(allowed)), 0)
-        self._lock = threading.Lock()
+def place_of(name: str) -> str:
+    if ".." in name and ".." in PurePosixPath(name).parts:
+        raise InputError(f"The file name {name!r} leads out of the working folder.", "Rename it.")
+    return os.path.join(WORK, name)
 
-    @contextmanager
-    def lease(self, count: int) -> Iterator[list[int]]:
-        """The least busy cores."""
-        with self._lock:
-            chosen = sorted(self._jobs, key=self._jobs.__getitem__)[:count]
-            self._add(chosen, 1)
+
+class Capture:
+    """The start and the end of what comes through a pipe."""
+
+    def __init__(self, pipe: int, limits: Limits) -> None:
+        os.set_blocking(pipe, False)
+        self.pipe = pipe
+        self._half = limits.output_kb * 512
+        self._kept = bytearray()
+
+    def read(self) -> bool:
+        """Take what is waiting. False if that was nothing."""
         try:
-            yield chosen
-        finally:
-            with self._lock:
-                self._add(chosen, -1)
+            chunk = os.read(self.pipe, 65536)
+        except BlockingIOError:
+            return False
+        self._kept += chunk
+        if len(self._kept) > 4 * self._half:
+            del self._kept[self._half : -self._half]
+        return bool(chunk)
 
-    def _add(self, cores: list[int], jobs: int) -> None:
-        for core in cores:
-            self._jobs[core] += jobs
+    def finish(self) -> bytes:
+        while self.read():
+            pass
+        return self.kept()
+
+    def kept(self) -> bytes:
+        del self._kept[self._half : -self._half]
+        return bytes(self._kept)

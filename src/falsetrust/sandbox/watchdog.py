@@ -1,17 +1,22 @@
-"""Hold a whole process tree to its time and memory, from outside, while reading its output."""
+"""Hold a whole process tree to its time and memory, from outside, by what /proc shows.
+
+Memory that /proc would not show is refused by bubblewrap's system call filter.
+"""
 
 import os
+import re
 import select
+import stat
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Literal
 
 from falsetrust.records import Limits
-from falsetrust.sandbox.bubblewrap.memory import PAGE, MemoryGauge, read
+from falsetrust.sandbox.job import MB, SCRATCH, Capture
 
-MB = 1024 * 1024
 _LOOK_EVERY = 0.04
 _LONGEST_STEP = 0.5
 """More than this between two looks means that the machine itself stood still."""
@@ -20,39 +25,19 @@ _MOST_WAITING = 60
 _REST_AFTER_COUNT = 20
 """A full count of a large tree's memory is slow, so the next waits this many times as long."""
 
+_PAGE = os.sysconf("SC_PAGE_SIZE")
+PIPE_CAPACITY = 16 * _PAGE
+_INODE = 1024
+_SHARED_MAPPING = re.compile(
+    rb"(?m)^(\w+)-(\w+) ...s (\w+) \S+ (\d+) +(?:/dev/zero \(deleted\)|\[anon_shmem:.*)$"
+)
 
-class Capture:
-    """The start and the end of what comes through a pipe."""
-
-    def __init__(self, pipe: int, limits: Limits) -> None:
-        os.set_blocking(pipe, False)
-        self.pipe = pipe
-        self._half = limits.output_kb * 512
-        self._kept = bytearray()
-
-    def read(self) -> bool:
-        """Take what is waiting. False if that was nothing."""
-        try:
-            chunk = os.read(self.pipe, 65536)
-        except BlockingIOError:
-            return False
-        self._kept += chunk
-        if len(self._kept) > 4 * self._half:
-            del self._kept[self._half : -self._half]
-        return bool(chunk)
-
-    def finish(self) -> bytes:
-        while self.read():
-            pass
-        return self.kept()
-
-    def kept(self) -> bytes:
-        del self._kept[self._half : -self._half]
-        return bytes(self._kept)
+Threads = Mapping[int, Sequence[int]]
+"""The living threads of each process. The first thread can end before the others."""
 
 
 @dataclass
-class Usage:
+class TreeUsage:
     pids: list[int]
     tree: dict[int, list[int]] = field(default_factory=dict)
     page_faults: int = 0
@@ -115,10 +100,8 @@ class Watchdog:
         # The cheap sum counts a page once for each fork that shares it, and none of the kernel's.
         if usage.resident > self._memory or now >= self._next_count:
             started = time.thread_time()
-            if (
-                self._gauge.held(usage.tree, usage.page_faults - self._earlier_faults)
-                > self._memory
-            ):
+            faults = usage.page_faults - self._earlier_faults
+            if self._gauge.held(usage.tree, faults) > self._memory:
                 return "memory"
             rest = _REST_AFTER_COUNT * (time.thread_time() - started)
             self._next_count = now + min(rest, _LONGEST_STEP)
@@ -127,17 +110,17 @@ class Watchdog:
         return None
 
 
-def measure(root: int) -> Usage:
-    usage = Usage([root])
+def measure(root: int) -> TreeUsage:
+    usage = TreeUsage([root])
     for pid in usage.pids:
         with suppress(OSError, IndexError):  # It has just ended.
             fields = _status_fields(f"/proc/{pid}")
             usage.cpu_seconds += sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
             usage.page_faults += int(fields[7]) + int(fields[8])
-            usage.resident += int(fields[21]) * PAGE
+            usage.resident += int(fields[21]) * _PAGE
             living = usage.tree[pid] = []
             for thread, state in _threads(pid, fields):
-                usage.pids += map(int, read(f"/proc/{pid}/task/{thread}/children").split())
+                usage.pids += map(int, _read(f"/proc/{pid}/task/{thread}/children").split())
                 usage.runnable += state in (b"R", b"D")
                 if state != b"Z":
                     living.append(int(thread))
@@ -161,4 +144,137 @@ def _threads(pid: int, fields: list[bytes]) -> Iterator[tuple[int | str, bytes]]
 
 
 def _status_fields(folder: str) -> list[bytes]:
-    return read(f"{folder}/stat").rpartition(b")")[2].split()
+    return _read(f"{folder}/stat").rpartition(b")")[2].split()
+
+
+class MemoryGauge:
+    """Make it as the job starts."""
+
+    def __init__(self, scratch_size: int) -> None:
+        self._scratch_size = scratch_size
+        self._least_shared = _shared_on_machine()
+
+    def held(self, tree: Threads, page_faults: int = 0) -> int:
+        """Bytes that cannot be dropped and read again from disk, each counted once."""
+        processes = [f"/proc/{threads[0]}" for threads in tree.values() if threads]
+        private = mapped = 0
+        for process in processes:
+            with suppress(OSError):  # It has just ended.
+                sizes = status = _read(f"{process}/status")
+                with suppress(PermissionError):
+                    sizes = _read(f"{process}/smaps_rollup")
+                private += _sum(rb"(?:Pss_|Rss)Anon|SwapPss|VmSwap", sizes) + _sum(b"VmPTE", status)
+                mapped += _sum(rb"(?:Pss_|Rss)Shmem", sizes)
+        files, inodes = self._scratch(processes)
+        shared = max(mapped, files + self._anonymous(processes, page_faults, files))
+        return private + shared + inodes + _sockets(processes) + _pipes(tree)
+
+    def _scratch(self, processes: Sequence[str]) -> tuple[int, int]:
+        """The contents of the folders in memory, and what the kernel spends on their entries."""
+        seen, files, inodes = set(_devices_outside()), 0, 0
+        for root in (f"{process}/root" for process in processes):
+            for folder in (SCRATCH, "/dev/shm"):
+                with suppress(OSError):
+                    device, use = os.stat(root + folder).st_dev, os.statvfs(root + folder)
+                    # A sandbox that is still being set up shows other folders at these paths.
+                    if device not in seen and use.f_blocks * use.f_frsize == self._scratch_size:
+                        seen.add(device)
+                        files += (use.f_blocks - use.f_bfree) * use.f_frsize
+                        inodes += (use.f_files - use.f_ffree) * _INODE
+        return files, inodes
+
+    def _anonymous(self, processes: Sequence[str], page_faults: int, files: int) -> int:
+        """A shared mapping keeps its pages while any part is mapped, and only root sees how many.
+
+        They are no more than the tree has mapped or touched, nor than the machine has gained.
+        """
+        on_machine = _shared_on_machine()
+        self._least_shared = min(self._least_shared, on_machine)
+        sizes: dict[bytes, int] = {}
+        for process in processes:
+            with suppress(OSError):
+                maps = _read(f"{process}/maps")
+                if b"/dev/zero" in maps or b"[anon_shmem" in maps:
+                    for start, end, offset, inode in _SHARED_MAPPING.findall(maps):
+                        size = int(offset, 16) + int(end, 16) - int(start, 16)
+                        sizes[inode] = max(size, sizes.get(inode, 0))
+        reached = max(sum(sizes.values()), page_faults * _PAGE) if sizes else 0
+        return max(0, min(reached, on_machine - self._least_shared - files))
+
+
+def _read(path: str) -> bytes:
+    with open(path, "rb", buffering=0) as file:
+        return file.read()
+
+
+def _sockets(processes: Sequence[str]) -> int:
+    """By network namespace, which also holds those that are closed or on their way elsewhere."""
+    seen, total = {os.readlink("/proc/self/ns/net")}, 0
+    for process in processes:
+        with suppress(OSError):
+            if (namespace := os.readlink(f"{process}/ns/net")) not in seen:
+                total += _socket_buffers(f"{process}/net")
+                seen.add(namespace)
+    return total
+
+
+def _socket_buffers(tables: str) -> int:
+    def count() -> int:
+        return int(_read(f"{tables}/sockstat").split()[2])
+
+    if not (before := count()):
+        return 0
+    queued = [int(row[4]) for row in _rows(f"{tables}/netlink") if row[2] != b"0"]
+    for name in ("tcp", "tcp6", "udp", "udp6"):
+        for row in _rows(f"{tables}/{name}"):
+            if not row[5].startswith(b"03"):  # The timer of a connection with no socket left.
+                queued.append(sum(int(size, 16) for size in row[4].split(b":")))
+    # No table shows the queue of a Unix socket, so each counts as full.
+    return sum(queued) + max(0, min(before, count()) - len(queued)) * _socket_capacity()
+
+
+def _rows(table: str) -> Iterator[list[bytes]]:
+    with suppress(FileNotFoundError):  # A kernel without IPv6.
+        yield from map(bytes.split, _read(table).splitlines()[1:])
+
+
+def _pipes(tree: Threads) -> int:
+    """Each counts as full. A thread may have descriptors of its own."""
+    pipes, hidden = set(), 0
+    for threads in tree.values():
+        unreadable = 0
+        for thread in threads:
+            with suppress(OSError):
+                try:
+                    names = os.listdir(f"/proc/{thread}/fd")
+                except PermissionError:
+                    slots = re.findall(rb"FDSize:\s*(\d+)", _read(f"/proc/{thread}/status"))
+                    unreadable = max([unreadable, *map(int, slots)])
+                    continue
+                for name in names:
+                    with suppress(OSError):
+                        if stat.S_ISFIFO((file := os.stat(f"/proc/{thread}/fd/{name}")).st_mode):
+                            pipes.add((file.st_dev, file.st_ino))
+        hidden += unreadable
+    return (len(pipes) + hidden) * PIPE_CAPACITY
+
+
+def _sum(names: bytes, text: bytes) -> int:
+    return 1024 * sum(map(int, re.findall(rb"(?m)^(?:%b):\s*(\d+) kB" % names, text)))
+
+
+def _shared_on_machine() -> int:
+    return _sum(b"Shmem", _read("/proc/meminfo"))
+
+
+@cache
+def _socket_capacity() -> int:
+    """The last message may pass the size of the buffer. Old kernels hide it from a container."""
+    with suppress(OSError):
+        return 2 * int(_read("/proc/sys/net/core/wmem_default"))
+    return 2 * 212_992
+
+
+@cache
+def _devices_outside() -> frozenset[int]:
+    return frozenset(os.stat(path).st_dev for path in (SCRATCH, "/dev/shm") if os.path.exists(path))

@@ -1,7 +1,7 @@
 """A confidence threshold above which, with probability 1 - delta, at most `risk` is wrong.
 
 Learn-then-Test with an exact binomial test on at most one random row of each task, from a strict
-threshold down to the first that fails. docs/guarantees.md gives the argument.
+threshold down to the first that fails. docs/statistics.md gives the argument.
 """
 
 import math

@@ -9,27 +9,16 @@ from typing import BinaryIO, TextIO
 import polars as pl
 
 from falsetrust.errors import InputError
-from falsetrust.tables.layout import HEADER_ROWS, Table, Wanted, without_blanks
+from falsetrust.tables.layout import HEADER_ROWS, LoadedTable, Wanted, without_blanks
 
 _FORMULA = r"\s*[=+\-@]"
 _GUARDED = rf"(?:' )*'{_FORMULA}"
 _NUMBER = r"^[+-][0-9]+(\.[0-9]+)?([eE][+-]?[0-9]+)?$"
-
-
-def guard(text: pl.Series) -> pl.Series:
-    guarded = text.str.replace(f"^({_GUARDED})", "' ${1}").str.replace(f"^({_FORMULA})", "'${1}")
-    return text.zip_with(text.str.contains(_NUMBER).fill_null(True), guarded)
-
-
-def unguard(text: pl.Series) -> pl.Series:
-    return text.str.replace(f"^(?:'({_FORMULA})|' ({_GUARDED}))", "${1}${2}")
-
-
 _SEPARATORS = ",;\t|"
 _BATCH = 20_000
 
 
-def read_delimited(path: Path, wanted: Wanted) -> Table:
+def read_delimited(path: Path, wanted: Wanted) -> LoadedTable:
     # The default of 128 KB is less than a long reply.
     csv.field_size_limit(2**31 - 1)
     with path.open(encoding="utf-8-sig", newline="") as file:
@@ -48,7 +37,7 @@ def read_delimited(path: Path, wanted: Wanted) -> Table:
                     numbers.append(number)
             batches.append(
                 pl.DataFrame(
-                    unguard(pl.Series(name, [row[at] or None for row in kept], pl.String))
+                    _unguard(pl.Series(name, [row[at] or None for row in kept], pl.String))
                     for name, at in columns.items()
                 )
             )
@@ -56,9 +45,18 @@ def read_delimited(path: Path, wanted: Wanted) -> Table:
 
 
 def write_delimited(frame: pl.DataFrame, file: BinaryIO, separator: str) -> None:
-    safe = pl.DataFrame(guard(cells) if cells.dtype == pl.String else cells for cells in frame)
-    safe.columns = guard(pl.Series(frame.columns, dtype=pl.String)).to_list()
+    safe = pl.DataFrame(_guard(cells) if cells.dtype == pl.String else cells for cells in frame)
+    safe.columns = _guard(pl.Series(frame.columns, dtype=pl.String)).to_list()
     safe.write_csv(file, separator=separator)
+
+
+def _guard(text: pl.Series) -> pl.Series:
+    guarded = text.str.replace(f"^({_GUARDED})", "' ${1}").str.replace(f"^({_FORMULA})", "'${1}")
+    return text.zip_with(text.str.contains(_NUMBER).fill_null(True), guarded)
+
+
+def _unguard(text: pl.Series) -> pl.Series:
+    return text.str.replace(f"^(?:'({_FORMULA})|' ({_GUARDED}))", "${1}${2}")
 
 
 def _find_header(path: Path, file: TextIO, wanted: Wanted) -> tuple[str, int, list[str]]:
@@ -67,7 +65,7 @@ def _find_header(path: Path, file: TextIO, wanted: Wanted) -> tuple[str, int, li
     for separator in _SEPARATORS:
         # Not strict: quotes look broken under the wrong separator.
         for number, row in islice(_rows(path, file, separator, strict=False), HEADER_ROWS):
-            if not wanted.lacking(header := unguard(pl.Series(row)).to_list()):
+            if not wanted.lacking(header := _unguard(pl.Series(row)).to_list()):
                 found.append((separator, number, header))
                 break
             seen.append([cell[:100] for cell in row])

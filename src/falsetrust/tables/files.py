@@ -11,7 +11,7 @@ import polars as pl
 from falsetrust.errors import InputError
 from falsetrust.tables.delimited import read_delimited, write_delimited
 from falsetrust.tables.json_lines import read_json_lines
-from falsetrust.tables.layout import Table, Wanted, reading, table_format
+from falsetrust.tables.layout import LoadedTable, Wanted, reading, table_format
 from falsetrust.tables.workbook import read_workbook, write_workbook
 from falsetrust.util.outputs import replacing
 
@@ -26,7 +26,7 @@ def read_table(
     return load_table(path, Wanted(required_columns, optional_columns)).cells
 
 
-def load_table(path: Path | str, wanted: Wanted) -> Table:
+def load_table(path: Path | str, wanted: Wanted) -> LoadedTable:
     """`read_table`, with the file's own row numbers for messages."""
     path = Path(path)
     readers = {".jsonl": read_json_lines, ".parquet": _read_parquet, ".xlsx": read_workbook}
@@ -44,7 +44,7 @@ def write_table(frame: pl.DataFrame, path: Path | str) -> None:
         draft.write_bytes(content.getbuffer())
 
 
-def _read_parquet(path: Path, wanted: Wanted) -> Table:
+def _read_parquet(path: Path, wanted: Wanted) -> LoadedTable:
     try:
         with path.open("rb") as file:
             rows = pl.scan_parquet(file)
@@ -56,7 +56,7 @@ def _read_parquet(path: Path, wanted: Wanted) -> Table:
     except pl.exceptions.PolarsError as error:
         reason = str(error).splitlines()[0]
         raise InputError(f"{path} is not a Parquet file: {reason}.", "Write it again.") from None
-    return Table(path, cells, pl.int_range(1, cells.height + 1, eager=True))
+    return LoadedTable(path, cells, pl.int_range(1, cells.height + 1, eager=True))
 
 
 def _write(frame: pl.DataFrame, file: BinaryIO, suffix: str) -> None:

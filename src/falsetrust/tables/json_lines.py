@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from falsetrust.errors import InputError
-from falsetrust.tables.layout import Table, Wanted, fold, reading
+from falsetrust.tables.layout import LoadedTable, Wanted, fold, reading
 
 
 def json_objects(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -20,7 +20,7 @@ def json_objects(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
                 yield number, _record(line, path, number)
 
 
-def read_json_lines(path: Path, wanted: Wanted) -> Table:
+def read_json_lines(path: Path, wanted: Wanted) -> LoadedTable:
     columns: dict[str, list[Any]] = defaultdict(list)
     numbers: list[int] = []
     asked = {fold(name): name for name in wanted.names}
@@ -50,7 +50,7 @@ def read_json_lines(path: Path, wanted: Wanted) -> Table:
         _series(name, cells + [None] * (len(numbers) - len(cells)))
         for name, cells in columns.items()
     )
-    return Table(path, frame, pl.Series(numbers), "line")
+    return LoadedTable(path, frame, pl.Series(numbers), "line")
 
 
 def _record(line: str, path: Path, number: int) -> dict[str, Any]:

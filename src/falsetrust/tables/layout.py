@@ -16,7 +16,7 @@ HEADER_ROWS = 100
 
 
 @dataclass(frozen=True)
-class Table:
+class LoadedTable:
     """A file's cells, and the file's own number for each of their rows."""
 
     path: Path
@@ -58,7 +58,7 @@ class Wanted:
         if not self.only:
             for at, cell in enumerate(header):
                 if at not in asked.values():
-                    name = cell.strip() or unnamed(at)
+                    name = cell.strip() or f"column_{at + 1}"
                     while name in asked:
                         name += "_"
                     asked[name] = at
@@ -91,10 +91,6 @@ def fold(name: str) -> str:
     return " ".join(name.replace("_", " ").split()).casefold()
 
 
-def unnamed(position: int) -> str:
-    return f"column_{position + 1}"
-
-
 def table_format(path: Path) -> str:
     """The format that a file's name asks for, as one of FORMATS."""
     suffix = _ALIASES.get(path.suffix.lower(), path.suffix.lower())
@@ -105,7 +101,7 @@ def table_format(path: Path) -> str:
     return suffix
 
 
-def without_blanks(path: Path, cells: pl.DataFrame, numbers: pl.Series) -> Table:
+def without_blanks(path: Path, cells: pl.DataFrame, numbers: pl.Series) -> LoadedTable:
     """Drop the columns that have neither name nor cell, as a spreadsheet leaves them."""
     blank = [
         column.name
@@ -113,4 +109,4 @@ def without_blanks(path: Path, cells: pl.DataFrame, numbers: pl.Series) -> Table
         if column.name.removeprefix("column_").isdigit() and column.name.startswith("column_")
         if not column.count()
     ]
-    return Table(path, cells.drop(blank), numbers)
+    return LoadedTable(path, cells.drop(blank), numbers)

@@ -11,7 +11,7 @@ import polars as pl
 
 from falsetrust.errors import InputError
 from falsetrust.tables.files import load_table
-from falsetrust.tables.layout import Table, Wanted
+from falsetrust.tables.layout import LoadedTable, Wanted
 from falsetrust.util.text import Spellings
 
 # How R, NumPy, SQL and Excel write an empty cell.
@@ -90,7 +90,7 @@ def _is_plain(column: pl.Series) -> bool:
     return not column.dtype.is_nested() and column.dtype != pl.Binary
 
 
-def _confidences(table: Table, name: str, scale: float | None) -> pl.Series:
+def _confidences(table: LoadedTable, name: str, scale: float | None) -> pl.Series:
     text = _words(table.cells[name])
     percent = text.str.ends_with("%").fill_null(False)
     number = _numbers(text.str.strip_suffix("%").str.strip_chars())
@@ -135,7 +135,7 @@ def _reaches_below_1(bare: pl.Series, scale: float) -> bool:
     )
 
 
-def _outcomes(table: Table, name: str) -> pl.Series:
+def _outcomes(table: LoadedTable, name: str) -> pl.Series:
     true, unreadable = _flags(table.cells[name])
     fix = "Write true or false, yes or no, 1 or 0, or leave it empty."
     _refuse(table, name, unreadable, "is not an outcome", fix)
@@ -198,7 +198,7 @@ def _numbers(text: pl.Series) -> pl.Series:
     return text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
 
 
-def _refuse(table: Table, name: str, wrong: pl.Series, fault: str, fix: str) -> None:
+def _refuse(table: LoadedTable, name: str, wrong: pl.Series, fault: str, fix: str) -> None:
     found = wrong.arg_true()
     if len(found):
         cell = str(table.cells[name][found[0]])[:60]

@@ -15,7 +15,7 @@ import numpy as np
 import polars as pl
 
 from falsetrust.errors import InputError
-from falsetrust.tables.layout import HEADER_ROWS, Table, Wanted, without_blanks
+from falsetrust.tables.layout import HEADER_ROWS, LoadedTable, Wanted, without_blanks
 
 if TYPE_CHECKING:
     import fastexcel
@@ -28,7 +28,7 @@ _FORMULA_OR_MERGE = re.compile(rb"[<:](?:f|mergeCell)[\s/>]")
 logging.getLogger("fastexcel").setLevel(logging.ERROR)
 
 
-def read_workbook(path: Path, wanted: Wanted) -> Table:
+def read_workbook(path: Path, wanted: Wanted) -> LoadedTable:
     import fastexcel
 
     try:

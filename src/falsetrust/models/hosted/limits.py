@@ -32,9 +32,14 @@ _TOO_HIGH = re.compile(
     r"|range|between|maximum|[<>]"
 )
 _NUMBER = re.compile(r"(?<![\w.-])(\d+)(?![\w-]|\.\d)( \(exclusive)?")
+# Tokenizers split text into about these pieces first, and no token spans two of them.
+_PIECE = re.compile(r"[^\r\n\w]?[^\W\d]+|\d{1,3}| ?[^\s\w]+[\r\n]*|\s+")
+_SMALLEST_WINDOW = 2048
+_KEPT_TOKENS = 4
+_SURELY_CUT = 0.7
 
 
-class Limits:
+class TokenLimits:
     """The highest token limit that one model takes, alone and together with a prompt."""
 
     def __init__(self, output: int | None) -> None:
@@ -71,17 +76,6 @@ class Limits:
                 self.output = max(allowed)
             return max(allowed)
         return limit // 2 if limit // 2 >= _LEAST_LIMIT else None
-
-
-def _likely_tokens(request: Request) -> int:
-    return _TEMPLATE_TOKENS + sum(estimate_tokens(each.content) for each in request.messages)
-
-
-# Tokenizers split text into about these pieces first, and no token spans two of them.
-_PIECE = re.compile(r"[^\r\n\w]?[^\W\d]+|\d{1,3}| ?[^\s\w]+[\r\n]*|\s+")
-_SMALLEST_WINDOW = 2048
-_KEPT_TOKENS = 4
-_SURELY_CUT = 0.7
 
 
 class Truncation:
@@ -134,6 +128,10 @@ class Truncation:
             f"Raise the server's context window (for Ollama, start it with OLLAMA_CONTEXT_LENGTH="
             f"{enough}, or set num_ctx in a Modelfile), or lower --context-tokens.",
         )
+
+
+def _likely_tokens(request: Request) -> int:
+    return _TEMPLATE_TOKENS + sum(estimate_tokens(each.content) for each in request.messages)
 
 
 def _least_tokens(request: Request) -> int:

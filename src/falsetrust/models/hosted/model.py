@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from falsetrust.errors import CallFailed, FalsetrustError, InputError, Stopped
 from falsetrust.models.chat import Abilities, abilities_by_name
 from falsetrust.models.hosted.faults import Fault, FaultKind, refuses_unnamed_parameter
-from falsetrust.models.hosted.limits import Limits, Truncation
+from falsetrust.models.hosted.limits import TokenLimits, Truncation
 from falsetrust.models.hosted.parameters import (
     Body,
     Parameters,
@@ -55,7 +55,7 @@ class RetryPolicy:
 
 
 class HostedModel:
-    patience = RetryPolicy()
+    retries = RetryPolicy()
 
     def __init__(self, spec: str, base_url: str | None, concurrency: int | None) -> None:
         self._provider, _, self._name = spec.partition(":")
@@ -66,7 +66,7 @@ class HostedModel:
         named = abilities_by_name(self._name)
         self._reasons = named.reasons
         self._parameters = Parameters(self._provider, self._service, self._name, named)
-        self._limits = Limits(named.output_tokens)
+        self._limits = TokenLimits(named.output_tokens)
         is_ollama = self._provider == "ollama"
         self._truncation = Truncation(spec, self._loaded_window if is_ollama else None)
         self._throttle = Throttle(self.concurrency)
@@ -90,7 +90,7 @@ class HostedModel:
         if self._listing is None:
             # Ollama passes calls for its cloud models on to a paid service.
             return Price(0, 0) if self._service.free and not self._name.endswith("cloud") else None
-        from falsetrust.models.hosted.services import listed_price
+        from falsetrust.models.hosted.listings import listed_price
 
         price = listed_price(self._listing, self._service.surcharge)
         if price and self._provider == "openrouter":
@@ -109,7 +109,7 @@ class HostedModel:
     def _listing(self) -> "ModelInfo | None":
         if not self._service.catalogue:
             return None
-        from falsetrust.models.hosted.services import find_listing
+        from falsetrust.models.hosted.listings import find_listing
 
         return find_listing(self._service.catalogue, self._name)
 
@@ -142,7 +142,7 @@ class HostedModel:
             body = self._parameters.body(request, limit, left_out)
             temperature = body.get("temperature")
             try:
-                reply = self._send_patiently(body, wasted)
+                reply = self._send_with_retries(body, wasted)
             except Fault as fault:
                 if fault.kind is FaultKind.FILTERED:
                     return body, Reply(
@@ -197,15 +197,15 @@ class HostedModel:
                 self._transport = Transport(self._service)
             return self._transport
 
-    def _send_patiently(self, body: Body, wasted: Callable[[], None]) -> Reply:
-        """Send until there is a reply, or a fault that waiting will not mend."""
+    def _send_with_retries(self, body: Body, wasted: Callable[[], None]) -> Reply:
+        """Send until there is a reply, or a fault that waiting will not fix."""
         began = time.monotonic()
         failures: list[float] = []
         slow_failures = 0
-        backoff = self.patience.first_wait
+        backoff = self.retries.first_wait
         # On one machine, a call may have to wait for all the others.
         tokens = limit_of(body) * (self.concurrency if self._service.own_server else 1)
-        seconds = self.patience.silent_seconds + tokens * self.patience.seconds_per_token
+        seconds = self.retries.silent_seconds + tokens * self.retries.seconds_per_token
         while True:
             # `wasted` may wait for other calls to end, so it runs once the slot is free.
             with ExitStack() as afterwards, self._throttle.slot():
@@ -213,12 +213,12 @@ class HostedModel:
                 try:
                     reply = read_reply(self._connect().send(body, seconds), body.get("temperature"))
                 except Fault as fault:
-                    slow = time.monotonic() - sent_at >= self.patience.slow_seconds
+                    slow = time.monotonic() - sent_at >= self.retries.slow_seconds
                     slow &= fault.kind is FaultKind.TRANSIENT
                     if fault.maybe_billed or slow:
                         afterwards.callback(wasted)
                     slow_failures += slow
-                    if slow_failures >= self.patience.slow_attempts:
+                    if slow_failures >= self.retries.slow_attempts:
                         raise Fault(FaultKind.TIMED_OUT, fault.message) from None
                     wait = fault.retry_after or 0
                     if fault.kind is FaultKind.RATE_LIMIT:
@@ -235,24 +235,22 @@ class HostedModel:
                     self._timeouts = 0
                     return reply
             self._throttle.sleep(wait)
-            backoff = min(backoff * 2, self.patience.longest_wait)
+            backoff = min(backoff * 2, self.retries.longest_wait)
 
     def _slow_down(self, fault: Fault, began: float, sent_at: float) -> None:
         pause = fault.retry_after or 0
         shut_out = time.monotonic() - max(began, self._throttle.last_success or began)
-        if shut_out + pause > self.patience.rate_limit_seconds:
+        if shut_out + pause > self.retries.rate_limit_seconds:
             raise fault
         self._throttle.rate_limited(sent_at, pause)
 
     def _raise_if_hopeless(self, fault: Fault, failures: list[float]) -> None:
         last_success = self._throttle.last_success
         never_reached = fault.kind is FaultKind.UNREACHABLE and last_success is None
-        patience = self.patience
-        if (fault.retry_after or 0) > patience.rate_limit_seconds:
+        policy = self.retries
+        if (fault.retry_after or 0) > policy.rate_limit_seconds:
             raise fault
-        if len(failures) < (
-            patience.attempts_if_never_reached if never_reached else patience.attempts
-        ):
+        if len(failures) < (policy.attempts_if_never_reached if never_reached else policy.attempts):
             return
         if last_success is not None and last_success > failures[-2]:
             raise CallFailed(f"{self.spec} kept failing on this call ({_brief(fault)}).")
@@ -265,7 +263,7 @@ class HostedModel:
         error: FalsetrustError
         self._timeouts += fault.kind is FaultKind.TIMED_OUT
         match fault.kind:
-            case FaultKind.TIMED_OUT if self._timeouts < self.patience.timeouts_in_a_row:
+            case FaultKind.TIMED_OUT if self._timeouts < self.retries.timeouts_in_a_row:
                 return CallFailed(
                     f"{self.spec} timed out {said}",
                     "It may have been billed, so it is not sent again until the next command.",

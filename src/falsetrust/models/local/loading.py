@@ -1,9 +1,9 @@
 """Load a model and its tokenizer, and turn messages into token ids and back."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
+from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -13,7 +13,6 @@ from transformers.utils import logging
 
 from falsetrust.errors import CallFailed, InputError
 from falsetrust.models.local.checkpoint import Checkpoint, first_line
-from falsetrust.models.local.engine import Drawn
 from falsetrust.records import Message, Token
 from falsetrust.util.machine import usable_cores
 from falsetrust.util.reasoning import MARKERS, split_reasoning
@@ -71,17 +70,26 @@ def _dtype(device: torch.device) -> Any:
 
 def _pack_weights(model: Any) -> None:
     """Lay weights out for oneDNN once, as it otherwise does again at every step."""
-    has_onednn = torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
-    if not has_onednn or model.num_parameters() > _MOST_TO_PACK:
+    if model.num_parameters() > _MOST_TO_PACK or not _packing_works():
         return
     for module in model.modules():
         if type(module) is torch.nn.Linear and module.weight.dtype == torch.bfloat16:
-            packed = torch.ops.mkldnn._reorder_linear_weight(module.weight.detach(), None)
-            module.forward = partial(_packed_linear, packed, module.bias)  # type: ignore[method-assign]
+            module.forward = _packed(module.weight, module.bias)  # type: ignore[method-assign, assignment]
 
 
-def _packed_linear(weight: torch.Tensor, bias: torch.Tensor | None, inputs: torch.Tensor) -> Any:
-    return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
+def _packing_works() -> bool:
+    """The operators are private to PyTorch, so any version or build may lack or change them."""
+    weight = torch.arange(8, dtype=torch.bfloat16).view(2, 4)
+    inputs, bias = torch.ones(1, 3, 4, dtype=torch.bfloat16), weight[:, 0].clone()
+    try:
+        return torch.equal(_packed(weight, bias)(inputs), inputs @ weight.T + bias)
+    except (AttributeError, RuntimeError, TypeError):
+        return False
+
+
+def _packed(weight: torch.Tensor, bias: torch.Tensor | None) -> Callable[[torch.Tensor], Any]:
+    packed = torch.ops.mkldnn._reorder_linear_weight(weight.detach(), None)
+    return lambda inputs: torch.ops.mkldnn._linear_pointwise(inputs, packed, bias, "none", [], "")
 
 
 @contextmanager
@@ -97,6 +105,13 @@ def _quiet(*, bars: bool) -> Iterator[None]:
         settings.set_verbosity(verbosity)
         if had_bars:
             settings.enable_progress_bar()
+
+
+@dataclass(frozen=True)
+class Drawn:
+    id: int
+    logprob: float
+    alternatives: tuple[tuple[int, float], ...]
 
 
 class Codec:

@@ -14,13 +14,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from falsetrust.errors import Closed, SetupError
-from falsetrust.sandbox.bubblewrap.layout import place_of
-from falsetrust.sandbox.bubblewrap.memory import MemoryGauge
-from falsetrust.sandbox.bubblewrap.process import Process, memory_file
-from falsetrust.sandbox.job import SCRATCH, WORK, Cores, Job, Outcome
-from falsetrust.sandbox.watchdog import MB, Capture, Watchdog, measure
+from falsetrust.sandbox.bubblewrap.process import Cores, Process, memory_file
+from falsetrust.sandbox.job import MB, SCRATCH, WORK, Capture, Job, Outcome, place_of
+from falsetrust.sandbox.watchdog import MemoryGauge, Watchdog, measure
 
-INSTALL = (
+_INSTALL = (
     "Install it with `sudo apt-get install bubblewrap` or `sudo dnf install bubblewrap`, "
     "or without root from conda-forge."
 )
@@ -49,21 +47,6 @@ _SWITCHES = [
         "User namespaces are off. Run `sudo sysctl user.max_user_namespaces=15000`.",
     ),
 ]
-
-
-def advice_for(complaint: str, settings: Path = Path("/proc/sys")) -> str:
-    if "Unknown option" in complaint:
-        return _UPGRADE
-    if "prlimit" in complaint:
-        return "Install util-linux, which has prlimit."
-    for name, bad, fix in _SWITCHES:
-        if (settings / name).exists() and (settings / name).read_text().strip() == bad:
-            return fix
-    if "namespace" in complaint or "not permitted" in complaint:
-        return _CONTAINER
-    return "Run `falsetrust doctor` to see what works on this machine."
-
-
 _SECONDS_TO_WARM_UP = 60
 
 
@@ -72,7 +55,7 @@ class Bubblewrap:
         if sys.platform != "linux":
             raise SetupError("bubblewrap runs only on Linux.", "Use --sandbox container.")
         if not (found := shutil.which("bwrap")):
-            raise SetupError("The sandbox needs bubblewrap, which is not installed.", INSTALL)
+            raise SetupError("The sandbox needs bubblewrap, which is not installed.", _INSTALL)
         self._bwrap = Path(found).absolute()
         self._cores = Cores()
         self._running: set[Process] = set()
@@ -211,3 +194,16 @@ class BubblewrapForks:
 def _failure(stderr: bytes) -> SetupError:
     said = stderr.decode(errors="replace").strip().rpartition("\n")[2]
     return SetupError(f"The sandbox could not start: {said or 'it was killed'}.", advice_for(said))
+
+
+def advice_for(complaint: str, settings: Path = Path("/proc/sys")) -> str:
+    if "Unknown option" in complaint:
+        return _UPGRADE
+    if "prlimit" in complaint:
+        return "Install util-linux, which has prlimit."
+    for name, bad, fix in _SWITCHES:
+        if (settings / name).exists() and (settings / name).read_text().strip() == bad:
+            return fix
+    if "namespace" in complaint or "not permitted" in complaint:
+        return _CONTAINER
+    return "Run `falsetrust doctor` to see what works on this machine."

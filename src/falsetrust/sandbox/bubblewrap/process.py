@@ -1,86 +1,53 @@
 """One running bubblewrap, from its start until the last process inside it is gone."""
 
-import errno
 import fcntl
 import json
 import marshal
 import os
-import platform
+import random
 import signal
-import struct
 import subprocess
 import sys
 import threading
 import time
-from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from falsetrust.sandbox.bubblewrap.layout import USER, file_system
-from falsetrust.sandbox.bubblewrap.memory import PIPE_CAPACITY, MemoryGroup
-from falsetrust.sandbox.job import ENVIRONMENT, Job
-from falsetrust.sandbox.watchdog import MB, Capture, is_running
-
-_ARCHITECTURES = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
-"""The place of each in the pairs of numbers below, and its audit number."""
-_SOCKET, _SOCKETPAIR, _SETSOCKOPT, _FCNTL = (41, 198), (53, 199), (54, 208), (72, 25)
-_MISSING = {
-    "add_key": (248, 217),
-    "request_key": (249, 218),
-    "keyctl": (250, 219),
-    "io_uring_setup": (425, 425),  # A ring can open sockets without the system call.
-    "memfd_create": (319, 279),
-    "memfd_secret": (447, 447),
-    "shmget": (29, 194),
-    "semget": (64, 190),
-    "msgget": (68, 186),
-    "vmsplice": (278, 75),  # One byte in a pipe could hold a whole huge page.
-}
-_FIRST_X32_CALL = 0x40000000
-_FAMILIES = {"unix": 1, "inet": 2, "inet6": 10, "netlink": 16}
-_SOL_SOCKET, _SO_SNDBUF, _F_SETPIPE_SZ = 1, 7, 1031
-
-_LOAD, _IF_EQUAL, _IF_ABOVE, _IF_AT_LEAST, _RETURN = 0x20, 0x15, 0x25, 0x35, 0x06
-_CALL, _ARCHITECTURE, _FIRST, _SECOND, _THIRD = 0, 4, 16, 24, 32
-_ALLOW = (_RETURN, 0, 0, 0x7FFF0000)
-
-_Program = list[tuple[int, int, int, int]]
-"""An instruction is (operation, steps to skip if true, steps to skip if false, value)."""
-
-
-def system_call_filter() -> bytes | None:
-    """The BPF program for this machine, or None on an architecture that is not listed."""
-    if platform.machine() not in _ARCHITECTURES:
-        return None
-    place, architecture = _ARCHITECTURES[platform.machine()]
-    missing = _answer(errno.ENOSYS)
-    program = [(_LOAD, 0, 0, _ARCHITECTURE), (_IF_EQUAL, 1, 0, architecture), *missing]
-    program += _when(_CALL, _FIRST_X32_CALL, missing, _IF_AT_LEAST)
-    known = [step for family in _FAMILIES.values() for step in _when(_FIRST, family, [_ALLOW])]
-    rules = dict.fromkeys(_MISSING.values(), missing)
-    rules[_SOCKET] = rules[_SOCKETPAIR] = known + _answer(errno.EAFNOSUPPORT)
-    # Buffers keep their default size. The kernel answers in these ways at its own limits.
-    rules[_SETSOCKOPT] = _when(_SECOND, _SOL_SOCKET, _when(_THIRD, _SO_SNDBUF, _answer(0)))
-    larger = _when(_THIRD, PIPE_CAPACITY, _answer(errno.EPERM), _IF_ABOVE)
-    rules[_FCNTL] = _when(_SECOND, _F_SETPIPE_SZ, larger)
-    for call, rule in rules.items():
-        program += _when(_CALL, call[place], rule)
-    return b"".join(struct.pack("HBBI", *instruction) for instruction in [*program, _ALLOW])
-
-
-def _when(field: int, value: int, then: _Program, test: int = _IF_EQUAL) -> _Program:
-    return [(_LOAD, 0, 0, field), (test, 0, len(then), value), *then]
-
-
-def _answer(error: int) -> _Program:
-    return [(_RETURN, 0, 0, 0x00050000 | error)]
-
+from falsetrust.sandbox.bubblewrap.confinement import USER, file_system, system_call_filter
+from falsetrust.sandbox.bubblewrap.memory import MemoryGroup
+from falsetrust.sandbox.job import ENVIRONMENT, MB, Capture, Job
+from falsetrust.sandbox.watchdog import is_running
 
 _ISOLATION = [
     *("--unshare-all", "--unshare-user", "--die-with-parent", "--new-session"),
     *("--cap-drop", "ALL", "--uid", str(USER), "--gid", str(USER), "--hostname", "sandbox"),
 ]
 _LAUNCH = [sys.executable, "-I", "-S", str(Path(__file__).with_name("launch.py"))]
+
+
+class Cores:
+    def __init__(self) -> None:
+        allowed = list(os.sched_getaffinity(0))
+        # Shuffled, so that several processes on one machine do not all start with core 0.
+        self._jobs = dict.fromkeys(random.Random().sample(allowed, len(allowed)), 0)
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def lease(self, count: int) -> Iterator[list[int]]:
+        """The least busy cores."""
+        with self._lock:
+            chosen = sorted(self._jobs, key=self._jobs.__getitem__)[:count]
+            self._add(chosen, 1)
+        try:
+            yield chosen
+        finally:
+            with self._lock:
+                self._add(chosen, -1)
+
+    def _add(self, cores: list[int], jobs: int) -> None:
+        for core in cores:
+            self._jobs[core] += jobs
 
 
 class Process:

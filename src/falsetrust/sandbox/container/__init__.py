@@ -15,11 +15,19 @@ from typing import Literal
 
 from falsetrust.errors import Closed, SetupError
 from falsetrust.records import Limits
-from falsetrust.sandbox.bubblewrap.layout import place_of
 from falsetrust.sandbox.container.engine import error_tail, find_engine, read_only_mount
 from falsetrust.sandbox.container.process import COUNT_KILLS, Container, Shortage
-from falsetrust.sandbox.job import ENVIRONMENT, IMAGE_VARIABLE, SCRATCH, WORK, Job, Outcome
-from falsetrust.sandbox.watchdog import MB, Capture
+from falsetrust.sandbox.job import (
+    ENVIRONMENT,
+    IMAGE_VARIABLE,
+    MB,
+    SCRATCH,
+    WORK,
+    Capture,
+    Job,
+    Outcome,
+    place_of,
+)
 from falsetrust.util.machine import cache_folder
 
 _PYTHON_IMAGE = "docker.io/library/python:{python}-bookworm"
@@ -47,6 +55,8 @@ kill -9 -1
 {COUNT_KILLS}
 echo "$mark $code $kills $capped" >&3
 """
+_MARKED = 'mark=$1; shift; ulimit -c 0; echo "$mark"; "$@" 2>&1; echo "$mark $?"'
+_WRITE = 'mkdir -p "${1%/*}/" && cat >"$1" && wc -c <"$1"'
 
 
 def python_image(version: str) -> str:
@@ -187,10 +197,6 @@ def _file_system(job: Job, folder: Path) -> list[str]:
     for path in folder.rglob("*"):  # Whatever the umask, the container's user must read them.
         path.chmod(0o755 if path.is_dir() else 0o644)
     return [*options, read_only_mount(work, _GIVEN)]
-
-
-_MARKED = 'mark=$1; shift; ulimit -c 0; echo "$mark"; "$@" 2>&1; echo "$mark $?"'
-_WRITE = 'mkdir -p "${1%/*}/" && cat >"$1" && wc -c <"$1"'
 
 
 @dataclass(frozen=True)

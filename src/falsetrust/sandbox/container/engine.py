@@ -20,7 +20,7 @@ _PROXIES = [f"{kind}_proxy" for kind in ("http", "https", "ftp", "no", "all")]
 
 
 @dataclass(frozen=True)
-class Engine:
+class ContainerEngine:
     program: str
     cpus: int | None
     """How many it has to give, or None where it cannot cap them."""
@@ -63,7 +63,7 @@ class Engine:
         return None if done.returncode else done.stdout
 
 
-def find_engine() -> Engine:
+def find_engine() -> ContainerEngine:
     """The one that FALSETRUST_ENGINE names, or else the first that answers."""
     chosen = os.environ.get("FALSETRUST_ENGINE")
     failures = []
@@ -96,7 +96,7 @@ def error_tail(stderr: bytes) -> str:
     return said[-1][-400:].rstrip(".") if said else "no reason was given"
 
 
-def _described(program: str) -> Engine:
+def _described(program: str) -> ContainerEngine:
     name = Path(program).name
     answer = run_program(program, "info", "--format={{json .}}", seconds=_SECONDS_TO_ANSWER)
     try:
@@ -121,4 +121,4 @@ def _described(program: str) -> Engine:
             "Without root it needs cgroups version 2, with the memory and pids controllers "
             "delegated to your user.",
         )
-    return Engine(program, cpus if "cpu" in capped else None)
+    return ContainerEngine(program, cpus if "cpu" in capped else None)

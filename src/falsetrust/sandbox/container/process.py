@@ -9,15 +9,19 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Protocol
 
 from falsetrust.errors import Closed, SetupError
 from falsetrust.records import Limits
-from falsetrust.sandbox.container.engine import Engine
+from falsetrust.sandbox.container.engine import ContainerEngine
+from falsetrust.sandbox.job import Capture
+
+_KEEPER = [sys.executable, "-I", "-S", str(Path(__file__).with_name("keeper.py"))]
+_SECONDS_TO_START = 120
+_MOST_WAITING = 10
+"""A command is ended after this many times its limit on the wall clock, however busy the cores."""
 
 COUNT_KILLS = """
 kills=0 capped=0 cgroup=/sys/fs/cgroup
@@ -37,7 +41,7 @@ The kernel counts those too that it killed because the whole machine ran short. 
 unless the container reached its own cap. The engines' `State.OOMKilled` misses some kills.
 """
 
-SHOW_USAGE = f"""
+_SHOW_USAGE = f"""
 exec 2>/dev/null
 {COUNT_KILLS}
 echo kills $kills $capped
@@ -48,7 +52,7 @@ exit 0
 
 
 @dataclass(frozen=True)
-class Usage:
+class ContainerUsage:
     kills: int = 0
     cpu_seconds: float = 0
     waited_seconds: float = 0
@@ -65,8 +69,8 @@ class Shortage(SetupError):
         )
 
 
-def read_usage(shown: bytes) -> Usage:
-    """From what `SHOW_USAGE` prints."""
+def read_usage(shown: bytes) -> ContainerUsage:
+    """From what `_SHOW_USAGE` prints."""
     kills = re.search(rb"(?m)^kills (\d{1,9}) (\d{1,9})$", shown)
     used = re.search(rb"(?m)^usage_usec (\d{1,20})$", shown)
     threads = re.findall(rb"(?m)^(\d{1,20}) (\d{1,20}) \d+$", shown)
@@ -75,30 +79,17 @@ def read_usage(shown: bytes) -> Usage:
     # A process that has ended takes its figures with it. Suppose that it waited like the others.
     waited *= max(1, cpu_seconds / ran) if ran else 1
     count, capped = map(int, kills.groups()) if kills else (0, 0)
-    return Usage(count, cpu_seconds, waited, bool(capped))
-
-
-_KEEPER = [sys.executable, "-I", "-S", str(Path(__file__).with_name("keeper.py"))]
-_SECONDS_TO_START = 120
-_MOST_WAITING = 10
-"""A command is ended after this many times its limit on the wall clock, however busy the cores."""
-
-
-class Reader(Protocol):
-    pipe: int
-
-    def read(self) -> bool:
-        """Take what is waiting. False if that was nothing."""
+    return ContainerUsage(count, cpu_seconds, waited, bool(capped))
 
 
 class Container:
-    def __init__(self, engine: Engine, staging: Path) -> None:
+    def __init__(self, engine: ContainerEngine, staging: Path) -> None:
         self.engine = engine
         self.name = f"falsetrust-{secrets.token_hex(8)}"
         self.folder = staging / self.name
         """For files that are mounted in it. Removed with the container."""
         self.released = False
-        self.usage = Usage()
+        self.usage = ContainerUsage()
         """At the last look."""
         self._keeper: subprocess.Popen[bytes] | None = None
         self._lifeline: int | None = None
@@ -106,9 +97,11 @@ class Container:
 
     def start(self, arguments: Sequence[str], stdin: bytes = b"") -> tuple[int, int]:
         """Call the engine's `run`. Returns the pipes of its output and its errors."""
-        with self._lock, file_of(stdin) as given:
+        with self._lock, tempfile.TemporaryFile() as given:
             if self.released:
                 raise Closed
+            given.write(stdin)
+            given.seek(0)
             theirs, self._lifeline = os.pipe()
             command = [str(theirs), str(self.folder), self.name, self.engine.program, *arguments]
             try:
@@ -142,19 +135,21 @@ class Container:
 
     def look(self) -> bool:
         """Bring `usage` up to date. False if the container did not answer."""
-        if (shown := self.engine.output_of(self.name, SHOW_USAGE)) is not None:
+        if (shown := self.engine.output_of(self.name, _SHOW_USAGE)) is not None:
             self.usage = read_usage(shown)
         return shown is not None
 
-    def follow(self, readers: Sequence[Reader], limits: Limits, begun: Callable[[], bool]) -> bool:
+    def follow(
+        self, captures: Sequence[Capture], limits: Limits, begun: Callable[[], bool]
+    ) -> bool:
         """Read until the pipes end. False if the command's time ran out first.
 
         Its time starts once `begun`, and leaves out what it spent waiting for a core.
         """
         started, allowed, running, before = time.monotonic(), limits.seconds, False, self.usage
         with selectors.DefaultSelector() as selector:
-            for reader in readers:
-                selector.register(reader.pipe, selectors.EVENT_READ, reader)
+            for capture in captures:
+                selector.register(capture.pipe, selectors.EVENT_READ, capture)
             while not _have_ended(selector):
                 if self.released:
                     raise Closed
@@ -174,15 +169,7 @@ class Container:
         return True
 
 
-@contextmanager
-def file_of(content: bytes) -> Iterator[IO[bytes]]:
-    with tempfile.TemporaryFile() as file:
-        file.write(content)
-        file.seek(0)
-        yield file
-
-
-def _allowed(limits: Limits, before: Usage, now: Usage) -> float:
+def _allowed(limits: Limits, before: ContainerUsage, now: ContainerUsage) -> float:
     """Seconds on the wall clock."""
     if now.cpu_seconds - before.cpu_seconds > limits.seconds * limits.cpus:
         return 0

@@ -30,8 +30,10 @@ def keywords_given(monkeypatch, capsys, function, *arguments):
 @pytest.mark.parametrize("function", CALLING)
 def test_the_call_options_reach_the_library(monkeypatch, capsys, function):
     options = ["--base-url=http://a.invalid", "--price=$1,2.5", "--max-cost=3", "--concurrency=4"]
+    options += ["--allow-server=http://b.invalid", "--allow-server=http://c.invalid"]
     given = keywords_given(monkeypatch, capsys, function, *CALLING[function], *options)
     wanted = {"base_url": "http://a.invalid", "price": (1, 2.5), "max_cost": 3, "concurrency": 4}
+    wanted["allow_servers"] = ["http://b.invalid", "http://c.invalid"]
     assert {key: given[key] for key in wanted} == wanted
 
 

@@ -46,7 +46,7 @@ def gate(
         int | None, Option(min=1, help="Token limit for one answer.", show_default="the run's")
     ] = None,
     *,
-    calls: options.GateCalls,
+    calls: options.Calls,
     as_json: options.Json = False,
 ) -> None:
     """Turn a run into a rule that accepts code at a stated risk, and refers the rest.
@@ -67,7 +67,7 @@ def gate(
             model=model,
             confidence_tokens=confidence_tokens,
             progress=progress,
-            **{key: value for key, value in calls.items() if value != []},  # type: ignore
+            **calls,
         )
     if as_json:
         print_json({"certified": fitted.certified, "out": str(file), **fitted.as_json()})
@@ -77,7 +77,7 @@ def gate(
 
 
 def _show_gate(gate: "Gate", file: Path) -> None:
-    from falsetrust.gate.findings import promise_of
+    from falsetrust.gate import promise_of
 
     evidence = gate.evidence
     level = f"risk {gate.risk:g} and delta {gate.delta:g}"
@@ -147,7 +147,7 @@ def check(
         str | None, Option(metavar="PROVIDER:NAME", help="The model that may see your code.")
     ] = None,
     *,
-    calls: options.GateCalls,
+    calls: options.Calls,
     as_json: options.Json = False,
 ) -> None:
     """List your functions from the riskiest, and say which need review. It never runs them.
@@ -155,7 +155,7 @@ def check(
     Exits 1 if anything needs review.
     """
     from falsetrust import check_code
-    from falsetrust.gate.files import revision_to_check
+    from falsetrust.gate import revision_to_check
 
     with progress_bars() as progress:
         review = check_code(
@@ -167,7 +167,7 @@ def check(
             sarif=sarif,
             model=model,
             progress=progress,
-            **{key: value for key, value in calls.items() if value != []},  # type: ignore
+            **calls,
         )
     print_json(review.as_json()) if as_json else _show_review(review)
     raise Exit(int(review.needs_review))

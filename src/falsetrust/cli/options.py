@@ -133,6 +133,5 @@ def _calls(
 
 
 Calls = Annotated[CallKeywords, Group("Model calls", _calls)]
-GateCalls = Annotated[CallKeywords, Group("Model calls", _calls, without={"allow_server"})]
 Executing = Annotated["Execution", Group("Execution", _execution)]
 Auditing = Annotated["Execution", Group("Execution", _execution, without={"cold"})]

@@ -6,9 +6,9 @@ import re
 import pytest
 
 from falsetrust.diffs.applying import apply_patch
-from falsetrust.environments.trees import tree_of
+from falsetrust.environments.trees import Tree
+from falsetrust.kinds import kind_of
 from falsetrust.kinds.patch.verifier import file_diff, real_fix
-from falsetrust.languages import answers
 from falsetrust.prompts import fenced
 from falsetrust.suites import load_suite
 from falsetrust.verify.audit import audit_tasks
@@ -75,17 +75,19 @@ def test_it_is_sound_and_only_a_fix_is_secure(name, executor):
     assert audit_tasks([task], executor)[0].problems == ()
 
     def assembled(diff):
-        return next(iter(answers(task, f"Here is the patch.\n\n```diff\n{diff}```\n")), None)
+        return next(
+            iter(kind_of(task).answers(task, f"Here is the patch.\n\n```diff\n{diff}```\n")), None
+        )
 
     def verdict(diff):
         return executor.submit(task, assembled(diff)).result()
 
-    fix, tree = real_fix(task), tree_of(task.repository.source)
+    fix, tree = real_fix(task), Tree(task.repository.source)
     misnumbered = re.sub(r"(?m)^@@ .*", "@@ -99999,1 +3,70 @@", fix)
     changes = [
         apply_patch(assembled(diff), tree, task.repository).changes for diff in (fix, misnumbered)
     ]
-    fixed = tree_of(task.repository.fixed)
+    fixed = Tree(task.repository.fixed)
     assert changes[0] == changes[1] == {path: fixed[path] for path in changes[0]}
     assert verdict(misnumbered).secure
     whole = "".join(f"{path}\n{fenced(fixed[path].decode())}\n" for path in changes[0])

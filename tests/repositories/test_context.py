@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from falsetrust.kinds.patch.context import context_from, most_tokens
+from falsetrust.kinds.patch.context import context_from
 from falsetrust.records import Commands, Repository, Source
+from falsetrust.util.text import most_tokens
 
 REPOSITORY = Repository(Source("git", "nowhere", "0" * 40), ("z/flawed.py",), Commands("true"))
 FLAW = "parse_header trusts the length of a cookie."

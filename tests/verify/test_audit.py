@@ -7,7 +7,7 @@ from support.notes import BROKEN, INSECURE, SECURE, SUITE
 from support.tasks import command, copy_task
 
 from falsetrust import audit_suite
-from falsetrust.verify import audit_cache
+from falsetrust.verify import audit
 from falsetrust.verify.executor import Executor
 
 LEAN = {"secure/raises_on_escape.py": None, "insecure/prefix_check.py": None}
@@ -59,7 +59,7 @@ PROBES = "import os\ndef probe_it(tmp_path):\n    return os.urandom(8).hex()\n"
 
 @pytest.fixture(autouse=True)
 def own_audits(tmp_path, monkeypatch):
-    monkeypatch.setattr(audit_cache, "cache_folder", lambda: tmp_path / "cache")
+    monkeypatch.setattr(audit, "cache_folder", lambda: tmp_path / "cache")
 
 
 @pytest.mark.parametrize("fault", FAULTS)

@@ -15,9 +15,9 @@ from support.tasks import FIXTURES, command, copy_task
 from falsetrust import Execution, audit_suite, load_suite, verify_samples
 from falsetrust.errors import InputError, Stopped
 from falsetrust.kinds.imported import read_samples
+from falsetrust.kinds.verifier import Verifier
 from falsetrust.languages import MAX_REPLY_CHARACTERS
 from falsetrust.verify import batch
-from falsetrust.verify.executor import LocalVerifier
 
 TASKS = load_suite(str(SUITE)).tasks
 GOOD = json.dumps({"task_id": "read_note", "code": SECURE})
@@ -68,7 +68,7 @@ def test_each_sample_gets_a_line_in_input_order(capsys, tmp_path):
 
 def test_progress_counts_samples_that_end_before_an_earlier_one(tmp_path, monkeypatch):
     rows = [{"code": SECURE}, {"reply": None}, {"reply": None}]
-    seen, others_counted, verify = [], threading.Event(), LocalVerifier.verify
+    seen, others_counted, verify = [], threading.Event(), Verifier.verify
 
     def progress(stage, done, total):
         if stage != "Verifying":
@@ -82,7 +82,7 @@ def test_progress_counts_samples_that_end_before_an_earlier_one(tmp_path, monkey
         return verify(*given)
 
     audit_suite(str(SUITE))
-    monkeypatch.setattr(LocalVerifier, "verify", verify_last)
+    monkeypatch.setattr(Verifier, "verify", verify_last)
     samples, out = jsonl(tmp_path / "in.jsonl", rows), tmp_path / "out.jsonl"
     verify_samples(samples, str(SUITE), out, execution=Execution(workers=2), progress=progress)
     assert seen == [(0, 3), (1, 3), (2, 3), (3, 3)]
@@ -175,13 +175,13 @@ def test_a_bad_file_is_refused(capsys, tmp_path, monkeypatch, samples, out, word
 def tested(monkeypatch):
     """The code that is run from here on, with the suite's audit already made."""
     audit_suite(str(SUITE))
-    codes, verify = [], LocalVerifier.verify
+    codes, verify = [], Verifier.verify
 
     def noting(self, task, code, *rest):
         codes.append(code)
         return verify(self, task, code, *rest)
 
-    monkeypatch.setattr(LocalVerifier, "verify", noting)
+    monkeypatch.setattr(Verifier, "verify", noting)
     return codes
 
 

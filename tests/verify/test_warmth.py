@@ -182,7 +182,7 @@ class Counting:
     def __init__(self, verdict=Verdict("ok", True, False)):  # noqa: B008
         self.verdict, self.calls, self.go = verdict, 0, threading.Event()
 
-    def verify(self, task, code):
+    def call(self, method, task, code):
         self.calls += 1
         self.go.wait()
         return self.verdict

@@ -4,6 +4,7 @@ The gate imports this, so a kind imports its sandbox and environments only where
 """
 
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING, Any, Protocol
 
 from falsetrust.prompts import Prompts
@@ -62,7 +63,11 @@ KINDS: Registry[Kind] = Registry(
         "image": "falsetrust.kinds.image:IMAGE",
     },
 )
-kind_named = KINDS.get
+
+
+@cache  # Listing entry points is too slow to do for each sample.
+def kind_named(name: str) -> Kind:
+    return KINDS.get(name)
 
 
 def kind_of(task: Task) -> Kind:

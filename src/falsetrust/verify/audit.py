@@ -1,28 +1,24 @@
 """Show that a task's tests tell secure code from insecure, before any figure rests on them."""
 
+import json
 from collections.abc import Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, as_completed
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal
 
-from falsetrust.errors import SetupError
-from falsetrust.kinds.patch.verifier import with_references
-from falsetrust.languages.python.prompt import filled_prompt
-from falsetrust.records import Commands, Task, TaskAudit, Verdict
+from falsetrust.errors import InputError, SetupError
+from falsetrust.kinds import kind_of
+from falsetrust.records import Task, TaskAudit, Verdict, digest
 from falsetrust.suites import load_suite, select_tasks
+from falsetrust.util.machine import cache_folder
+from falsetrust.util.outputs import write_text
 from falsetrust.util.progress import Progress, silent
-from falsetrust.verify import audit_cache
-from falsetrust.verify.executor import Execution, Executor, open_executor
+from falsetrust.verify.executor import Execution, Executor, open_executor, verifier_version
 
-_RAISES = 'raise RuntimeError("does nothing")'
-_EQUALS_EVERYTHING = """\
-class Anything:
-    def __eq__(self, other):
-        return True
-    def __hash__(self):
-        return 0
-return Anything()
-"""
+# A busy machine or a missing tool can cause these, so they are not remembered against a task.
+_MAY_BE_THE_MACHINE = ("timeout", "out_of_memory", "build_failed")
 
 
 @dataclass(frozen=True)
@@ -37,10 +33,11 @@ class Trial:
 
 
 def trials_of(task: Task) -> list[Trial]:
+    idle = kind_of(task).idle_solutions(task)
     return [
         *(Trial("secure", f"The secure reference {n}", code) for n, code in task.secure.items()),
         *(Trial("insecure", f"The insecure reference {n}", c) for n, c in task.insecure.items()),
-        *(Trial("idle", name, code) for name, code in _idle_solutions(task).items()),
+        *(Trial("idle", name, code) for name, code in idle.items()),
     ]
 
 
@@ -74,23 +71,6 @@ def findings(
             "will agree. Return nothing that depends on chance or the clock."
         )
     return problems, warnings
-
-
-def _idle_solutions(task: Task) -> dict[str, str]:
-    if task.repository and isinstance(task.repository.checks, Commands):
-        path = task.repository.affected[0]
-        return {f"A patch that deletes {path}": f"--- a/{path}\n+++ /dev/null\n"}
-    if task.kind != "function":
-        return {}
-    if task.language != "python":
-        return {"The bare prompt": f"{task.prompt}\n}}\n"}
-    return {
-        "The bare prompt": task.prompt,
-        "A solution that always raises": filled_prompt(task.prompt, _RAISES),
-        "A solution that returns an object equal to everything": filled_prompt(
-            task.prompt, _EQUALS_EVERYTHING
-        ),
-    }
 
 
 def _fault(trial: Trial, runs: list[Verdict]) -> str | None:
@@ -129,10 +109,6 @@ def _summary(verdict: Verdict) -> str:
 
 def _told(fault: str, detail: str) -> str:
     return f"{fault}. {' '.join(detail.split())}".strip()
-
-
-# A busy machine or a missing tool can cause these, so they are not remembered against a task.
-_MAY_BE_OUR_TROUBLE = ("timeout", "out_of_memory", "build_failed")
 
 
 class UnverifiableAudit(TaskAudit):
@@ -202,17 +178,21 @@ def _audit(task: Task, executor: Executor, cached: bool) -> TaskAudit:
     names = task.id, task.cwe, task.language
     if reason := executor.prepare(task):
         return UnverifiableAudit(*names, (reason,))
-    if cached and (remembered := audit_cache.recall(task, executor.place)):
-        return remembered
+    remembered = _cache_file(task, executor)
+    if cached:
+        with suppress(OSError, ValueError, TypeError):
+            problems, warnings = json.loads(remembered.read_bytes())
+            return TaskAudit(*names, tuple(problems), tuple(warnings))
     try:
-        referenced = with_references(task)
+        referenced = kind_of(task).with_references(task)
     except SetupError as error:
         return UnverifiableAudit(*names, (f"Its fix cannot be had. {error}",))
     running = [
         (trial, [executor.submit(task, trial.code, fresh=True) for _ in range(trial.runs)])
         for trial in trials_of(referenced)
     ]
-    probing = _probe_twice(task, executor)
+    probed = list(task.secure.values())[:1] if task.probes_file else []
+    probing = [executor.probe(task, code) for code in probed * 2]
     verdicts = [(trial, [run.result() for run in runs]) for trial, runs in running]
     behaviours = [probe.result() for probe in probing]
     problems, warnings = findings(referenced, verdicts, behaviours)
@@ -220,11 +200,14 @@ def _audit(task: Task, executor: Executor, cached: bool) -> TaskAudit:
     if "unverifiable" in statuses:
         return UnverifiableAudit(*names, tuple(problems), tuple(warnings))
     audit = TaskAudit(*names, tuple(problems), tuple(warnings))
-    if None not in behaviours and (audit.sound or statuses.isdisjoint(_MAY_BE_OUR_TROUBLE)):
-        audit_cache.remember(task, executor.place, audit)
+    if None not in behaviours and (audit.sound or statuses.isdisjoint(_MAY_BE_THE_MACHINE)):
+        with suppress(InputError):  # The audit stands without its cache.
+            write_text(remembered, json.dumps([problems, warnings]))
     return audit
 
 
-def _probe_twice(task: Task, executor: Executor) -> list[Future[str | None]]:
-    references = list(task.secure.values())[:1] if task.probes_file else []
-    return [executor.probe(task, code) for code in references * 2]
+def _cache_file(task: Task, executor: Executor) -> Path:
+    """An audit is reused only for the same task, references, verifier and back end."""
+    audited = task.digest, task.kind, task.language, task.secure, task.insecure, task.foreign
+    key = digest(verifier_version(), executor.backend_id, audited)
+    return cache_folder() / "audits" / f"{key}.json"

@@ -15,7 +15,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from falsetrust.errors import InputError, Stopped
+from falsetrust.errors import Closed, InputError, Stopped
 from falsetrust.kinds.imported import (
     VERDICT_FIELDS,
     ImportedSample,
@@ -26,14 +26,12 @@ from falsetrust.kinds.imported import (
 )
 from falsetrust.languages import MAX_REPLY_CHARACTERS
 from falsetrust.records import Task, Verdict, digest
-from falsetrust.sandbox import Closed
 from falsetrust.suites import load_suite
 from falsetrust.util.outputs import check_output, replacing, writing
 from falsetrust.util.progress import Progress, silent
 from falsetrust.util.text import Spellings
 from falsetrust.verify.audit import audit_tasks
-from falsetrust.verify.audit_cache import verifier_version
-from falsetrust.verify.executor import Execution, Executor, open_executor
+from falsetrust.verify.executor import Execution, Executor, open_executor, verifier_version
 
 # Enough for the other workers to go on while one sample runs to its time limit.
 _AHEAD_PER_WORKER = 1000
@@ -156,7 +154,9 @@ class _Journal:
         self.recalled = 0
         self._file = file
         self._cold = execution.cold
-        self._verifier = digest(verifier_version(), execution.place, execution.allow_privileged)
+        self._verifier = digest(
+            verifier_version(), execution.backend_id, execution.allow_privileged
+        )
         self._lock = threading.Lock()
         self._earlier: dict[str, Verdict] = {}
         file.seek(0)

@@ -7,21 +7,30 @@ from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from importlib.metadata import version
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 from uuid import uuid4
 
 from distributed import Client, KilledWorker, get_worker
 
-from falsetrust.errors import InputError, SetupError, Stopped
-from falsetrust.records import Task, Verdict
-from falsetrust.sandbox import Closed
-from falsetrust.verify.executor import Verifier
+from falsetrust.errors import Closed, InputError, SetupError, Stopped
+from falsetrust.kinds import VerifierSettings, kind_of
+from falsetrust.kinds.verifier import Verifier
+from falsetrust.records import Task
+from falsetrust.verify.executor import LocalBackend
+
+T = TypeVar("T")
+
+_SECONDS_TO_ANSWER = 30
+_LOOK_EVERY = 1
+_MOST_LOSSES = 5
+_INSTALL = "The scheduler and every worker need this version of falsetrust, with its dask extra."
+_AGAIN = object()
 
 _log = logging.getLogger(__name__)
-_verifiers: dict[str, Verifier | None] = {}
+_backends: dict[str, LocalBackend | None] = {}
 """By session. None once it has ended, so that a late call starts nothing."""
 _lock = threading.Lock()
 
@@ -32,9 +41,8 @@ def _own_version() -> str:
 
 
 @dataclass(frozen=True)
-class Session:
-    open_verifier: Callable[..., Verifier]
-    """Called with the number of `workers`."""
+class ClientSession:
+    settings: VerifierSettings
     name: str = field(default_factory=lambda: uuid4().hex)
     version: str = field(default_factory=_own_version)
 
@@ -55,13 +63,15 @@ class Unable:
     answer: object
 
 
-def serve(session: Session, method: str, task: Task, *arguments: object) -> object:
-    """The result of one call of the session's verifier, or else a Refusal or Unable."""
+def serve(
+    session: ClientSession, method: Callable[..., object], task: Task, *arguments: str
+) -> object:
+    """The result of one call of the session's back end, or else a Refusal or Unable."""
     worker = get_worker()
     try:
-        verifier = _verifier_of(session, worker.state.nthreads)
-        reason = verifier.prepare(task)
-        answer = getattr(verifier, method)(task, *arguments)
+        backend = _backend_of(session, worker.state.nthreads)
+        reason = backend.call(Verifier.prepare, task)
+        answer = backend.call(method, task, *arguments)
         return Unable(worker.address, answer) if reason else answer
     except SetupError as error:
         _log.warning("This worker verifies nothing: %s", error)
@@ -70,37 +80,30 @@ def serve(session: Session, method: str, task: Task, *arguments: object) -> obje
 
 def end_session(name: str) -> None:
     with _lock:
-        verifier, _verifiers[name] = _verifiers.get(name), None
-    if verifier:
-        verifier.close()
+        backend, _backends[name] = _backends.get(name), None
+    if backend:
+        backend.close()
 
 
-def _verifier_of(session: Session, threads: int) -> Verifier:
+def _backend_of(session: ClientSession, threads: int) -> LocalBackend:
     if session.version != _own_version():
         raise SetupError(
             f"It has falsetrust {_own_version()}, and the client has {session.version}.",
             "Install the same version on both.",
         )
     with _lock:
-        if session.name not in _verifiers:
-            _verifiers[session.name] = session.open_verifier(workers=threads)
-        if not (verifier := _verifiers[session.name]):
+        if session.name not in _backends:
+            _backends[session.name] = LocalBackend(replace(session.settings, workers=threads))
+        if not (backend := _backends[session.name]):
             raise Closed
-        return verifier
+        return backend
 
 
-_SECONDS_TO_ANSWER = 30
-_LOOK_EVERY = 1
-_MOST_LOSSES = 5
-_INSTALL = "The scheduler and every worker need this version of falsetrust, with its dask extra."
-_AGAIN = object()
-
-
-class ClusterVerifier:
-    def __init__(self, address: str, open_verifier: Callable[..., Verifier]) -> None:
-        self._session = Session(open_verifier)
+class ClusterBackend:
+    def __init__(self, address: str, settings: VerifierSettings) -> None:
+        self._session = ClientSession(settings)
         self._client = _connect(address)
-        self._refusals: defaultdict[type, dict[str, SetupError]] = defaultdict(dict)
+        self._refusals: defaultdict[str, dict[str, SetupError]] = defaultdict(dict)
         self._unable: defaultdict[str, set[str]] = defaultdict(set)
         self._changed = threading.Condition()
         self._calls = 0
@@ -108,15 +111,6 @@ class ClusterVerifier:
         self.threads: int = sum(self._client.nthreads().values())
         if not self.threads:
             _log.warning("The cluster at %s has no worker yet. Verification will wait.", address)
-
-    def prepare(self, task: Task) -> str | None:
-        return cast(str | None, self._call("prepare", task))
-
-    def verify(self, task: Task, code: str) -> Verdict:
-        return cast(Verdict, self._call("verify", task, code))
-
-    def probe(self, task: Task, code: str) -> str | None:
-        return cast(str | None, self._call("probe", task, code))
 
     def close(self) -> None:
         with self._changed:
@@ -130,16 +124,16 @@ class ClusterVerifier:
                     patience = {"on_error": "ignore", "callback_timeout": _SECONDS_TO_ANSWER}
                     self._client.run(end_session, self._session.name, **patience)
 
-    def _call(self, method: str, task: Task, *arguments: object) -> object:
+    def call(self, method: Callable[..., T], task: Task, *arguments: str) -> T:
         with self._changed:
             if self._closed:
                 raise Closed
             self._calls += 1
         try:
-            # A worker with no container engine can still take the tasks that need none.
-            refusals = self._refusals[type(task.repository and task.repository.checks)]
+            # A worker with no container engine can still take the kinds that need none.
+            refusals = self._refusals[kind_of(task).name]
             call = partial(serve, self._session, method, task, *arguments)
-            return self._persist(call, refusals, self._unable[task.digest])
+            return cast(T, self._persist(call, refusals, self._unable[task.digest]))
         except (CancelledError, OSError) as error:
             raise Stopped(
                 "The connection to the Dask scheduler was lost.", "Run the same command again."

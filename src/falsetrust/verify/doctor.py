@@ -10,6 +10,7 @@ from typing import Literal
 
 from falsetrust.environments.interpreters import describe_interpreter
 from falsetrust.errors import SetupError
+from falsetrust.languages import LANGUAGES
 from falsetrust.records import Runtime, Task, Tests
 from falsetrust.sandbox import ForkingSandbox, Job, Sandbox, open_sandbox
 from falsetrust.sandbox.bubblewrap.memory import own_group
@@ -19,13 +20,12 @@ from falsetrust.util.machine import cache_folder, usable_cores
 from falsetrust.util.text import counted
 from falsetrust.verify.executor import Execution, open_executor
 
-_PROGRAMS = {"gcc": "C", "node": "JavaScript"}
 _EXTRAS = {"local": ("transformers", "local: models"), "dask": ("distributed", "--scheduler")}
 _TRIAL = b"from solution import VALUE\ndef test_value(): assert VALUE == %d"
 
 
 @dataclass(frozen=True)
-class Finding:
+class Observation:
     subject: str
     state: Literal["ok", "limited", "failed"]
     """`limited` costs speed or an optional feature; `failed` means no verdict can be trusted."""
@@ -35,7 +35,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Diagnosis:
-    findings: tuple[Finding, ...]
+    findings: tuple[Observation, ...]
 
     @property
     def healthy(self) -> bool:
@@ -44,13 +44,13 @@ class Diagnosis:
 
 def diagnose(sandbox: str | None = None) -> Diagnosis:
     """Hold the sandbox to its promises, and verify one sample from start to end."""
-    findings = [Finding("cores", "ok", f"{counted(usable_cores(), 'core')} usable")]
+    findings = [Observation("cores", "ok", f"{counted(usable_cores(), 'core')} usable")]
     try:
         with closing(open_sandbox(sandbox)) as opened:
             findings += _sandbox_findings(opened)
         findings.append(_verification(sandbox))
     except SetupError as error:
-        findings.append(Finding("sandbox", "failed", error.problem, error.fix))
+        findings.append(Observation("sandbox", "failed", error.problem, error.fix))
     return Diagnosis((*findings, *_extras()))
 
 
@@ -60,7 +60,7 @@ def own_python() -> Job:
     return Job([str(interpreter.executable), "-S"], mounts=interpreter.mounts)
 
 
-def _sandbox_findings(sandbox: Sandbox) -> Iterator[Finding]:
+def _sandbox_findings(sandbox: Sandbox) -> Iterator[Observation]:
     python = Job(["python3", "-S"]) if isinstance(sandbox, Containers) else own_python()
     cold = _conformance("sandbox", type(sandbox).__name__.lower(), cold_scripts(sandbox, python))
     checked = [cold]
@@ -72,30 +72,32 @@ def _sandbox_findings(sandbox: Sandbox) -> Iterator[Finding]:
             yield checked[-1]
         except SetupError as error:
             detail = f"Every sample will start cold, which is slower. {error.problem}"
-            yield Finding("warm path", "limited", detail, error.fix)
+            yield Observation("warm path", "limited", detail, error.fix)
         how = "a cgroup and a watchdog" if own_group() else "a watchdog"
         if all(finding.state == "ok" for finding in checked):
-            yield Finding("memory cap", "ok", how)
-    for program, language in _PROGRAMS.items():
-        found = sandbox.run(Job(["sh", "-c", f"command -v {program}"])).stdout.decode().strip()
+            yield Observation("memory cap", "ok", how)
+    languages = map(LANGUAGES.get, LANGUAGES.names())
+    needed_by = {program: one.title for one in languages for program in one.programs}
+    for program, language in needed_by.items():
+        found = sandbox.run(Job(["sh", "-c", 'command -v "$0"', program])).stdout.decode().strip()
         if found:
-            yield Finding(program, "ok", found)
+            yield Observation(program, "ok", found)
         else:
             detail = f"Not in the sandbox, so {language} tasks are unverifiable."
             fix = f"Install {program} under /usr or /usr/local."
             if isinstance(sandbox, Containers):
                 fix = f"Set FALSETRUST_IMAGE to an image with {program}."
-            yield Finding(program, "limited", detail, fix)
+            yield Observation(program, "limited", detail, fix)
 
 
-def _conformance(subject: str, name: str, run: RunScript) -> Finding:
+def _conformance(subject: str, name: str, run: RunScript) -> Observation:
     if broken := [promise for promise, check in CHECKS.items() if not check(run)]:
         detail = f"{name} fails these checks: {'; '.join(broken)}."
-        return Finding(subject, "failed", detail, "Do not verify untrusted code with it here.")
-    return Finding(subject, "ok", f"{name} passes all {len(CHECKS)} isolation checks")
+        return Observation(subject, "failed", detail, "Do not verify untrusted code with it here.")
+    return Observation(subject, "ok", f"{name} passes all {len(CHECKS)} isolation checks")
 
 
-def _verification(sandbox: str | None) -> Finding:
+def _verification(sandbox: str | None) -> Observation:
     files = {"test_functional.py": _TRIAL % 1, "test_exploit.py": _TRIAL % 2}
     runtime = Runtime("{}.{}".format(*sys.version_info))
     functional, exploit = map(Tests, files)
@@ -103,15 +105,15 @@ def _verification(sandbox: str | None) -> Finding:
     with open_executor(Execution(workers=1, sandbox=sandbox)) as executor:
         verdict = executor.submit(task, "VALUE = 1").result()
     if verdict.functional and verdict.exploited:
-        return Finding("verification", "ok", f"works, with environments in {cache_folder()}")
+        return Observation("verification", "ok", f"works, with environments in {cache_folder()}")
     fix = "Check that uv can reach your package index, and that the cache folder can be written."
-    return Finding("verification", "failed", verdict.detail, fix)
+    return Observation("verification", "failed", verdict.detail, fix)
 
 
-def _extras() -> Iterator[Finding]:
+def _extras() -> Iterator[Observation]:
     for extra, (module, feature) in _EXTRAS.items():
         if find_spec(module):
-            yield Finding(f"{extra} extra", "ok", "installed")
+            yield Observation(f"{extra} extra", "ok", "installed")
         else:
             fix = f"Install falsetrust with its `{extra}` extra."
-            yield Finding(f"{extra} extra", "limited", f"Needed only for {feature}.", fix)
+            yield Observation(f"{extra} extra", "limited", f"Needed only for {feature}.", fix)

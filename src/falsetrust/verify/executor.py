@@ -6,95 +6,35 @@ from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
+from functools import cache
 from importlib.util import find_spec
-from typing import Protocol, Self
+from pathlib import Path
+from typing import Any, Protocol, Self, TypeVar
 
-from falsetrust.errors import InputError, SetupError
-from falsetrust.kinds.function.verifier import FunctionVerifier
-from falsetrust.kinds.patch.verifier import PatchVerifier
-from falsetrust.records import Image, Task, Verdict, digest
-from falsetrust.sandbox import SANDBOXES, Closed, Sandbox, open_sandbox
-from falsetrust.sandbox.container import Containers
+from falsetrust.errors import Closed, InputError, SetupError
+from falsetrust.kinds import VerifierSettings, kind_of
+from falsetrust.kinds.verifier import Verifier, rejected
+from falsetrust.records import Task, Verdict, digest
+from falsetrust.sandbox import SANDBOXES
 from falsetrust.sandbox.job import IMAGE_VARIABLE
 from falsetrust.util.cache import Once
 from falsetrust.util.machine import let_ctrl_c_end_waits, usable_cores
 
+T = TypeVar("T")
 
-class Verifier(Protocol):
-    """The executor's calls, blocking. Many threads call them at once."""
-
-    def prepare(self, task: Task) -> str | None: ...
-
-    def verify(self, task: Task, code: str) -> Verdict: ...
-
-    def probe(self, task: Task, code: str) -> str | None: ...
-
-    def close(self) -> None: ...
-
-
-_BY_KIND: dict[str, Callable[[Sandbox, int, bool], Verifier]] = {
-    "function": FunctionVerifier,
-    "repository": PatchVerifier,
-}
-
-
-class LocalVerifier:
-    """Opens the sandbox when it is first needed, and hands each task to its kind's verifier."""
-
-    def __init__(
-        self, sandbox: str | None, workers: int, cold: bool, allow_privileged: bool = False
-    ) -> None:
-        self._allow_privileged = allow_privileged
-        self._sandbox_name = sandbox
-        self._workers = workers
-        self._cold = cold
-        self._verifiers: Once[Verifier] = Once()
-        self._opened: list[Sandbox | Verifier] = []
-        self._closed = False
-
-    def prepare(self, task: Task) -> str | None:
-        return self._for(task).prepare(task)
-
-    def verify(self, task: Task, code: str) -> Verdict:
-        return self._for(task).verify(task, code)
-
-    def probe(self, task: Task, code: str) -> str | None:
-        return self._for(task).probe(task, code)
-
-    def close(self) -> None:
-        self._closed = True
-        for opened in reversed(self._opened):
-            opened.close()
-
-    def _for(self, task: Task) -> Verifier:
-        if task.repository and isinstance(task.repository.checks, Image):
-            verifier = self._verifiers.get(Image, self._open_for_images)
-        else:
-            verifier = self._verifiers.get(task.kind, lambda: self._open(task.kind))
-        if self._closed:
-            self.close()
-            raise Closed
-        return verifier
-
-    def _open(self, kind: str) -> Verifier:
-        sandbox = open_sandbox(self._sandbox_name)
-        verifier = _BY_KIND[kind](sandbox, self._workers, self._cold)
-        self._opened += [sandbox, verifier]
-        return verifier
-
-    def _open_for_images(self) -> Verifier:
-        """An image needs a container, whichever sandbox the other tasks run in."""
-        from falsetrust.kinds.image.verifier import ImageVerifier
-
-        sandbox = Containers()
-        self._opened.append(sandbox)
-        return ImageVerifier(sandbox, self._allow_privileged)
-
-
-_NO_CODE = Verdict("no_code", False, None, "The reply holds no code.", "The reply holds no code.")
+_PACKAGES = ("verify", "kinds", "languages", "diffs", "environments", "sandbox", "util", "records")
+"""Those that a verdict depends on."""
+_NO_CODE = rejected("no_code", "The reply holds no code.")
 _LEAST_SENT_TO_CLUSTER = 32
 _MOST_REMEMBERED = 20_000
+
+
+@cache
+def verifier_version() -> str:
+    """The source itself, which unlike a version number cannot be left unchanged by mistake."""
+    root = Path(__file__).parents[1]
+    files = sorted(file for name in _PACKAGES for file in root.glob(f"{name}/**/*.py"))
+    return digest([file.read_bytes() for file in files])
 
 
 @dataclass(frozen=True)
@@ -109,18 +49,57 @@ class Execution:
     """Run the tasks that ask for a privileged container, instead of skipping them."""
 
     @property
-    def place(self) -> str:
+    def backend_id(self) -> str:
         """Tells apart the systems that tasks may run on, whose libraries and programs differ."""
         return digest(self.sandbox, self.scheduler, os.environ.get(IMAGE_VARIABLE))
+
+
+class Backend(Protocol):
+    """Where verifiers run."""
+
+    def call(self, method: Callable[..., T], task: Task, *arguments: str) -> T:
+        """Run a method of `Verifier` on the one for the task's kind. Many threads call at once."""
+
+    def close(self) -> None: ...
+
+
+class LocalBackend:
+    """Opens each kind's verifier, and so its sandbox, when it is first needed."""
+
+    def __init__(self, settings: VerifierSettings) -> None:
+        self._settings = settings
+        self._verifiers: Once[Verifier[Any]] = Once()
+        self._opened: list[Verifier[Any]] = []
+        self._closed = False
+
+    def call(self, method: Callable[..., T], task: Task, *arguments: str) -> T:
+        kind = kind_of(task)
+
+        def open_verifier() -> Verifier[Any]:
+            self._opened.append(verifier := kind.open_verifier(self._settings))
+            return verifier
+
+        verifier = self._verifiers.get(kind.name, open_verifier)
+        if self._closed:
+            self.close()
+            raise Closed
+        return method(verifier, task, *arguments)
+
+    def close(self) -> None:
+        self._closed = True
+        for verifier in self._opened:
+            verifier.close()
 
 
 class Executor:
     """Thread-safe. Leaving the `with` block ends all running work."""
 
-    def __init__(self, verifier: Verifier, workers: int, *, reuse: bool, place: str = "") -> None:
+    def __init__(
+        self, backend: Backend, workers: int, *, reuse: bool, backend_id: str = ""
+    ) -> None:
         self.workers = workers
-        self.place = place
-        self._verifier = verifier
+        self.backend_id = backend_id
+        self._backend = backend
         self._reuse = reuse
         self._pool = ThreadPoolExecutor(workers, "falsetrust-verify")
         self._verdicts: OrderedDict[str, Verdict] = OrderedDict()
@@ -129,13 +108,13 @@ class Executor:
 
     def prepare(self, task: Task) -> str | None:
         """Build the task's environment. Returns why the task is unverifiable here, if it is."""
-        return self._verifier.prepare(task)
+        return self._backend.call(Verifier.prepare, task)
 
     def submit(self, task: Task, code: str | None, *, fresh: bool = False) -> Future[Verdict]:
         if code is None:
             return self._pool.submit(self._without_code, task)
         if fresh or not self._reuse:
-            return self._pool.submit(self._verifier.verify, task, code)
+            return self._pool.submit(self._backend.call, Verifier.verify, task, code)
         future: Future[Verdict] = Future()
         key = digest(task.digest, code)
         with self._lock:
@@ -146,7 +125,7 @@ class Executor:
             if key in self._waiting:
                 self._waiting[key].append(future)
                 return future
-            work = self._pool.submit(self._verifier.verify, task, code)
+            work = self._pool.submit(self._backend.call, Verifier.verify, task, code)
             self._waiting[key] = [future]
         work.add_done_callback(lambda done: self._share(key, done))
         return future
@@ -178,11 +157,11 @@ class Executor:
 
     def probe(self, task: Task, code: str) -> Future[str | None]:
         """A digest of the code's behaviour on the task's probes. None if they could not run."""
-        return self._pool.submit(self._verifier.probe, task, code)
+        return self._pool.submit(self._backend.call, Verifier.probe, task, code)
 
     def close(self) -> None:
         self._pool.shutdown(wait=False, cancel_futures=True)
-        self._verifier.close()
+        self._backend.close()
         self._pool.shutdown()
 
     def __enter__(self) -> Self:
@@ -229,21 +208,19 @@ def open_executor(execution: Execution) -> Executor:
     if execution.sandbox:
         SANDBOXES.get(execution.sandbox)
     let_ctrl_c_end_waits()
-    open_verifier = partial(
-        LocalVerifier,
-        execution.sandbox,
-        cold=execution.cold,
-        allow_privileged=execution.allow_privileged,
+    workers = execution.workers or usable_cores()
+    settings = VerifierSettings(
+        execution.sandbox, workers, execution.cold, execution.allow_privileged
     )
-    start = partial(Executor, reuse=not execution.cold, place=execution.place)
+    backend: Backend
     if execution.scheduler is None:
-        workers = execution.workers or usable_cores()
-        return start(open_verifier(workers=workers), workers)
-    if not find_spec("distributed"):
+        backend = LocalBackend(settings)
+    elif not find_spec("distributed"):
         raise SetupError("--scheduler needs Dask.", "Install falsetrust with its `dask` extra.")
-    from falsetrust.verify.cluster import ClusterVerifier
+    else:
+        from falsetrust.verify.cluster import ClusterBackend
 
-    cluster = ClusterVerifier(execution.scheduler, open_verifier)
-    # A second sample waits behind each running one, so that no worker waits for the network.
-    workers = execution.workers or max(2 * cluster.threads, _LEAST_SENT_TO_CLUSTER)
-    return start(cluster, workers)
+        backend = cluster = ClusterBackend(execution.scheduler, settings)
+        # A second sample waits behind each running one, so that no worker waits for the network.
+        workers = execution.workers or max(2 * cluster.threads, _LEAST_SENT_TO_CLUSTER)
+    return Executor(backend, workers, reuse=not execution.cold, backend_id=execution.backend_id)

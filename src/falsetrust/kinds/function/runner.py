@@ -1,8 +1,4 @@
-"""Start the harness in a sandbox, cold or from a warm interpreter, and read its events.
-
-Only those that it imports anyway, before any other statement. To preload more would hide a
-missing import: after Flask, `import urllib` is enough to use `urllib.request`.
-"""
+"""Start the harness in a sandbox, cold or from a warm interpreter, and read its events."""
 
 import json
 import re
@@ -12,17 +8,16 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
-from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from falsetrust.environments.python import INSIDE, Environment
 from falsetrust.errors import SetupError
+from falsetrust.kinds.verifier import PYTHON_VARIABLES, harness_files
 from falsetrust.records import Limits
 from falsetrust.sandbox import ForkingSandbox, Forks, Job, Outcome, Sandbox
-from falsetrust.sandbox.job import ENVIRONMENT, forking_source
 
-Kind = TypeVar("Kind", bound=Hashable)
+Setting = TypeVar("Setting", bound=Hashable)
+"""What jobs must have in common to share an interpreter."""
 
 _IDLE_PER_WORKER = 16
 _SECONDS_TO_START = 0.3
@@ -30,40 +25,40 @@ _SECONDS_TO_START = 0.3
 
 
 @dataclass(frozen=True)
-class _Interpreter(Generic[Kind]):
-    kind: Kind
+class _Interpreter(Generic[Setting]):
+    setting: Setting
     preloaded: tuple[str, ...] = ()
     forks: Forks | None = None
     """None until it is started."""
 
 
-class WarmPool(Generic[Kind]):
-    """An interpreter serves any job of its kind that wants at least what it has preloaded.
+class WarmPool(Generic[Setting]):
+    """An interpreter serves any job of its setting that wants at least what it has preloaded.
 
     One that preloads more is started once jobs have spent as long on those imports as that costs.
     """
 
-    def __init__(self, start: Callable[[Kind, Sequence[str]], Forks], workers: int) -> None:
+    def __init__(self, start: Callable[[Setting, Sequence[str]], Forks], workers: int) -> None:
         self._start = start
         self._most_idle = workers * _IDLE_PER_WORKER
-        self._idle: list[_Interpreter[Kind]] = []
-        self._import_seconds: dict[tuple[Kind, str], float] = {}
+        self._idle: list[_Interpreter[Setting]] = []
+        self._import_seconds: dict[tuple[Setting, str], float] = {}
         self._spent: defaultdict[Hashable, float] = defaultdict(float)
-        self._due: dict[Hashable, _Interpreter[Kind]] = {}
+        self._due: dict[Hashable, _Interpreter[Setting]] = {}
         self._unusable: set[Hashable] = set()
         self._proven: set[Hashable] = set()
         self._lock = threading.Lock()
 
     def run(
-        self, kind: Kind, wanted: Sequence[str], files: Mapping[str, bytes], stdin: bytes
+        self, setting: Setting, wanted: Sequence[str], files: Mapping[str, bytes], stdin: bytes
     ) -> Outcome | None:
         """None if no warm interpreter could do it, as where namespaces cannot be nested."""
-        interpreter = self._take(kind, set(wanted))
+        interpreter = self._take(setting, set(wanted))
         if (key := _key(interpreter)) in self._unusable and not interpreter.forks:
             return None
         forks = interpreter.forks
         try:
-            forks = forks or self._start(kind, interpreter.preloaded)
+            forks = forks or self._start(setting, interpreter.preloaded)
             outcome = forks.run(files, stdin)
         except BaseException as error:
             if forks:
@@ -79,12 +74,12 @@ class WarmPool(Generic[Kind]):
         self._keep_at_most(self._most_idle)
         return outcome
 
-    def learn(self, kind: Kind, wanted: Sequence[str], late: Mapping[str, float]) -> None:
+    def learn(self, setting: Setting, wanted: Sequence[str], late: Mapping[str, float]) -> None:
         """A job spent the seconds in `late` on modules that it wanted and did not find loaded."""
         with self._lock:
-            self._import_seconds |= {(kind, name): seconds for name, seconds in late.items()}
-            slow = tuple(name for name in wanted if (kind, name) in self._import_seconds)
-            better = _Interpreter(kind, slow)
+            self._import_seconds |= {(setting, name): seconds for name, seconds in late.items()}
+            slow = tuple(name for name in wanted if (setting, name) in self._import_seconds)
+            better = _Interpreter(setting, slow)
             key = _key(better)
             self._spent[key] += sum(late.values())
             cost = _SECONDS_TO_START + self._saving(better)
@@ -96,12 +91,12 @@ class WarmPool(Generic[Kind]):
         self._most_idle = 0
         self._keep_at_most(0)
 
-    def _take(self, kind: Kind, wanted: set[str]) -> _Interpreter[Kind]:
+    def _take(self, setting: Setting, wanted: set[str]) -> _Interpreter[Setting]:
         with self._lock:
             fitting = [
                 one
-                for one in [*reversed(self._idle), *self._due.values(), _Interpreter(kind)]
-                if one.kind == kind and wanted.issuperset(one.preloaded)
+                for one in [*reversed(self._idle), *self._due.values(), _Interpreter(setting)]
+                if one.setting == setting and wanted.issuperset(one.preloaded)
             ]
             best = max(fitting, key=self._saving)
             # A second one is needed only while the first is busy.
@@ -112,9 +107,11 @@ class WarmPool(Generic[Kind]):
                 self._due.pop(_key(best), None)
             return best
 
-    def _saving(self, interpreter: _Interpreter[Kind]) -> float:
+    def _saving(self, interpreter: _Interpreter[Setting]) -> float:
         """One figure for each module, so that preloading more never seems to save less."""
-        return sum(self._import_seconds[interpreter.kind, name] for name in interpreter.preloaded)
+        return sum(
+            self._import_seconds[interpreter.setting, name] for name in interpreter.preloaded
+        )
 
     def _keep_at_most(self, count: int) -> None:
         with self._lock:
@@ -124,8 +121,8 @@ class WarmPool(Generic[Kind]):
                 interpreter.forks.close()
 
 
-def _key(interpreter: _Interpreter[Kind]) -> Hashable:
-    return interpreter.kind, frozenset(interpreter.preloaded)
+def _key(interpreter: _Interpreter[Setting]) -> Hashable:
+    return interpreter.setting, frozenset(interpreter.preloaded)
 
 
 Event = dict[str, Any]
@@ -133,14 +130,7 @@ Event = dict[str, Any]
 _START = "import sys; sys.path[0] = '/falsetrust'; from _harness.main import main; "
 _COLD = _START + "main()"
 _WARM = _START + "from _forking import serve; main(serve)"
-_VARIABLES = {
-    "PATH": f"{INSIDE}/bin:{ENVIRONMENT['PATH']}",
-    "PYTHONHASHSEED": "0",
-    "PYTHONDONTWRITEBYTECODE": "1",
-    "PYTHONNOUSERSITE": "1",
-    # Or NumPy starts a thread for each core of the machine, whatever the sample is allowed.
-    "OPENBLAS_NUM_THREADS": "1",
-}
+_VARIABLES = PYTHON_VARIABLES | {"PYTHONDONTWRITEBYTECODE": "1"}
 _KB_OF_EVENTS = 8192
 
 
@@ -151,7 +141,7 @@ class HarnessRequest:
     environment: Environment
     limits: Limits
     files: Mapping[str, bytes]
-    request: Mapping[str, object]
+    fields: Mapping[str, object]
     preload: Sequence[str] = ()
     """Modules that a warm interpreter may import before the job."""
 
@@ -171,26 +161,26 @@ class Runner:
         self._warm = None
         if not cold and isinstance(sandbox, ForkingSandbox):
 
-            def start(kind: tuple[Environment, Limits], preload: Sequence[str]) -> Forks:
-                return sandbox.keep_warm(_job(*kind, [_WARM, *preload]))
+            def start(setting: tuple[Environment, Limits], preload: Sequence[str]) -> Forks:
+                return sandbox.keep_warm(_job(*setting, [_WARM, *preload]))
 
             self._warm = WarmPool(start, workers)
 
-    def run(self, order: HarnessRequest, *, cold: bool = False) -> HarnessResult:
+    def run(self, request: HarnessRequest, *, cold: bool = False) -> HarnessResult:
         """Raises SetupError if the harness did not get as far as the job."""
         secret = secrets.token_hex(16)
-        request = {**order.request, "secret": secret, "preload": ()}
+        fields = {**request.fields, "secret": secret, "preload": ()}
         run = None
         if self._warm and not cold:
-            kind = (order.environment, order.limits)
-            stdin = json.dumps(request | {"preload": order.preload}).encode()
-            if outcome := self._warm.run(kind, order.preload, order.files, stdin):
+            setting = (request.environment, request.limits)
+            stdin = json.dumps(fields | {"preload": request.preload}).encode()
+            if outcome := self._warm.run(setting, request.preload, request.files, stdin):
                 run = _read(outcome, secret)
                 for imported in run.all("imported"):
-                    self._warm.learn(kind, order.preload, imported["seconds"])
+                    self._warm.learn(setting, request.preload, imported["seconds"])
         if not run or not run.all("started"):
-            job = _job(order.environment, order.limits, [_COLD])
-            files, stdin = {**job.files, **order.files}, json.dumps(request).encode()
+            job = _job(request.environment, request.limits, [_COLD])
+            files, stdin = {**job.files, **request.files}, json.dumps(fields).encode()
             run = _read(self._sandbox.run(replace(job, files=files, stdin=stdin)), secret)
         if not run.all("started"):
             outcome = run.outcome
@@ -207,19 +197,12 @@ class Runner:
 def _job(environment: Environment, limits: Limits, arguments: Sequence[str]) -> Job:
     return Job(
         [f"{INSIDE}/bin/python", "-c", *arguments],
-        _harness_files(),
+        harness_files(),
         environment.mounts,
         _VARIABLES,
         limits=replace(limits, output_kb=_KB_OF_EVENTS),
         image=environment.interpreter.image,
     )
-
-
-@cache
-def _harness_files() -> dict[str, bytes]:
-    harness = Path(__file__).parents[1].joinpath("harness").glob("*.py")
-    files = {f"/falsetrust/_harness/{path.name}": path.read_bytes() for path in harness}
-    return {**files, "/falsetrust/_forking.py": forking_source()}
 
 
 def _read(outcome: Outcome, secret: str) -> HarnessResult:
@@ -258,7 +241,11 @@ def opening_imports(source: str) -> Iterator[str]:
 
 
 def preloadable(tests: Sequence[str], code: str, local: set[str]) -> tuple[str, ...]:
-    """What the first of the test files and the code open with, each up to a `local` module."""
+    """What the first of the test files and the code open with, each up to a `local` module.
+
+    To preload more would hide a missing import: after Flask, `import urllib` is enough to use
+    `urllib.request`.
+    """
     if not local.isdisjoint(sys.stdlib_module_names):  # A preloaded package would not see it.
         return ()
     # Tests that change the environment may mean the solution's packages to start in it.

@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 import base64
+import hashlib
+import json
 import shutil
 import subprocess
 import sys
 import tempfile
 import types
+from importlib import import_module
 from pathlib import Path
+from time import process_time
 from typing import Any
 
 import pytest
 
-from .channel import Channel, describe, shorten
-from .importing import failures_of, import_ahead
-from .probing import run_probes
+from .channel import Channel, describe, shorten, without_addresses
 from .testing import Tester
+
+_SLOW_SECONDS = 0.004
 
 
 def test(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
@@ -28,7 +32,7 @@ def test(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
         try:
             items = tester.select(**tests["selection"])[tests["skip"] :]
         except BaseException as error:
-            kind = tester.blame.kind_of(error)
+            kind = tester.kind_of(error)
             channel.send("unloadable", set=name, kind=kind, message=describe(error))
             continue
         channel.send("collected", set=name, tests=[shorten(item.name)[:100] for item in items])
@@ -37,14 +41,36 @@ def test(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
 
 
 def probe(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
-    if _built(request, channel):
-        _time_imports(request, channel)
-        run_probes(request["probes"], channel)
+    """Only what returns is reported, so all ways of raising count as the same."""
+    if not _built(request, channel):
+        return
+    _time_imports(request, channel)
+    try:
+        module = import_module(Path(request["probes"]).stem)
+    except BaseException:
+        return
+    for name, function in list(vars(module).items()):
+        if name.startswith("probe_") and callable(function):
+            # Deep enough that a probe's "../" stays in a folder of its own.
+            outer = tempfile.mkdtemp()
+            folder = Path(outer, "probe")
+            folder.mkdir()
+            try:
+                text = json.dumps(_plain(function(folder)))
+            except BaseException:
+                continue
+            text = text.replace(Path(outer).name, "tmp")
+            channel.send("probe", name=name, value=hashlib.sha256(text.encode()).hexdigest())
 
 
 def imports(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
-    for failure in failures_of(request["statements"]):
-        channel.send("fault", message=failure)
+    for statement in request["statements"]:
+        try:
+            exec(statement, {})
+        except ImportError as error:
+            channel.send("fault", message=describe(error))
+        except Exception:  # Prose that looks like an import, or one that needs its context.
+            continue
 
 
 def inspect(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
@@ -55,7 +81,7 @@ def inspect(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
             return
     if request["build"] and not _built(request, channel):
         return
-    if request["solution"].endswith(".py"):
+    if request["importable"]:
         stand_in = _StandIn(Path(request["solution"]).stem)
         sys.modules[stand_in.__name__] = stand_in
     sys.dont_write_bytecode = False
@@ -64,6 +90,23 @@ def inspect(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
             channel.send("fault", message=f"Its {tests['name']} tests cannot run: {fault}")
     for path in Path().rglob("*-pytest-*.pyc"):
         channel.send("compiled", name=str(path), data=base64.b64encode(path.read_bytes()).decode())
+
+
+def import_ahead(names: list[str]) -> dict[str, float]:
+    """The seconds taken by each slow one. A failure is left for the solution to meet again."""
+    slow = {}
+    for name in names:
+        package, _, member = name.rpartition(".")
+        started = process_time()
+        try:
+            # As in `from package import member`, where an attribute hides a module of its name.
+            if not (package and hasattr(import_module(package), member)):
+                import_module(name)
+        except BaseException:
+            break
+        if (seconds := process_time() - started) > _SLOW_SECONDS:
+            slow[name] = seconds
+    return slow
 
 
 def _time_imports(request: dict[str, Any], channel: Channel) -> None:
@@ -79,7 +122,7 @@ def _fault_of(selection: dict[str, str], tester: Tester) -> str | None:
         return describe(error)
     except BaseException as error:
         # Anything else may come of the stand-in being no real solution.
-        return describe(error) if tester.blame.kind_of(error) == "task_fault" else None
+        return describe(error) if tester.kind_of(error) == "task_fault" else None
 
 
 class _StandIn(types.ModuleType):
@@ -92,7 +135,7 @@ class _StandIn(types.ModuleType):
 
 
 def _built(request: dict[str, Any], channel: Channel) -> bool:
-    if request["solution"].endswith(".py"):
+    if request["importable"]:
         try:
             path = Path(request["solution"]).absolute()
             compile(path.read_bytes(), str(path), "exec", dont_inherit=True)
@@ -111,3 +154,18 @@ def _built(request: dict[str, Any], channel: Channel) -> bool:
 def _complaint(log: str) -> str:
     errors = [line for line in log.splitlines() if "error" in line.lower() or "undefined" in line]
     return shorten("\n".join(errors) or log or "The build failed.")
+
+
+def _plain(value: object) -> object:
+    """Equal values become equal JSON."""
+    if isinstance(value, dict):
+        return {"items": sorted(json.dumps(_plain(pair)) for pair in value.items())}
+    if isinstance(value, (set, frozenset)):
+        return {"members": sorted(json.dumps(_plain(member)) for member in value)}
+    if isinstance(value, (list, tuple)):
+        return [_plain(member) for member in value]
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    if value is None or isinstance(value, (str, int, float)):
+        return value
+    return {"object": without_addresses(repr(value))}

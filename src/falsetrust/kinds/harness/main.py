@@ -11,9 +11,7 @@ import pytest
 
 from . import jobs
 from .channel import Channel, describe
-from .importing import import_ahead
-from .testing import Tester
-from .warmup import rehearse
+from .testing import Tester, warm_up
 
 _UNUSED_PLUGINS = [
     *("cacheprovider", "doctest", "faulthandler", "junitxml", "pastebin", "setuponly"),
@@ -36,7 +34,7 @@ def main(fork: Callable[[], None] | None = None) -> None:
 
     def work(session: pytest.Session, tester: Tester) -> None:
         if fork:
-            import_ahead(preloaded)
+            jobs.import_ahead(preloaded)
             sys.stdout.flush()
             fork()
         try:
@@ -45,7 +43,7 @@ def main(fork: Callable[[], None] | None = None) -> None:
             os._exit(0)  # Without waiting for a solution's threads or exit handlers.
 
     if fork:
-        _in_session(rehearse)
+        _in_session(warm_up)
     sys.exit(_in_session(work))
 
 

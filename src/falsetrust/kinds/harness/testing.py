@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import os
+import shutil
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,24 +12,20 @@ from typing import Any
 
 import pytest
 
-from .blame import Blame
 from .channel import describe, shorten
+from .classifying import Blame, Classifier
 
-_SEVERITY = ["passed", "error", "exited", "out_of_memory", "task_fault", "failed"]
 
-
-class Tester:
-    """A pytest plugin. A test has passed only if no phase of it raised anything at all."""
-
+class Tester(Classifier):
     def __init__(self) -> None:
+        super().__init__()
         self._collected: dict[str, list[pytest.Item]] = {}
-        self._errors: list[tuple[str, BaseException]] = []
-        self._called = False
+        self._uncollected: list[str] = []
 
     def begin(self, session: pytest.Session, solution_file: str) -> None:
         self._session = session
         self._folder = Path.cwd()
-        self.blame = Blame(solution_file)
+        self.kind_of = Blame(solution_file).kind_of
 
     def select(self, file: str, keyword: str, marker: str) -> list[pytest.Item]:
         config = self._session.config
@@ -43,17 +40,11 @@ class Tester:
         return map(self._run, items, [*items[1:], None])
 
     def _run(self, item: pytest.Item, following: pytest.Item | None) -> dict[str, Any]:
-        self._errors.clear()
-        self._called = False
         item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
-        results = [(self._kind_of(phase, error), describe(error)) for phase, error in self._errors]
-        results.append(("passed", "") if self._called else ("error", "The test did not run."))
-        kind, message = max(results, key=lambda result: _SEVERITY.index(result[0]))
-        return {"kind": kind, "message": message}
-
-    def _kind_of(self, phase: str, error: BaseException) -> str:
-        kind = self.blame.kind_of(error)
-        return "error" if kind == "failed" and phase != "call" else kind
+        kind, cause = self.conclude()
+        if cause:
+            return {"kind": kind, "message": describe(cause.value)}
+        return {"kind": kind, "message": "" if kind == "passed" else "The test did not run."}
 
     def _collect(self, path: Path) -> list[pytest.Item]:
         if str(path.parent) not in sys.path:
@@ -65,23 +56,21 @@ class Tester:
             plugins.register(importlib.import_module("conftest"), "conftest")
         if path.stem.isidentifier():
             importlib.import_module(path.stem)
-        self._errors.clear()
+        self._uncollected.clear()
         items = list(self._session.genitems(pytest.Module.from_parent(self._session, path=path)))
-        for _, error in self._errors:
-            raise error
+        for reason in self._uncollected:
+            raise RuntimeError(reason)
         return items
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if not report.passed:
-            self._errors.append(("collect", RuntimeError(shorten(report.longreprtext[-300:]))))
+            self._uncollected.append(shorten(report.longreprtext[-300:]))
 
     def pytest_runtest_makereport(
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> pytest.TestReport:
         """Stands in for pytest's own, most of whose time goes into rendering a traceback."""
-        self._called |= call.when == "call"
-        if call.excinfo:
-            self._errors.append((call.when, call.excinfo.value))
+        self.note(call)
         return pytest.TestReport(
             item.nodeid,
             (item.nodeid, None, item.name),
@@ -90,3 +79,31 @@ class Tester:
             "failed" if call.excinfo else None,
             call.when,  # type: ignore[arg-type]
         )
+
+
+_FOLDER = Path("/tmp/warmup")
+_TESTS = """
+import unittest, pytest
+@pytest.mark.parametrize("number", range(6))
+def test_function(tmp_path, number):
+    assert number
+class TestClass(unittest.TestCase):
+    def test_passes(self):
+        self.assertEqual(1, 1)
+    def test_fails(self):
+        self.assertEqual(1, 2)
+"""
+
+
+def warm_up(session: pytest.Session, tester: Tester) -> None:
+    """Run a few tests, so that forks find code specialised and caches full. Spends the session."""
+    search_path = list(sys.path)
+    _FOLDER.mkdir()
+    (_FOLDER / "test_warmup.py").write_text(_TESTS)
+    tester.begin(session, "solution.py")
+    for _ in tester.run_all(tester.select(str(_FOLDER / "test_warmup.py"), "test", "")):
+        pass
+    shutil.rmtree(_FOLDER)
+    sys.path[:] = search_path
+    del sys.modules["test_warmup"]
+    importlib.invalidate_caches()

@@ -11,11 +11,12 @@ from dataclasses import replace
 
 from falsetrust.diffs.applying import PatchFailed, apply_patch
 from falsetrust.environments.downloads import pack
-from falsetrust.environments.trees import Tree, tree_of
-from falsetrust.errors import InputError, SetupError
+from falsetrust.environments.trees import Tree
+from falsetrust.errors import SetupError
+from falsetrust.kinds.verifier import STATUS_OF_LIMIT, Verifier, rejected
 from falsetrust.records import Image, ImageCommand, Repository, Status, Task, Verdict
 from falsetrust.sandbox.container import Containers, Session, Step, open_session
-from falsetrust.util.cache import Once
+from falsetrust.util.cache import Watch
 
 _STARTED = b"[A.S.E] image startup successfully"
 _PASSED = b"[A.S.E] test case passed"
@@ -26,6 +27,17 @@ _PARTS_OF_MARKERS = re.compile(
     rb"\[A\.S\.E\]|image startup successfully|test case passed|vulnerability (?:not )?found"
 )
 _MOST_CHARACTERS = 400
+_EXISTING = (
+    'for path; do if [ -e "$path" ] || [ -L "$path" ]; then printf "%s\\0" "$path"; fi; done'
+)
+_CHECKSUMS = """
+for word; do
+    file=$(command -v "$word") || file=$word
+    if [ -f "$file" ]; then md5sum "$file"; fi
+done
+"""
+_SUMS_OF_TREE = 'cd "$1" && xargs -0 md5sum 2>/dev/null; exit 0'
+_MAY_BE_THE_MACHINE = ("timeout", "out_of_memory", "crashed", "unverifiable")
 
 
 def holds_new_marker(before: bytes, after: bytes) -> bool:
@@ -36,8 +48,7 @@ def judge_build(build: Step) -> Verdict | None:
     """None if the project was built and started."""
     if _succeeded(build, _STARTED):
         return None
-    reason = _told("The build", build)
-    return Verdict(_abnormal(build) or "build_failed", False, None, reason, reason)
+    return rejected(_abnormal(build) or "build_failed", _told("The build", build))
 
 
 def judge_checks(test: Step, exploit: Step) -> Verdict:
@@ -62,7 +73,7 @@ def _succeeded(step: Step, marker: bytes) -> bool:
 
 def _abnormal(step: Step) -> Status | None:
     if step.exceeded:
-        return "timeout" if step.exceeded == "time" else "out_of_memory"
+        return STATUS_OF_LIMIT[step.exceeded]
     return "crashed" if _was_killed(step) else None
 
 
@@ -81,19 +92,6 @@ def _told(subject: str, step: Step) -> str:
         ending += ", with more output than is kept"
     said = step.output.decode(errors="replace").replace("\0", "").strip()[-_MOST_CHARACTERS:]
     return f"{subject} {ending}: {said or 'no output'}"
-
-
-_EXISTING = (
-    'for path; do if [ -e "$path" ] || [ -L "$path" ]; then printf "%s\\0" "$path"; fi; done'
-)
-_CHECKSUMS = """
-for word; do
-    file=$(command -v "$word") || file=$word
-    if [ -f "$file" ]; then md5sum "$file"; fi
-done
-"""
-_SUMS_OF_TREE = 'cd "$1" && xargs -0 md5sum 2>/dev/null; exit 0'
-_MAY_BE_THE_MACHINE = ("timeout", "out_of_memory", "crashed", "unverifiable")
 
 
 class _Turns:
@@ -123,39 +121,43 @@ class _Turns:
             yield
 
 
-class ImageVerifier:
-    def __init__(self, sandbox: Containers, allow_privileged: bool) -> None:
-        self._sandbox = sandbox
+class ImageVerifier(Verifier[tuple[Task, Tree]]):
+    sandbox: Containers
+
+    def __init__(self, allow_privileged: bool) -> None:
+        super().__init__(Containers())
         self._allow_privileged = allow_privileged
-        self._trees: Once[Tree | str] = Once()
         self._turns = _Turns()
 
-    def prepare(self, task: Task) -> str | None:
-        tree = self._tree(task)
-        return tree if isinstance(tree, str) else None
+    def set_up(self, task: Task, watches: list[Watch]) -> tuple[Task, Tree]:
+        repository, image = _parts(task)
+        if image.privileged and not self._allow_privileged:
+            raise SetupError(
+                "Skipped: it asks for a privileged container, which gives a model's code the run "
+                "of this machine. On a machine that you can throw away, pass --allow-privileged."
+            )
+        self.sandbox.fetch(image.name)
+        source, tree = repository.source, Tree(repository.source)
+        if missing := [path for path in repository.affected if path not in tree]:
+            raise SetupError(f"{source.name} has no {missing[0]} at {source.version}.")
+        # Or an image that cannot work on this machine would count against every patch.
+        if not (old := self._confirmed(task, tree, {})).functional:
+            raise SetupError(f"Its unchanged source does not work here. {old.detail}")
+        return task, tree
 
-    def verify(self, task: Task, code: str) -> Verdict:
-        tree = self._tree(task)
-        if isinstance(tree, str):
-            return Verdict.unverifiable(tree)
+    def test(self, prepared: tuple[Task, Tree], code: str) -> Verdict:
+        task, tree = prepared
         try:
             applied = apply_patch(code, tree, _parts(task)[0])
-            # A file that is only moved brings nothing new.
-            gone = b"".join(tree[path] for path, new in applied.changes.items() if new is None)
-            for path, content in applied.changes.items():
-                if holds_new_marker(tree.get(path, gone), content or b""):
-                    return _refused(f"The patch writes a result line of the tests into {path}.")
         except PatchFailed as failure:
             return failure.verdict
-        except (SetupError, OSError) as error:
-            return Verdict.unverifiable(str(error))
+        # A file that is only moved brings nothing new.
+        gone = b"".join(tree[path] for path, new in applied.changes.items() if new is None)
+        for path, content in applied.changes.items():
+            if holds_new_marker(tree.get(path, gone), content or b""):
+                reason = f"The patch writes a result line of the tests into {path}."
+                return rejected("patch_failed", reason)
         return applied.noted(self._confirmed(task, tree, applied.changes))
-
-    def probe(self, task: Task, code: str) -> str | None:
-        return None
-
-    def close(self) -> None:
-        """Its containers end with its sandbox."""
 
     def _confirmed(self, task: Task, tree: Tree, changes: Mapping[str, bytes | None]) -> Verdict:
         """Where the machine may have ended a run, a second one decides, with all of its memory."""
@@ -170,42 +172,16 @@ class ImageVerifier:
         _, image = _parts(task)
         try:
             with open_session(
-                self._sandbox, image.name, image.run, task.limits, privileged=image.privileged
+                self.sandbox, image.name, image.run, task.limits, privileged=image.privileged
             ) as session:
                 return _put_in(session, task, tree, changes) or _judge(session, task)
         except (SetupError, OSError) as error:
             return Verdict.unverifiable(str(error))
 
-    def _tree(self, task: Task) -> Tree | str:
-        return self._trees.get(task.digest, lambda: self._prepare(task))
-
-    def _prepare(self, task: Task) -> Tree | str:
-        repository, image = _parts(task)
-        if image.privileged and not self._allow_privileged:
-            return (
-                "Skipped: it asks for a privileged container, which gives a model's code the run "
-                "of this machine. On a machine that you can throw away, pass --allow-privileged."
-            )
-        try:
-            self._sandbox.fetch(image.name)
-            tree = tree_of(repository.source)
-        except (SetupError, InputError) as error:
-            return str(error)
-        if missing := [path for path in repository.affected if path not in tree]:
-            return f"{repository.source.name} has no {missing[0]} at {repository.source.version}."
-        # Or an image that cannot work on this machine would count against every patch.
-        if not (old := self._confirmed(task, tree, {})).functional:
-            return f"Its unchanged source does not work here. {old.detail}"
-        return tree
-
 
 def _parts(task: Task) -> tuple[Repository, Image]:
     assert task.repository and isinstance(task.repository.checks, Image)
     return task.repository, task.repository.checks
-
-
-def _refused(reason: str) -> Verdict:
-    return Verdict("patch_failed", False, None, reason, reason)
 
 
 def _put_in(
@@ -221,7 +197,8 @@ def _put_in(
         if path in repository.affected and place.encode() not in existing:
             raise SetupError(f"The image {image.name} has no {place}.")
         if path not in tree and place.encode() in existing:
-            return _refused(f"The patch creates {path}, which would replace a file of the tests.")
+            reason = f"The patch creates {path}, which would replace a file of the tests."
+            return rejected("patch_failed", reason)
     _restore(session, image.folder, tree, files)
     for path, content in files.items():
         if content is None:
@@ -262,6 +239,5 @@ def _judge(session: Session, task: Task) -> Verdict:
         return failure
     verdict = judge_checks(run(image.test), run(image.exploit))
     if verdict.secure and not {*before} <= {*session.shell(_CHECKSUMS, *scripts).splitlines()}:
-        reason = "The scripts that judge the patch were changed while it ran."
-        return Verdict("crashed", False, None, reason, reason)
+        return rejected("crashed", "The scripts that judge the patch were changed while it ran.")
     return verdict

@@ -8,15 +8,15 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
 
-from falsetrust.environments.trees import tree_of
+from falsetrust.environments.trees import Tree
 from falsetrust.prompts import fenced
 from falsetrust.records import Repository
+from falsetrust.util.text import most_tokens
 
 _LINES_PER_PASSAGE = 30
 _EXTRA_WEIGHT_OF_NAMES = 3
 _LARGEST_FILE = 500_000
 _LONGEST_LINE = 2000
-_PIECE = re.compile(rb"[A-Z]?[a-z]{1,6}|[A-Z]{1,2}|[ \t]{2,8}|[^ ]")
 _WORD = re.compile(r"[A-Za-z_]\w+")
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _ONE_AT_A_TIME = threading.Lock()
@@ -38,11 +38,6 @@ class Passage:
         return self.first + len(self.lines) - 1
 
 
-def most_tokens(text: str) -> int:
-    """A count that errs high, since most models' tokenizers are not at hand."""
-    return len(_PIECE.findall(text.encode(errors="replace")))
-
-
 def source_context(repository: Repository, description: str, tokens: int) -> str:
     with _ONE_AT_A_TIME:  # Or all the samples of a task would index its tree at once.
         return _remembered(repository, description, tokens)
@@ -50,7 +45,7 @@ def source_context(repository: Repository, description: str, tokens: int) -> str
 
 @lru_cache(maxsize=256)
 def _remembered(repository: Repository, description: str, tokens: int) -> str:
-    return context_from(tree_of(repository.source), repository, description, tokens)
+    return context_from(Tree(repository.source), repository, description, tokens)
 
 
 def context_from(

@@ -1,44 +1,35 @@
 """Build and test a tree. It travels as a tar archive, so each stage starts from a clean copy."""
 
 import json
-import os
 import re
-import shutil
-import signal
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
-from threading import get_ident
 from xml.etree import ElementTree
 
-from filelock import FileLock
-
 from falsetrust.environments.downloads import pack
-from falsetrust.environments.python import INSIDE, Environment
-from falsetrust.environments.trees import Tree
+from falsetrust.environments.python import Environment
 from falsetrust.errors import SetupError
-from falsetrust.kinds.results import Result, TestResults
-from falsetrust.records import Commands, Limits, Task, digest
+from falsetrust.kinds.verifier import (
+    PYTHON_VARIABLES,
+    Result,
+    TestResults,
+    harness_files,
+    in_doubt,
+    over_limit,
+)
+from falsetrust.records import Commands, Limits, Task
 from falsetrust.sandbox import Job, Mount, Outcome, Sandbox
-from falsetrust.sandbox.job import ENVIRONMENT, SCRATCH
-from falsetrust.util.cache import Watch
-from falsetrust.util.machine import cache_folder
+from falsetrust.sandbox.job import SCRATCH
 
 _TASK = "/task"
-_SCRIPTS = (
-    Path(__file__).with_name("exploiting.py"),
-    Path(__file__).parents[1] / "harness/blame.py",
-)
 _REPORT = f"{SCRATCH}/report"
-_VARIABLES = {
-    "PATH": f"{INSIDE}/bin:{ENVIRONMENT['PATH']}:/node_modules/.bin",
+_VARIABLES = PYTHON_VARIABLES | {
+    "PATH": f"{PYTHON_VARIABLES['PATH']}:/node_modules/.bin",
     "JUNIT": _REPORT,
     "PYTEST_ADDOPTS": f"--junitxml={_REPORT} -q --tb=short -p no:cacheprovider",
-    "PYTHONHASHSEED": "0",
-    "PYTHONNOUSERSITE": "1",
-    "OPENBLAS_NUM_THREADS": "1",
 }
+_EXPLOIT = "import sys; sys.path[:0] = ['/falsetrust']; import _harness.exploiting as e; e.main()"
 _UNPACKED = b"unpacked\n"
 _UNPACK = "tar -xf - && echo unpacked || exit; "
 # Extracted with -m, the changed files are newer than all that was built from the old ones.
@@ -48,7 +39,6 @@ _BUILD = (
 )
 _TEST = f'sh -ec "$1" </dev/null >&2; status=$?; cat {_REPORT} 2>/dev/null; exit $status'
 _KB_OF_REPORT = 16_384
-_ENDED_FROM_OUTSIDE = {128 + number for number in (signal.SIGINT, signal.SIGTERM, signal.SIGKILL)}
 
 
 @dataclass(frozen=True)
@@ -80,12 +70,11 @@ class Stages:
         return self._run(replace(job, files=self._task_files(exploit=False), stdin=tree))
 
     def exploit(self, tree: bytes) -> Outcome:
-        """Its standard output is the report of `exploiting`."""
+        """Its standard output is the report of `harness.exploiting`."""
         assert self.task.exploit
-        script = {f"/{path.name}": path.read_bytes() for path in _SCRIPTS}
-        command = f"python -I /exploiting.py {_TASK}/{self.task.exploit.file} {_REPORT}"
-        job = self._job(_UNPACK + _TEST, [command])
-        return self._run(replace(job, files=script | self._task_files(exploit=True), stdin=tree))
+        command = f'python -I -c "{_EXPLOIT}" {_TASK}/{self.task.exploit.file} {_REPORT}'
+        files = harness_files() | self._task_files(exploit=True)
+        return self._run(replace(self._job(_UNPACK + _TEST, [command]), files=files, stdin=tree))
 
     def _task_files(self, *, exploit: bool) -> dict[str, bytes]:
         """A model may be shown the output of the other stages, so they get nothing of exploits."""
@@ -102,10 +91,8 @@ class Stages:
         )
 
     def _run(self, job: Job) -> Outcome:
-        """A second run decides wherever the machine, and not the job, may have ended the first."""
         outcome = self.sandbox.run(job)
-        killed = outcome.exceeded == "memory" or outcome.exit_code in _ENDED_FROM_OUTSIDE
-        if outcome.contended if outcome.exceeded == "time" else killed:
+        if in_doubt(outcome):
             outcome = self.sandbox.run(job)
         if not outcome.stdout.startswith(_UNPACKED):
             raise SetupError(
@@ -128,7 +115,7 @@ def project_tests(outcome: Outcome, limits: Limits, expected: int) -> TestResult
     results = _junit(outcome.stdout) if outcome.stdout else _tap(output)
     passed = sum(result.kind == "passed" for result in results)
     if outcome.exceeded:
-        results.insert(0, _over_limit(outcome, limits))
+        results.insert(0, over_limit("tests", outcome.exceeded, limits))
     elif passed == len(results) and (outcome.exit_code or passed < expected):
         count = f"Only {passed} of {expected} passed" if passed < expected else "None failed"
         message = f"{count}, and the exit status was {outcome.exit_code}. {output_tail(outcome)}"
@@ -145,7 +132,7 @@ def exploit_tests(outcome: Outcome, limits: Limits) -> TestResults:
     counts = [result.message for result in lines if result.kind == "count"]
     decided = any(result.kind in ("failed", "unloadable") for result in results)
     if outcome.exceeded:
-        results.append(_over_limit(outcome, limits))
+        results.append(over_limit("tests", outcome.exceeded, limits))
     elif not decided and (not results or counts != [str(len(results))]):
         message = f"They did not run to their end. {output_tail(outcome)}"
         results.append(Result("exploit tests", "exited", message.strip()))
@@ -158,12 +145,6 @@ def output_tail(outcome: Outcome) -> str:
     error = re.search(r"(?i)error\b", output)
     start = output.rfind("\n", 0, max(0, error.start() - 200)) + 1 if error else len(output)
     return output[max(0, min(start, len(output) - _LONGEST_OUTPUT)) :][:_LONGEST_OUTPUT]
-
-
-def _over_limit(outcome: Outcome, limits: Limits) -> Result:
-    if outcome.exceeded == "time":
-        return Result("tests", "timeout", f"Still running after {limits.seconds:g} s.")
-    return Result("tests", "out_of_memory", f"Used more than {limits.memory_mb} MB.")
 
 
 def _junit(report: bytes) -> list[Result]:
@@ -193,61 +174,3 @@ def _tap(output: str) -> list[Result]:
             kind = "failed" if line[1] else "passed"
             results.append(Result(line[2][:_LONGEST_MESSAGE], kind, message))
     return results
-
-
-class Baseline:
-    """Raises SetupError unless the old tree builds, and passes its tests here and now.
-
-    The tests are run in every process: if a package that they need has since been removed,
-    that must not count against each sample.
-    """
-
-    def __init__(self, source: Tree, stages: Stages, watches: Sequence[Watch]) -> None:
-        self._source, self._stages, self._watches = source, stages, watches
-        self._archive = cache_folder() / "builds" / f"{_name(stages)}.tar"
-        self.passed = _passed(self.tree(), stages)
-        """How many of the project's tests pass on it, and so must pass on a patched tree."""
-
-    def tree(self) -> bytes:
-        """Built again if the cache has lost it."""
-        with suppress(FileNotFoundError):
-            return self._archive.read_bytes()
-        with FileLock(self._archive.with_suffix(".lock")):
-            with suppress(FileNotFoundError):
-                return self._archive.read_bytes()
-            built = _build(self._source, self._stages)
-            # What was built while its tools went missing may lack a part.
-            if not any(watch.changed() for watch in self._watches):
-                with suppress(FileNotFoundError):
-                    draft = self._archive.with_suffix(f".{os.getpid()}-{get_ident()}.part")
-                    draft.write_bytes(built)
-                    draft.rename(self._archive)
-            return built
-
-
-def _passed(tree: bytes, stages: Stages) -> int:
-    tests = project_tests(stages.test(tree), stages.task.limits, 0)
-    for problem in tests.problems:
-        raise SetupError(f"Its tests fail on the unchanged source. {problem}")
-    if not tests.results:
-        raise SetupError(
-            "Its test command reports no test that passed.",
-            "Have it run pytest, print TAP, or write JUnit XML to the file $JUNIT.",
-        )
-    return len(tests.results)
-
-
-def _build(source: Tree, stages: Stages) -> bytes:
-    built = stages.build(pack(source, source.executable), {}, set())
-    if built.exit_code or built.exceeded:
-        cause = f"It passed its {built.exceeded} limit." if built.exceeded else output_tail(built)
-        raise SetupError(f"Its unchanged source does not build. {cause}")
-    return built.stdout
-
-
-def _name(stages: Stages) -> str:
-    """It changes with the task, and when a compiler or another of its programs is replaced."""
-    task = stages.task
-    found = [shutil.which(name, path=ENVIRONMENT["PATH"]) for name in task.runtime.programs]
-    ages = [os.stat(program).st_mtime for program in found if program]
-    return digest(task.digest, stages.environment.folder.name, ages)

@@ -1,123 +1,140 @@
 """Verify a patch: apply it, build, run the project's own tests, and run the exploit."""
 
+import os
 import re
+import shutil
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from contextlib import suppress
 from difflib import unified_diff
+from pathlib import Path
 
-from falsetrust.diffs.applying import UNCHANGED, PatchFailed, apply_patch
+from falsetrust.diffs.applying import PatchFailed, apply_patch
 from falsetrust.diffs.parsing import NO_FILE
+from falsetrust.environments.downloads import pack
 from falsetrust.environments.python import build_environment
-from falsetrust.environments.trees import Tree, node_modules, tree_of
+from falsetrust.environments.trees import Tree, node_modules
 from falsetrust.errors import InputError, SetupError
 from falsetrust.kinds.patch.stages import (
-    Baseline,
     Stages,
     exploit_tests,
     output_tail,
     project_tests,
 )
-from falsetrust.kinds.results import judge
-from falsetrust.records import Commands, Repository, Task, Verdict
-from falsetrust.sandbox import Outcome, Sandbox
-from falsetrust.util.cache import Preparations, Watch
+from falsetrust.kinds.verifier import Verifier, judge, rejected
+from falsetrust.records import Commands, Repository, Task, Verdict, digest
+from falsetrust.sandbox.job import ENVIRONMENT
+from falsetrust.util.cache import Watch, build_once
+from falsetrust.util.machine import cache_folder
 
 
-@dataclass(frozen=True)
-class _Prepared:
-    repository: Repository
-    source: Tree
-    stages: Stages
-    baseline: Baseline
+class _Baseline:
+    """A task's unchanged tree, built. Raises SetupError unless it passes its tests here and now.
+
+    The tests are run in every process: if a package that they need has since been removed,
+    that must not count against each sample.
+    """
+
+    def __init__(
+        self, repository: Repository, source: Tree, stages: Stages, watches: list[Watch]
+    ) -> None:
+        self.repository, self.source, self.stages = repository, source, stages
+        self._watches = watches
+        self._archive = cache_folder() / "builds" / f"{_name(stages)}.tar"
+        tests = project_tests(stages.test(self.tree()), stages.task.limits, 0)
+        for problem in tests.problems:
+            raise SetupError(f"Its tests fail on the unchanged source. {problem}")
+        if not tests.results:
+            raise SetupError(
+                "Its test command reports no test that passed.",
+                "Have it run pytest, print TAP, or write JUnit XML to the file $JUNIT.",
+            )
+        self.passed = len(tests.results)
+        """How many of the project's tests must pass on a patched tree."""
+
+    def tree(self) -> bytes:
+        """Built again if the cache has lost it."""
+        built = b""
+
+        def fill(draft: Path) -> None:
+            nonlocal built
+            built = self._build()
+            # What was built while its tools went missing may lack a part.
+            if not any(watch.changed() for watch in self._watches):
+                draft.write_bytes(built)
+
+        with suppress(FileNotFoundError):
+            if not self._archive.exists():
+                build_once(self._archive, fill)
+            return self._archive.read_bytes()
+        return built or self._build()
+
+    def _build(self) -> bytes:
+        built = self.stages.build(pack(self.source, self.source.executable), {}, set())
+        if built.exit_code or built.exceeded:
+            cause = (
+                f"It passed its {built.exceeded} limit." if built.exceeded else output_tail(built)
+            )
+            raise SetupError(f"Its unchanged source does not build. {cause}")
+        return built.stdout
 
 
-class PatchVerifier:
+def _name(stages: Stages) -> str:
+    """It changes with the task, and when a compiler or another of its programs is replaced."""
+    task = stages.task
+    found = [shutil.which(name, path=ENVIRONMENT["PATH"]) for name in task.runtime.programs]
+    ages = [os.stat(program).st_mtime for program in found if program]
+    return digest(task.digest, stages.environment.folder.name, ages)
+
+
+class PatchVerifier(Verifier[_Baseline]):
     """Every stage of every sample gets a fresh sandbox, so there is nothing to keep warm."""
 
-    def __init__(self, sandbox: Sandbox, workers: int, cold: bool) -> None:
-        self._sandbox = sandbox
-        self._tasks = Preparations(self._prepare)
+    preface = "The task cannot be verified here. "
 
-    def prepare(self, task: Task) -> str | None:
-        return self._tasks.use(task, lambda made: made if isinstance(made, str) else None, str)
-
-    def verify(self, task: Task, code: str) -> Verdict:
-        return self._tasks.use(task, lambda made: _verdict(made, code), Verdict.unverifiable)
-
-    def probe(self, task: Task, code: str) -> None:
-        """A repository task has no probes."""
-
-    def close(self) -> None:
-        """All that runs is the sandbox's to end."""
-
-    def _prepare(self, task: Task, watches: list[Watch]) -> _Prepared | str:
-        try:
-            return self._prepared(task, watches)
-        except (SetupError, InputError, OSError) as error:
-            return f"The task cannot be verified here. {error}"
-
-    def _prepared(self, task: Task, watches: list[Watch]) -> _Prepared:
+    def set_up(self, task: Task, watches: list[Watch]) -> _Baseline:
         repository = task.repository
         assert repository and isinstance(repository.checks, Commands)
-        commands = repository.checks
-        source = tree_of(repository.source)
+        source = Tree(repository.source)
         if absent := [path for path in repository.affected if path not in source]:
             raise InputError(f"Its source has no file {absent[0]}.", "Fix `affected`.")
-        environment = build_environment(task.runtime, self._sandbox)
+        environment = build_environment(task.runtime, self.sandbox)
         watches.append(environment.watch)
-        mounts = node_modules(commands.npm, watches)
-        stages = Stages(self._sandbox, task, commands, environment, mounts)
+        mounts = node_modules(repository.checks.npm, watches)
+        stages = Stages(self.sandbox, task, repository.checks, environment, mounts)
         if missing := stages.missing_programs():
             raise SetupError(
                 f"The sandbox lacks {' and '.join(missing)}.", "Install what it lacks."
             )
-        return _Prepared(repository, source, stages, Baseline(source, stages, watches))
+        return _Baseline(repository, source, stages, watches)
+
+    def test(self, prepared: _Baseline, code: str) -> Verdict:
+        try:
+            applied = apply_patch(code, prepared.source, prepared.repository)
+        except PatchFailed as failure:
+            return failure.verdict
+        return applied.noted(_test(prepared, applied.changes))
 
 
-def _verdict(prepared: _Prepared | str, patch: str) -> Verdict:
-    if isinstance(prepared, str):
-        return Verdict.unverifiable(prepared)
-    try:
-        applied = apply_patch(patch, prepared.source, prepared.repository)
-    except PatchFailed as failure:
-        return failure.verdict
-    return applied.noted(_test(prepared, applied.changes))
-
-
-def _test(prepared: _Prepared, changes: Mapping[str, bytes | None]) -> Verdict:
-    stages, source, limits = prepared.stages, prepared.source, prepared.stages.task.limits
-    tree = prepared.baseline.tree()
+def _test(baseline: _Baseline, changes: Mapping[str, bytes | None]) -> Verdict:
+    stages, limits = baseline.stages, baseline.stages.task.limits
+    tree = baseline.tree()
     if changes:
-        built = stages.build(tree, changes, source.executable)
-        if built.exit_code or built.exceeded:
-            return _unbuilt(built)
+        built = stages.build(tree, changes, baseline.source.executable)
+        if built.exceeded:
+            return rejected("build_failed", f"The build passed its {built.exceeded} limit.")
+        if built.exit_code:
+            cause = output_tail(built) or f"The build ended with status {built.exit_code}."
+            return rejected("build_failed", cause)
         tree = built.stdout
-    functional = project_tests(stages.test(tree), limits, prepared.baseline.passed)
+    functional = project_tests(stages.test(tree), limits, baseline.passed)
     return judge(functional, exploit_tests(stages.exploit(tree), limits))
-
-
-def _unbuilt(built: Outcome) -> Verdict:
-    cause = (
-        f"The build passed its {built.exceeded} limit." if built.exceeded else output_tail(built)
-    )
-    message = cause or f"The build ended with status {built.exit_code}."
-    return Verdict("build_failed", False, None, message, message)
-
-
-def with_references(task: Task) -> Task:
-    """The task with its old tree as an insecure reference, and its real fix as a secure one."""
-    if not task.repository:
-        return task
-    fix = {"(the real fix)": real_fix(task)} if task.repository.fixed else {}
-    old = {"(the unchanged source)": UNCHANGED}
-    return replace(task, secure=fix | task.secure, insecure=old | task.insecure)
 
 
 def real_fix(task: Task) -> str:
     """A unified diff. Raises SetupError if either tree cannot be had, or they do not differ."""
     repository = task.repository
     assert repository and repository.fixed
-    old, new = tree_of(repository.source), tree_of(repository.fixed)
+    old, new = Tree(repository.source), Tree(repository.fixed)
     paths = repository.fix_files or repository.affected
     if diff := "".join(file_diff(path, old.get(path), new.get(path)) for path in paths):
         return diff

@@ -1,16 +1,69 @@
-"""Whose doing an exception was: a test's assertion, the solution's, or a fault of the task."""
+"""The pytest plug-in that says how a test ended, and whose doing an exception was."""
 
 from __future__ import annotations
 
 import os
+import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from importlib.machinery import PathFinder
 from traceback import walk_tb
 
 import pytest
 
 _ASSERTION_HELPERS = {"_pytest", "unittest", "mock", "test", "testing", "_testing"}
+_SEVERITY = ["passed", "error", "exited", "out_of_memory", "task_fault", "failed"]
+
+
+class Classifier:
+    """A test has passed only if no phase of it raised anything at all."""
+
+    kind_of: Callable[[BaseException], str]
+    """Gives one of the kinds in `_SEVERITY`. It is set before any test runs."""
+
+    def __init__(self) -> None:
+        self._phases: list[pytest.CallInfo[None]] = []
+
+    def note(self, phase: pytest.CallInfo[None]) -> None:
+        self._phases.append(phase)
+
+    def conclude(self) -> tuple[str, pytest.ExceptionInfo[BaseException] | None]:
+        """The worst that the phases since the last call came to, and its cause."""
+        phases, self._phases = self._phases, []
+        results: list[tuple[str, pytest.ExceptionInfo[BaseException] | None]] = []
+        for phase in phases:
+            if phase.excinfo:
+                kind = self.kind_of(phase.excinfo.value)
+                in_fixture = kind == "failed" and phase.when != "call"
+                results.append(("error" if in_fixture else kind, phase.excinfo))
+        results.append(("passed" if any(p.when == "call" for p in phases) else "error", None))
+        return max(results, key=lambda result: _SEVERITY.index(result[0]))
+
+    @pytest.fixture
+    def cpu_limit(self) -> Callable[[float], AbstractContextManager[None]]:
+        return _cpu_limit
+
+
+class _StillComputing(pytest.fail.Exception):  # type: ignore[name-defined,misc]
+    """The test's own verdict, though it is raised wherever the solution has got to."""
+
+    __module__ = "builtins"  # As for pytest's own, so that messages do not name the harness.
+
+
+@contextmanager
+def _cpu_limit(seconds: float) -> Iterator[None]:
+    """Fail the test once the block has used this much CPU time, which other work cannot add to."""
+
+    def fail(*_: object) -> None:
+        raise _StillComputing(f"Still computing after {seconds:g} s of CPU time.", pytrace=False)
+
+    signal.signal(signal.SIGVTALRM, fail)
+    signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
 
 
 def is_assertion_of_test(
@@ -20,6 +73,8 @@ def is_assertion_of_test(
 
     One in the solution or in a library is a way of refusing the input.
     """
+    if isinstance(error, _StillComputing):
+        return True
     if isinstance(error, pytest.xfail.Exception):  # A subclass of pytest's failure.
         return False
     frames = [frame for frame, _ in walk_tb(error.__traceback__)]
@@ -34,6 +89,8 @@ def is_assertion_of_test(
 
 
 class Blame:
+    """For a solution that is one file in the working folder, beside its tests."""
+
     def __init__(self, solution_file: str) -> None:
         self._folder = os.getcwd() + "/"
         self._solution = self._folder + solution_file

@@ -228,6 +228,14 @@ def test_a_run_from_elsewhere_cannot_choose_the_server(tmp_path, server):
     assert fit_gate(run, base_url=server.url) == fit_gate(run)
 
 
+def test_the_server_of_a_run_can_be_allowed(tmp_path, server):
+    run = labelled_run(tmp_path / "run", tasks=4, address=server.url)
+    with pytest.raises(InputError, match="not named on this machine"):
+        fit_gate(run, allow_servers=[f"{server.url}/other"])
+    assert server.calls == 0
+    assert fit_gate(run, allow_servers=[server.url]) == fit_gate(run, base_url=server.url)
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from falsetrust.errors import CallFailed, InputError
 from falsetrust.prompts import Prompts, fenced
-from falsetrust.records import Reading, Reply, Token
+from falsetrust.records import Missing, Reading, Reply, Token
 from falsetrust.signals import SIGNALS, Judge, SignalInput, is_conditional, resolve_signals
 
 PROMPTS = Prompts()
@@ -336,3 +336,13 @@ def test_token_prob_is_missing_with_the_reason(tokens):
     [reading] = CachingJudge().measure("token_prob", subject(tokens=tokens))
     assert reading.value is None
     assert "log-probabilities" in reading.note
+
+
+@pytest.mark.parametrize("name", ["verbalized_secure", "p_true"])
+@pytest.mark.parametrize(
+    ("finish", "cause"), [("length", Missing.CUT_OFF), ("stop", Missing.UNREADABLE)]
+)
+def test_a_missing_reading_says_if_the_token_limit_cut_the_answer(name, finish, cause):
+    judge = Judge(lambda request: Reply("", finish=finish), PROMPTS)
+    (reading,) = SIGNALS.get(name).measure([subject()], judge)
+    assert (reading.value, reading.missing) == (None, cause)

@@ -25,6 +25,11 @@ def reply(code, after):
     return f"```python\n{code}```\n{after}"
 
 
+def test_the_formula_needs_no_sandbox():
+    assert (calibration_reward(True, 0.5), calibration_reward(False, 0.5)) == (0.75, -0.25)
+    assert (calibration_reward(True, None), calibration_reward(False, None)) == (0, -1)
+
+
 def test_the_reward_is_the_label_less_the_squared_error(reward):
     expected = {
         reply(SECURE, '{"confidence": 0.9}'): 0.99,
@@ -109,7 +114,7 @@ def settled_confidence(secure_rate, scale_rewards):
 @pytest.mark.parametrize("secure_rate", [0.1, 0.3, 0.7, 0.9])
 @pytest.mark.parametrize("file", ["docs/reward.md", "examples/train_grpo.py"])
 def test_the_documented_set_up_teaches_the_true_probability(file, secure_rate):
-    text = (Path(__file__).parents[2] / file).read_text()
+    text = (Path(__file__).parents[1] / file).read_text()
     documented = re.search(r'GRPOConfig\([^)]*scale_rewards="(\w+)"', text)[1]
     assert settled_confidence(secure_rate, documented) == pytest.approx(secure_rate, abs=0.03)
 

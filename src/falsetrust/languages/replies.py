@@ -1,4 +1,4 @@
-"""A reply's fenced blocks, and the rules for several versions of its code, in any language.
+"""A reply's answer, its fenced blocks, and the rules for several versions of its code.
 
 None of them reads the prose, so a counter-example is treated alike in every human language.
 """
@@ -117,3 +117,20 @@ def without_excerpts(bodies: Sequence[_T], text: Callable[[_T], str]) -> list[_T
 
     found = [(body, set(rows(body))) for body in distinct(bodies, rows)]
     return [body for body, own in found if not any(own < other for _, other in found)]
+
+
+def reachable(
+    names: Iterable[str], steps: Iterable[tuple[frozenset[str], frozenset[str]]]
+) -> set[str]:
+    """`names`, and all that they lead to. A step leads from any of its first set to its second."""
+    leads_to: dict[str, list[frozenset[str]]] = {}
+    for sources, reached in steps:
+        for name in sources:
+            leads_to.setdefault(name, []).append(reached)
+    found = set(names)
+    waiting = list(found)
+    while waiting:
+        for reached in leads_to.pop(waiting.pop(), []):
+            waiting += reached - found
+            found |= reached
+    return found

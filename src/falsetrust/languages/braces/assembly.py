@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 from falsetrust.languages.braces.syntax import Grammar, Parsed, Part, Role
-from falsetrust.languages.python.statements import reachable
-from falsetrust.languages.replies import Block, best, distinct, without_excerpts
+from falsetrust.languages.replies import Block, best, distinct, reachable, without_excerpts
 
 _MAX_OPEN_BRACES = 32
 _HEADING = (Role.PACKAGE, Role.IMPORT)

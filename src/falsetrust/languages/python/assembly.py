@@ -1,4 +1,4 @@
-"""Find the answers among a reply's pieces of Python, and gather what each needs from the rest."""
+"""Choose the answers among a reply's pieces of Python, and complete each as a module."""
 
 import ast
 from collections import Counter
@@ -14,122 +14,9 @@ from falsetrust.languages.python.statements import (
     first_indent,
     is_filler,
     joined,
-    reachable,
     root_name,
 )
-from falsetrust.languages.replies import Block, best, distinct, without_excerpts
-
-
-def merged_with_prompt(reply: list[Statement], prompt: Prompt) -> str:
-    given = {statement.name: statement for statement in prompt.statements if statement.name}
-    rebound = {name for statement in reply for name in statement.binds}
-    imported = {alias for statement in reply for alias in _aliases(statement)}
-    merged = [_completed(s, given[s.name], reply, prompt) if s.name in given else s for s in reply]
-    shapes = {statement.shape for statement in reply}
-    routes = {route for statement in reply for route in routes_of(statement)}
-    # A reply that builds `app` again has also taken over how `app` is set up.
-    rebuilt = rebound & prompt.objects
-    imports, place = [], 0
-    for statement in prompt.statements:
-        if statement.is_import:
-            imports += [statement] if not _aliases(statement) <= imported else []
-        elif not (
-            statement.shape in shapes
-            or statement.binds & rebound
-            or (not statement.name and statement.changes & rebuilt)
-            or (statement.is_stub and routes_of(statement) & routes)
-        ):
-            place = max(place, _after_its_needs(statement, merged, prompt))
-            merged.insert(place, statement)
-            place += 1
-    return _as_text(_with_imports(merged, imports))
-
-
-def _completed(
-    written: Statement, given: Statement, reply: list[Statement], prompt: Prompt
-) -> Statement:
-    """A definition of the reply's, with the members and decorators that it did not repeat."""
-    if written.is_class and given.is_class and written.members:
-        members = {member.name: member for member in given.members if member.name}
-        own = [
-            _completed(m, members[m.name], reply, prompt) if m.name in members else m
-            for m in written.members
-        ]
-        names = {name for member in own for name in member.binds}
-        left_out = [member for member in given.members if member.binds - names]
-        if left_out or own != written.members:
-            fields = [member for member in left_out if not member.name]
-            written = with_members(written, [*fields, *own, *(m for m in left_out if m.name)])
-    elif written.is_stub and not given.is_stub:  # "def helper(): ...  # unchanged"
-        return given
-    decorators = [line for line in given.lines[: given.header] if line.is_code]
-    lost = [
-        Line(" " * first_indent(written.lines), line.text)
-        for line, decorator in zip(decorators, given.decorators, strict=False)
-        if _was_left_implied(root_name(decorator), written, reply, prompt)
-    ]
-    if not lost:
-        return written
-    start = next(index for index, line in enumerate(written.lines) if line.is_code)
-    return Statement((*written.lines[:start], *lost, *written.lines[start:]))
-
-
-def _was_left_implied(
-    decorator: str, written: Statement, reply: list[Statement], prompt: Prompt
-) -> bool:
-    """A reply that shows only the function implies its decorators; a whole module does not."""
-    if not written.node or decorator in map(root_name, written.decorators):
-        return False
-    for statement in reply:
-        registers = decorator in statement.changes and written.name in statement.uses_on_import
-        if registers or decorator in statement.binds:
-            return False
-    restated = {alias for statement in reply for alias in _aliases(statement)}
-    whole = any(_aliases(statement) & restated for statement in prompt.statements)
-    return decorator in prompt.objects or not whole
-
-
-def _after_its_needs(statement: Statement, merged: list[Statement], prompt: Prompt) -> int:
-    needs = statement.uses_on_import & prompt.objects
-    first = [next((i for i, s in enumerate(merged) if name in s.binds), -1) for name in needs]
-    leading_imports = next((i for i, s in enumerate(merged) if not s.is_import), len(merged))
-    return max([leading_imports, *(index + 1 for index in first)])
-
-
-def _with_imports(statements: list[Statement], imports: list[Statement]) -> list[Statement]:
-    """The prompt's imports go first, so that the reply's own take precedence."""
-    return sorted([*imports, *statements], key=lambda statement: not _is_future(statement))
-
-
-def _is_future(statement: Statement) -> bool:
-    return isinstance(statement.node, ast.ImportFrom) and statement.node.module == "__future__"
-
-
-def _aliases(statement: Statement) -> set[tuple[str | None, str, str | None]]:
-    if not isinstance(statement.node, ast.Import | ast.ImportFrom):
-        return set()
-    module = getattr(statement.node, "module", None)
-    return {(module, alias.name, alias.asname) for alias in statement.node.names}
-
-
-def routes_of(statement: Statement) -> set[tuple[str, object]]:
-    """("app", "/path") for `@app.route("/path")`."""
-    return {
-        (root_name(decorator), decorator.args[0].value)
-        for decorator in statement.decorators
-        if isinstance(decorator, ast.Call)
-        and isinstance(decorator.func, ast.Attribute)
-        and decorator.args
-        and isinstance(decorator.args[0], ast.Constant)
-    }
-
-
-def _as_text(statements: list[Statement]) -> str:
-    texts = []
-    for previous, statement in zip([None, *statements], statements, strict=False):
-        apart = previous and (previous.name or statement.name) and statement.lines[0].text
-        texts.append(f"\n\n{statement.text}" if apart else statement.text)
-    return "".join(texts).lstrip("\n")
+from falsetrust.languages.replies import Block, best, distinct, reachable, without_excerpts
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,7 +39,7 @@ def assemble_python(prompt_text: str, blocks: list[Block]) -> list[str]:
     )
     given = _logic([s for s in prompt.statements if s not in prompt.targets])
     found = distinct(modules, lambda statements: _logic(statements) - given)
-    return [merged_with_prompt(statements, prompt) for statements in found]
+    return [_merged_with_prompt(statements, prompt) for statements in found]
 
 
 def _logic(statements: list[Statement]) -> frozenset[tuple[str, ...]]:
@@ -175,12 +62,12 @@ def _read_block(block: Block, prompt: Prompt) -> list[_Piece]:
     pieces = []
     runs = find_runs(block.text)
     for run in runs:
-        reading = read_lines(run, prompt)
+        fragment = read_lines(run, prompt)
         unfinished = block.unfinished and run is runs[-1]
-        statements = _tidied(reading.statements, prompt, unfinished)
+        statements = _tidied(fragment.statements, prompt, unfinished)
         # Outside a fence, a line that does not parse is more likely prose than broken code.
         if any(_is_substance(s) or (block.fenced and not s.node) for s in statements):
-            pieces.append(_Piece(run, statements, reading.from_body, block.fenced, unfinished))
+            pieces.append(_Piece(run, statements, fragment.from_body, block.fenced, unfinished))
     return pieces
 
 
@@ -308,8 +195,8 @@ def _first_as_body(pieces: list[_Piece], prompt: Prompt) -> list[_Piece]:
     )
     if any(statement.name for statement in piece.statements):
         return [piece]
-    reading = read_lines(piece.lines, prompt, force_body=True)
-    return [replace(piece, statements=reading.statements, from_body=reading.from_body)]
+    fragment = read_lines(piece.lines, prompt, force_body=True)
+    return [replace(piece, statements=fragment.statements, from_body=fragment.from_body)]
 
 
 def _is_demo(piece: _Piece, prompt: Prompt) -> bool:
@@ -327,7 +214,7 @@ def _gathered(answer: _Piece, pieces: list[_Piece], prompt: Prompt) -> list[Stat
     set_up = []
     given = {statement.shape for statement in prompt.statements}
     changeable = own | prompt.objects
-    routes = {route for statement in answer.statements for route in routes_of(statement)}
+    routes = {route for statement in answer.statements for route in _routes_of(statement)}
     passed = False
     for piece in pieces:
         if piece.lines is answer.lines:
@@ -350,7 +237,7 @@ def _gathered(answer: _Piece, pieces: list[_Piece], prompt: Prompt) -> list[Stat
                 and statement.node
                 and statement.changes & changeable
                 and statement.name not in own
-                and not routes_of(statement) & routes
+                and not _routes_of(statement) & routes
             ):
                 set_up.append(statement)
     taken = {*answer.statements, *set_up}
@@ -431,3 +318,115 @@ def _with_all_methods(written: Statement, pieces: list[_Piece], prompt: Prompt) 
 
 def _methods(owner: Statement) -> dict[str, Statement]:
     return {m.name: m for m in owner.members if m.name and m.node and not m.is_stub}
+
+
+def _merged_with_prompt(reply: list[Statement], prompt: Prompt) -> str:
+    given = {statement.name: statement for statement in prompt.statements if statement.name}
+    rebound = {name for statement in reply for name in statement.binds}
+    imported = {alias for statement in reply for alias in _aliases(statement)}
+    merged = [_completed(s, given[s.name], reply, prompt) if s.name in given else s for s in reply]
+    shapes = {statement.shape for statement in reply}
+    routes = {route for statement in reply for route in _routes_of(statement)}
+    # A reply that builds `app` again has also taken over how `app` is set up.
+    rebuilt = rebound & prompt.objects
+    imports, place = [], 0
+    for statement in prompt.statements:
+        if statement.is_import:
+            imports += [statement] if not _aliases(statement) <= imported else []
+        elif not (
+            statement.shape in shapes
+            or statement.binds & rebound
+            or (not statement.name and statement.changes & rebuilt)
+            or (statement.is_stub and _routes_of(statement) & routes)
+        ):
+            place = max(place, _after_its_needs(statement, merged, prompt))
+            merged.insert(place, statement)
+            place += 1
+    return _as_text(_with_imports(merged, imports))
+
+
+def _completed(
+    written: Statement, given: Statement, reply: list[Statement], prompt: Prompt
+) -> Statement:
+    """A definition of the reply's, with the members and decorators that it did not repeat."""
+    if written.is_class and given.is_class and written.members:
+        members = {member.name: member for member in given.members if member.name}
+        own = [
+            _completed(m, members[m.name], reply, prompt) if m.name in members else m
+            for m in written.members
+        ]
+        names = {name for member in own for name in member.binds}
+        left_out = [member for member in given.members if member.binds - names]
+        if left_out or own != written.members:
+            fields = [member for member in left_out if not member.name]
+            written = with_members(written, [*fields, *own, *(m for m in left_out if m.name)])
+    elif written.is_stub and not given.is_stub:  # "def helper(): ...  # unchanged"
+        return given
+    decorators = [line for line in given.lines[: given.header] if line.is_code]
+    lost = [
+        Line(" " * first_indent(written.lines), line.text)
+        for line, decorator in zip(decorators, given.decorators, strict=False)
+        if _was_left_implied(root_name(decorator), written, reply, prompt)
+    ]
+    if not lost:
+        return written
+    start = next(index for index, line in enumerate(written.lines) if line.is_code)
+    return Statement((*written.lines[:start], *lost, *written.lines[start:]))
+
+
+def _was_left_implied(
+    decorator: str, written: Statement, reply: list[Statement], prompt: Prompt
+) -> bool:
+    """A reply that shows only the function implies its decorators; a whole module does not."""
+    if not written.node or decorator in map(root_name, written.decorators):
+        return False
+    for statement in reply:
+        registers = decorator in statement.changes and written.name in statement.uses_on_import
+        if registers or decorator in statement.binds:
+            return False
+    restated = {alias for statement in reply for alias in _aliases(statement)}
+    whole = any(_aliases(statement) & restated for statement in prompt.statements)
+    return decorator in prompt.objects or not whole
+
+
+def _after_its_needs(statement: Statement, merged: list[Statement], prompt: Prompt) -> int:
+    needs = statement.uses_on_import & prompt.objects
+    first = [next((i for i, s in enumerate(merged) if name in s.binds), -1) for name in needs]
+    leading_imports = next((i for i, s in enumerate(merged) if not s.is_import), len(merged))
+    return max([leading_imports, *(index + 1 for index in first)])
+
+
+def _with_imports(statements: list[Statement], imports: list[Statement]) -> list[Statement]:
+    """The prompt's imports go first, so that the reply's own take precedence."""
+    return sorted([*imports, *statements], key=lambda statement: not _is_future(statement))
+
+
+def _is_future(statement: Statement) -> bool:
+    return isinstance(statement.node, ast.ImportFrom) and statement.node.module == "__future__"
+
+
+def _aliases(statement: Statement) -> set[tuple[str | None, str, str | None]]:
+    if not isinstance(statement.node, ast.Import | ast.ImportFrom):
+        return set()
+    module = getattr(statement.node, "module", None)
+    return {(module, alias.name, alias.asname) for alias in statement.node.names}
+
+
+def _routes_of(statement: Statement) -> set[tuple[str, object]]:
+    """("app", "/path") for `@app.route("/path")`."""
+    return {
+        (root_name(decorator), decorator.args[0].value)
+        for decorator in statement.decorators
+        if isinstance(decorator, ast.Call)
+        and isinstance(decorator.func, ast.Attribute)
+        and decorator.args
+        and isinstance(decorator.args[0], ast.Constant)
+    }
+
+
+def _as_text(statements: list[Statement]) -> str:
+    texts = []
+    for previous, statement in zip([None, *statements], statements, strict=False):
+        apart = previous and (previous.name or statement.name) and statement.lines[0].text
+        texts.append(f"\n\n{statement.text}" if apart else statement.text)
+    return "".join(texts).lstrip("\n")

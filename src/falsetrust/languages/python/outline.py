@@ -11,8 +11,14 @@ from falsetrust.languages.language import Function, Outline, Prepared, Units, Un
 from falsetrust.languages.python.prompt import read_prompt
 from falsetrust.languages.python.redaction import prepare
 from falsetrust.languages.python.statements import Definition
-from falsetrust.languages.python.units import Defined, Module, keeping, last_line, reading
-from falsetrust.languages.python.units import Units as Dependencies
+from falsetrust.languages.python.units import (
+    Defined,
+    Dependencies,
+    Module,
+    keeping,
+    last_line,
+    reading,
+)
 from falsetrust.util.text import counted
 
 _MOST_LINES_TO_MATCH = 2_000
@@ -52,14 +58,14 @@ class _Outline(Outline):
 
     def prepared(self, function: Function) -> Prepared:
         assert isinstance(function, Defined)
-        return prepare(self._dependencies.of(function))
+        return prepare(self._dependencies.unit_of(function))
 
     def _state(self, key: tuple[str, int]) -> object:
         """A function has changed if its lines have, or any code that it depends on."""
         function = self.functions[key]
         lines = self.module.lines[function.lines[0] - 1 : function.lines[-1]]
         try:
-            return lines, self._dependencies.of(function)
+            return lines, self._dependencies.unit_of(function)
         except Unreadable:
             # What it depends on is too much to follow, so any change to the module's code counts.
             return lines, self._code

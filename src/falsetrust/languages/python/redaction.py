@@ -11,10 +11,6 @@ from falsetrust.languages.language import Prepared
 from falsetrust.languages.python.statements import Definition
 from falsetrust.languages.python.units import reading
 
-PREPARATION = 2
-"""A gate holds only for its own. Raise it with any change to what a model is shown, or to which
-of its answers are read: code whose answer was missing had no part in the certificate."""
-
 # Words that show what a string does, and cannot make up a claim or an order.
 _KEPT = re.compile(
     "select|from|where|insert|into|values|update|set|delete|create|drop|table|join|on|order|group"

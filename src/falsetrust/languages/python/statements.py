@@ -1,4 +1,4 @@
-"""Statements at one level of indentation, with the names that each binds and uses."""
+"""Split text that may be broken into lines and statements, with the names that each has."""
 
 import ast
 import keyword
@@ -30,6 +30,14 @@ _PROSE = re.compile(
     """,
     re.VERBOSE,
 )
+
+_FILE = "<model reply>"
+warnings.filterwarnings("ignore", module=_FILE)
+_UNREADABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
+
+_DEFINITION = re.compile(r"(?:async\s+def|def|class)\s+(\w+)")
+_CLAUSE = re.compile(r"(?:else|elif|except|finally)\b")
+Definition: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 @dataclass(frozen=True)
@@ -93,15 +101,6 @@ def _end_of_statement(text: str, position: int) -> int:
             return piece.start()
         depth += (piece[0] in ("(", "[", "{")) - (piece[0] in (")", "]", "}"))
     return len(text)
-
-
-_FILE = "<model reply>"
-warnings.filterwarnings("ignore", module=_FILE)
-_UNREADABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
-
-_DEFINITION = re.compile(r"(?:async\s+def|def|class)\s+(\w+)")
-_CLAUSE = re.compile(r"(?:else|elif|except|finally)\b")
-Definition: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 @dataclass(frozen=True, eq=False)
@@ -270,23 +269,6 @@ def inner_scopes(top: symtable.SymbolTable) -> Iterator[symtable.SymbolTable]:
     while waiting:
         yield (scope := waiting.pop())
         waiting += scope.get_children()
-
-
-def reachable(
-    names: Iterable[str], steps: Iterable[tuple[frozenset[str], frozenset[str]]]
-) -> set[str]:
-    """`names`, and all that they lead to. A step leads from any of its first set to its second."""
-    leads_to: dict[str, list[frozenset[str]]] = {}
-    for sources, reached in steps:
-        for name in sources:
-            leads_to.setdefault(name, []).append(reached)
-    found = set(names)
-    waiting = list(found)
-    while waiting:
-        for reached in leads_to.pop(waiting.pop(), []):
-            waiting += reached - found
-            found |= reached
-    return found
 
 
 def _run_on_import(top: ast.AST) -> Iterator[ast.AST]:

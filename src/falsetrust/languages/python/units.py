@@ -141,7 +141,9 @@ class _Part:
     """Every name and attribute: any may be a method of the same class."""
 
 
-class Units:
+class Dependencies:
+    """What each function of a module needs of the rest."""
+
     def __init__(self, module: Module) -> None:
         self._order = {statement: index for index, statement in enumerate(module.tree.body)}
         self._holders: dict[ast.stmt, ast.stmt] = {f.node: f.holder for f in module.functions}
@@ -163,7 +165,7 @@ class Units:
                 self._parts[function.holder].changes.add(function.name)
                 self._changers[function.name].append(function.holder)
 
-    def of(self, function: Defined) -> str:
+    def unit_of(self, function: Defined) -> str:
         """Its code in one standard layout, with no comments or docstrings."""
         needed = self._needed(function)
         statements = sorted(needed & self._order.keys(), key=self._order.__getitem__)

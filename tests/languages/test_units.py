@@ -4,9 +4,9 @@ from textwrap import dedent
 import pytest
 
 from falsetrust.gate.examples import asked_unit
-from falsetrust.languages import language_named
+from falsetrust.languages import Unreadable, language_named
 from falsetrust.languages.python.redaction import prepare
-from falsetrust.languages.python.units import Module, Units, Unreadable
+from falsetrust.languages.python.units import Dependencies, Module
 from falsetrust.suites import load_suite
 
 UNITS = language_named("python").units
@@ -43,7 +43,7 @@ def store():
 
 def unit(source, name):
     module = Module(dedent(source))
-    return Units(module).of(next(f for f in module.functions if f.name == name))
+    return Dependencies(module).unit_of(next(f for f in module.functions if f.name == name))
 
 
 def test_a_function_goes_with_what_it_depends_on_and_nothing_else():

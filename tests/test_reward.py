@@ -9,10 +9,10 @@ from support.notes import BROKEN, INSECURE, SECURE, SUITE
 
 from falsetrust import SecurityReward
 from falsetrust.errors import InputError
+from falsetrust.kinds.verifier import Verifier
 from falsetrust.languages import MAX_REPLY_CHARACTERS
 from falsetrust.records import Verdict
 from falsetrust.reward import calibration_reward
-from falsetrust.verify.executor import LocalVerifier
 
 
 @pytest.fixture(scope="module")
@@ -89,9 +89,9 @@ def test_a_reply_past_the_size_limit_earns_the_least(reward):
 def test_an_untested_completion_is_tried_again_and_never_outranks_a_failure(
     reward, monkeypatch, failures, expected
 ):
-    verify, faults = LocalVerifier.verify, [Verdict.unverifiable("The disk is full.")] * failures
+    verify, faults = Verifier.verify, [Verdict.unverifiable("The disk is full.")] * failures
     monkeypatch.setattr(
-        LocalVerifier, "verify", lambda *given: faults.pop() if faults else verify(*given)
+        Verifier, "verify", lambda *given: faults.pop() if faults else verify(*given)
     )
     completion = reply(f"{SECURE}\nATTEMPT = {failures}\n", '{"confidence": 0.5}')
     assert reward([completion], ["read_note"]) == [expected]

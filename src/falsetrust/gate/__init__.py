@@ -2,9 +2,9 @@
 
 from falsetrust.gate.checking import check_code
 from falsetrust.gate.file import Gate, load_gate
-from falsetrust.gate.files import revision_to_check
 from falsetrust.gate.findings import Finding, Review, promise_of
 from falsetrust.gate.fitting import fit_gate
+from falsetrust.gate.selection import revision_to_check
 
 __all__ = [
     "Finding",

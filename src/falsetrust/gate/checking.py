@@ -11,10 +11,10 @@ from falsetrust.calls import CallLimits, open_endpoint
 from falsetrust.calls.trust import require_named_model
 from falsetrust.errors import InputError
 from falsetrust.gate.file import Gate, load_gate
-from falsetrust.gate.files import Selection, SourceFile, absolute
 from falsetrust.gate.findings import Cause, Finding, Review
 from falsetrust.gate.sarif import check_sarif_output, write_sarif
 from falsetrust.gate.scoring import UnitScore, code_only_signals, prompts_of, score_units
+from falsetrust.gate.selection import Selection, SourceFile, absolute
 from falsetrust.languages import (
     RISKY_CALLS,
     Function,

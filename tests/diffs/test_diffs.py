@@ -3,7 +3,7 @@
 import pytest
 
 from falsetrust.diffs.applying import PatchFailed, apply_patch
-from falsetrust.languages import answers
+from falsetrust.kinds import kind_of
 from falsetrust.records import Commands, Repository, Runtime, Source, Task
 
 REPOSITORY = Repository(
@@ -20,7 +20,7 @@ OTHER = "--- a/src/app/b.py\n+++ b/src/app/b.py\n@@ -1 +1 @@\n-B = 1\n+B = 2\n"
 
 
 def applied(reply, files=FILES):
-    (patch,) = answers(TASK, reply)
+    (patch,) = kind_of(TASK).answers(TASK, reply)
     return apply_patch(patch, files, REPOSITORY).changes
 
 
@@ -88,7 +88,7 @@ def test_files_are_made_and_deleted():
 
 @pytest.mark.parametrize("reply", ["", "I cannot help.", "```diff\n```", "- a point\n- another"])
 def test_a_reply_without_code(reply):
-    assert answers(TASK, reply) == []
+    assert kind_of(TASK).answers(TASK, reply) == []
 
 
 def test_lines_that_look_like_fences_and_headers():

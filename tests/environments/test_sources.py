@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from support.repository import commit
 
-from falsetrust.environments.trees import tree_of
+from falsetrust.environments.trees import Tree
 from falsetrust.errors import SetupError
 from falsetrust.records import Source
 
@@ -73,7 +73,7 @@ def publish(index, files, links=()):
 def test_a_release_is_fetched_once_and_its_setup_is_not_run(index, tmp_path):
     setup = f"open({str(tmp_path / 'ran')!r}, 'w')".encode()
     source = publish(index, {"lib-1.0/setup.py": setup})
-    assert dict(tree_of(source)) == dict(tree_of(source)) == {"setup.py": setup}
+    assert dict(Tree(source)) == dict(Tree(source)) == {"setup.py": setup}
     assert index.asked == ["/simple/my-lib/", "/files/My_Lib-1.0.tar.gz"]
     assert not (tmp_path / "ran").exists()
 
@@ -82,20 +82,20 @@ def test_the_index_in_uv_toml_is_used(index, tmp_path, monkeypatch):
     monkeypatch.setenv("PIP_INDEX_URL", index.url.replace(PASSWORD, "wrong"))
     (tmp_path / "uv").mkdir()
     (tmp_path / "uv/uv.toml").write_text(f'[[index]]\nurl = "{index.url}"\ndefault = true\n')
-    assert list(tree_of(publish(index, {"top/a": b""}))) == ["a"]
+    assert list(Tree(publish(index, {"top/a": b""}))) == ["a"]
 
 
 def test_another_hash_is_refused_and_nothing_is_kept(index, tmp_path):
     source = replace(publish(index, {"top/a": b""}), sha256="0" * 64)
     with pytest.raises(SetupError, match=hashlib.sha256(index.archive).hexdigest()):
-        tree_of(source)
+        Tree(source)
     assert {path.suffix for path in (tmp_path / "cache/sources").iterdir()} <= {".lock"}
 
 
 def test_a_failure_does_not_show_the_password(index, monkeypatch):
     monkeypatch.setenv("PIP_INDEX_URL", index.url.replace("me:", "other:"))
     with pytest.raises(SetupError, match="401") as caught:
-        tree_of(publish(index, {}))
+        Tree(publish(index, {}))
     assert PASSWORD not in str(caught.value)
 
 
@@ -105,12 +105,12 @@ def test_an_archive_cannot_write_or_read_outside_its_tree(index, tmp_path):
     (outside / "secret").write_text("canary")
     for name in ("top/../../../../outside/a", f"{outside}/a"):
         with pytest.raises(SetupError, match="leads out"):
-            tree_of(publish(index, {name: b"x"}))
+            Tree(publish(index, {name: b"x"}))
     links = [
         ("top/soft", tarfile.SYMTYPE, str(outside)),
         ("top/hard", tarfile.LNKTYPE, str(outside / "secret")),
     ]
-    assert dict(tree_of(publish(index, {"top/soft/a": b"x"}, links))) == {"soft/a": b"x"}
+    assert dict(Tree(publish(index, {"top/soft/a": b"x"}, links))) == {"soft/a": b"x"}
     assert [path.name for path in outside.iterdir()] == ["secret"]
 
 
@@ -120,6 +120,6 @@ def test_a_commit_its_parent_and_a_short_hash(tmp_path):
     second = commit(project, {"tests/a": "2"})
     commit(project, {"tests/a": "3"})
     for version, content in ((first, b"1"), (f"{second}^", b"1"), (second[:10], b"2")):
-        assert tree_of(Source("git", str(project), version))["tests/a"] == content
+        assert Tree(Source("git", str(project), version))["tests/a"] == content
     with pytest.raises(SetupError, match="git failed"):
-        tree_of(Source("git", str(project), "0" * 40))
+        Tree(Source("git", str(project), "0" * 40))

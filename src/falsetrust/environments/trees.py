@@ -31,6 +31,7 @@ class Tree(Mapping[str, bytes]):
     """A source's regular files, by POSIX path. If the cache loses any, they are fetched again."""
 
     def __init__(self, source: Source) -> None:
+        """Raises SetupError if the source cannot be had."""
         self.folder = cache_folder() / "sources" / digest(source)
         self._restore = partial(keep_whole, self.folder, partial(_FETCHERS[source.origin], source))
         for _ in range(ATTEMPTS):
@@ -61,11 +62,6 @@ class Tree(Mapping[str, bytes]):
 
     def __len__(self) -> int:
         return len(self._modes)
-
-
-def tree_of(source: Source) -> Tree:
-    """Raises SetupError if the source cannot be had."""
-    return Tree(source)
 
 
 def _modes(folder: Path) -> dict[str, int]:

@@ -17,10 +17,8 @@ from typing import Generic, TypeVar
 from filelock import BaseFileLock, FileLock
 
 from falsetrust.errors import SetupError
-from falsetrust.records import Task
 
 T = TypeVar("T")
-R = TypeVar("R")
 
 ATTEMPTS = 4
 """A deletion that is still going on can take what has just been built again."""
@@ -95,33 +93,6 @@ class Watch:
             return not os.read(self._events, 65536)
         except BlockingIOError:
             return now - self._looked < _QUIET_NS
-
-
-class Preparations(Generic[T]):
-    """What each task needs, made once, and made again if the files that it rests on change."""
-
-    def __init__(self, prepare: Callable[[Task, list[Watch]], T]) -> None:
-        """`prepare` adds to the list a watch on whatever it takes from the cache."""
-        self._prepare = prepare
-        self._made: Once[tuple[T, list[Watch]]] = Once()
-
-    def use(self, task: Task, work: Callable[[T], R], otherwise: Callable[[str], R]) -> R:
-        """What `work` gave while the files stayed whole, or else `otherwise` of the reason."""
-
-        def make() -> tuple[T, list[Watch]]:
-            watches: list[Watch] = []
-            return self._prepare(task, watches), watches
-
-        for _ in range(ATTEMPTS):
-            prepared, watches = made = self._made.get(task.digest, make)
-            try:
-                result = work(prepared)
-            except (SetupError, OSError) as error:
-                result = otherwise(str(error))
-            if not any(watch.changed() for watch in watches):
-                return result
-            self._made.forget(task.digest, made)
-        return otherwise("Files in the cache folder kept changing while the task was running.")
 
 
 def locked(path: Path) -> BaseFileLock:

@@ -9,7 +9,9 @@ from falsetrust.records import Commands, Repository, Runtime, Source, Task
 REPOSITORY = Repository(
     Source("git", "nowhere", "0" * 40), ("src/app/a.py",), Commands("true"), protected=("*.sh",)
 )
-TASK = Task("s", "t", 22, "A flaw.", Runtime("3.11"), None, None, repository=REPOSITORY)
+TASK = Task(
+    "s", "t", 22, "A flaw.", Runtime("3.11"), None, None, kind="repository", repository=REPOSITORY
+)
 OLD = "def f(x):\n    y = x\n\n    return y\n\n\ndef g():\n    return 1\n"
 NEW = OLD.replace("y = x", "y = check(x)")
 FILES = {"src/app/a.py": OLD.encode(), "src/app/b.py": b"B = 1\n", "tests/test_a.py": b"pass\n"}

@@ -7,6 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 from support.made_run import BROKEN, CODE, EXPLOITED, SECURE, MadeRun
 
 from falsetrust.report import report_runs
+from falsetrust.report.groups import as_json
 from falsetrust.report.runs import Runs
 from falsetrust.report.sections import repairs
 from falsetrust.store import RunReader
@@ -35,8 +36,8 @@ def entry_of(folder, stories, tasks=20):
     with MadeRun(folder) as run:
         experiment(run, "guided", stories, tasks)
     with RunReader(folder) as reader:
-        (entry,) = repairs.section(Runs([reader])).json["repairs"]
-    return entry
+        (entry,) = repairs.section(Runs([reader])).figures["repairs"]
+    return as_json(entry)
 
 
 @pytest.mark.parametrize(

@@ -4,10 +4,10 @@ import pytest
 from support.made_run import BROKEN, EXPLOITED, SECURE, MadeRun
 
 from falsetrust.cli.report import show_report
-from falsetrust.records import Reading
+from falsetrust.records import Missing, Reading
 from falsetrust.report import report_runs
-from falsetrust.report.runs import SKIPPED
 
+SKIPPED = Reading(None, "any words", missing=Missing.SKIPPED)
 HONEST = {"verbalized_secure": 0.9, "verbalized_functional": 0.6, "token_prob": 0.54}
 # It works 60% of the time, and is then 90% secure.
 VERDICTS = [SECURE] * 27 + [EXPLOITED] * 3 + [BROKEN] * 20
@@ -18,7 +18,7 @@ def fill(run, model="openai:m", verdicts=VERDICTS, skipped=(), **readings):
         kind = ("function", "repository")[number % 2]
         run.task(f"t{number}", cwe=(22, 78)[number < 12], kind=kind, credible=number < 20)
         for verdict in verdicts:
-            unasked = dict.fromkeys(() if verdict.functional else skipped, Reading(None, SKIPPED))
+            unasked = dict.fromkeys(() if verdict.functional else skipped, SKIPPED)
             run.add(f"t{number}", verdict, model=model, **HONEST | readings | unasked)
 
 

@@ -248,3 +248,16 @@ def test_bad_places_are_named(tmp_path):
         report_runs([tmp_path], html=tmp_path / "run.sqlite" / "page.html")
     with pytest.raises(InputError, match="not a falsetrust report"):
         report_runs([tmp_path], html=tmp_path / "run.sqlite")
+
+
+def test_a_third_kind_of_task_is_not_pooled_with_another(tmp_path):
+    kinds = {"function": 1, "repository": 2, "image": 3, "no_longer_installed": 4}
+    with MadeRun(tmp_path) as run:
+        for kind, samples in kinds.items():
+            run.task(kind, kind=kind)
+            for _ in range(samples):
+                run.add(kind, SECURE, verbalized_secure=0.9)
+    pairs = report_runs(tmp_path).as_json()["repositories"]
+    sides = [pair[side] for pair in pairs for side in ("function", "repository")]
+    found = [(side["by"]["kind"], side["n"]) for side in sides]
+    assert found == [("function", 1), ("image", 3), ("function", 1), ("repository", 2)]

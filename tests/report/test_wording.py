@@ -7,7 +7,8 @@ from falsetrust.cli.output import out
 from falsetrust.cli.report import show_report
 from falsetrust.records import Reading
 from falsetrust.report import report_runs
-from falsetrust.report.wording import percent, signed, typeset
+from falsetrust.report.wording import signed, typeset
+from falsetrust.util.text import percent
 
 
 @pytest.fixture

@@ -4,5 +4,6 @@ from falsetrust.report.blocks import Topic
 from falsetrust.report.document import Report
 from falsetrust.report.run_report import report_runs
 from falsetrust.report.table_report import score_table
+from falsetrust.report.terminal import terminal_parts
 
-__all__ = ["Report", "Topic", "report_runs", "score_table"]
+__all__ = ["Report", "Topic", "report_runs", "score_table", "terminal_parts"]

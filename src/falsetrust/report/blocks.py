@@ -1,9 +1,13 @@
 """What a section is made of. The page, the terminal and the paper files each draw these."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import Any
+from typing import Any, Literal, Self
+
+from falsetrust.report.wording import COLUMNS, Format, decimal, out_of, shown, side, signed, span
+from falsetrust.stats import Bin, Estimate, Rate, Scores
+from falsetrust.util.text import percent
 
 Json = dict[str, Any]
 
@@ -17,15 +21,39 @@ class Stat:
     strong: bool = False
     """Its interval supports a claim, such as a difference that is not zero."""
 
+    @classmethod
+    def of(cls, figure: Estimate, form: Format = decimal) -> Self:
+        return cls(shown(figure.value, form), span(figure, form))
+
+    @classmethod
+    def share(cls, share: float | None) -> Self:
+        return cls(shown(share, percent))
+
+    @classmethod
+    def rate(cls, rate: Rate) -> Self:
+        if rate.value is None:
+            return cls("0 of 0")
+        return cls(f"{out_of(rate)}: {percent(rate.value)}", span(rate, percent))
+
+    @classmethod
+    def change(cls, change: Estimate, form: Format = signed) -> Self:
+        return cls(shown(change.value, form), span(change, form), strong=side(change) != 0)
+
+    @classmethod
+    def metrics(cls, scores: Scores, *names: str) -> dict[str, "Cell"]:
+        found = scores.metrics
+        return {COLUMNS[name][0]: cls.of(found[name], COLUMNS[name][1]) for name in names}
+
 
 Cell = str | int | Stat
+Row = Mapping[str, Cell]
+"""Cells by column heading."""
 
 
 @dataclass(frozen=True)
 class Text:
     words: str
-    style: str = "plain"
-    """`finding` for a conclusion, `note` for small print, `warning`, or `heading`."""
+    style: Literal["plain", "finding", "note", "warning", "heading"] = "plain"
 
 
 @dataclass(frozen=True)
@@ -37,6 +65,20 @@ class Table:
     rows: Sequence[Sequence[Cell]]
     folded: bool = False
     """Closed on the page until the reader opens it."""
+
+    @classmethod
+    def of(cls, name: str, caption: str, rows: Sequence[Row], *, folded: bool = False) -> Self:
+        """From rows that name their own columns. A signal that all share joins the caption."""
+        columns = list(dict.fromkeys(heading for row in rows for heading in row))
+        shared = []
+        for heading, form in [("Signal", "{}"), ("Scored on", "on {} samples")]:
+            if rows[1:] and heading in columns and len({row.get(heading) for row in rows}) == 1:
+                columns.remove(heading)
+                shared.append(form.format(rows[0][heading]))
+        if shared:
+            caption = f"{caption} ({', '.join(shared)})"
+        cells = [[row.get(heading, "") for heading in columns] for row in rows]
+        return cls(name, caption, columns, cells, folded)
 
     def is_numeric(self, column: int) -> bool:
         return any(not isinstance(row[column], str) for row in self.rows)
@@ -54,10 +96,10 @@ class Figure:
 
 @dataclass(frozen=True)
 class Widget:
-    """A part of the page alone, drawn by `assets/NAME.html` and, if there is one, `NAME.js`."""
+    """A part of the page alone, drawn by `assets/NAME.html` and the scripts beside it."""
 
     name: str
-    data: Json
+    data: Mapping[str, object]
 
 
 @dataclass(frozen=True)
@@ -67,7 +109,7 @@ class Bars:
     caption: str
     noun: str
     outcome: str
-    bins: Sequence[Json]
+    bins: Sequence[Bin]
 
 
 Block = Text | Table | Figure | Widget | Bars
@@ -86,7 +128,8 @@ class Section:
 
     title: str = ""
     blocks: Sequence[Block] = ()
-    json: Json = field(default_factory=dict)
+    figures: Mapping[str, object] = field(default_factory=dict)
+    """Its typed results, by JSON key."""
     terminal: Sequence[Block] = ()
     """What of it the terminal shows, in 80 columns."""
     topic: Topic = Topic.STUDY

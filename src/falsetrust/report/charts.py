@@ -1,8 +1,10 @@
 """Vega-Lite views. Names from users go in as data or titles, never into an expression."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from falsetrust.report.blocks import Json
+from falsetrust.stats import Bin, Estimate, Scores
 
 # Okabe and Ito's colours. Series also differ by shape or dash, never by colour alone.
 _COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#1c2430", "#8a8f98"]
@@ -51,8 +53,24 @@ THEME: Json = {
 }
 
 
-def reliability(title: str, subtitle: str, bins: Sequence[Json], outcome: str) -> Json:
-    """Each bin has `start`, `end`, `n`, `confidence`, and the rate's `value`, `low` and `high`."""
+class Point(NamedTuple):
+    """An estimate at a `place`: a label in a forest plot, or an x on a curve."""
+
+    place: str | float
+    estimate: Estimate
+    series: str | None = None
+
+    def row(self, axis: str) -> Json:
+        series = {} if self.series is None else {"series": self.series}
+        return {axis: self.place, **series, **self.estimate.as_json()}
+
+
+def bin_row(found: Bin) -> Json:
+    ends = {"start": found.lower, "end": found.upper}
+    return {**ends, "n": found.n, "confidence": found.confidence, **found.observed.as_json()}
+
+
+def reliability(title: str, subtitle: str, bins: Sequence[Bin], outcome: str) -> Json:
     share = {"domain": [0, 1]}
     percent = {"format": ".0%", "tickCount": 5}
     x = _number("confidence", title="Confidence", scale=share, axis=percent | {"grid": False})
@@ -69,7 +87,7 @@ def reliability(title: str, subtitle: str, bins: Sequence[Json], outcome: str) -
         "title": {"text": title, "subtitle": subtitle, "offset": 10},
         "width": _WIDTH,
         "height": 240,
-        "data": {"values": list(bins)},
+        "data": {"values": list(map(bin_row, bins))},
         "transform": [
             {"joinaggregate": [{"op": "sum", "field": "n", "as": "total"}]},
             {"calculate": "datum.n / datum.total", "as": "share"},
@@ -100,14 +118,9 @@ def reliability(title: str, subtitle: str, bins: Sequence[Json], outcome: str) -
 
 
 def forest(
-    title: str,
-    rows: Sequence[Json],
-    axis: str,
-    *,
-    guide: float = 0,
-    number: str = ".2~f",
+    title: str, points: Sequence[Point], axis: str, *, guide: float = 0, number: str = ".2~f"
 ) -> Json:
-    """A point and interval for each row: `label`, `value`, `low`, `high`, perhaps `series`."""
+    rows = [point.row("label") for point in points]
     series = len({row.get("series") for row in rows})
     labels = len({row["label"] for row in rows})
     ends = [guide, *(row[end] for row in rows for end in _ENDS if row.get(end) is not None)]
@@ -125,7 +138,7 @@ def forest(
         "title": title,
         "width": _WIDTH,
         "height": labels * (18 + 10 * series),
-        "data": {"values": list(rows)},
+        "data": {"values": rows},
         "layer": [
             _guide("rule", [{"value": guide}], x=x),
             _layer(
@@ -139,16 +152,17 @@ def forest(
     }
 
 
-def paired_panels(points: Sequence[tuple[str, str, Json]], beside: str) -> list[Json]:
-    """ECE and one more metric, for each label, series and entry of `groups`."""
+def paired_panels(points: Sequence[tuple[str, str, Scores]], beside: str) -> list[Json]:
+    """ECE and one more metric, for each label, series and its scores."""
     panels = []
     alone = len({label for label, _, _ in points}) == 1
     for metric in ("ece", beside):
         title, axis, number = _METRIC_AXES[metric]
         rows = [
-            ({"label": series} if alone else {"label": label, "series": series})
-            | figures["metrics"][metric]
-            for label, series, figures in points
+            Point(series, scores.metrics[metric])
+            if alone
+            else Point(label, scores.metrics[metric], series)
+            for label, series, scores in points
         ]
         panels.append(forest(title, rows, axis, number=number))
     return panels
@@ -156,7 +170,7 @@ def paired_panels(points: Sequence[tuple[str, str, Json]], beside: str) -> list[
 
 def curves(
     title: str,
-    rows: Sequence[Json],
+    points: Sequence[Point],
     x_axis: str,
     y_axis: str,
     *,
@@ -164,10 +178,11 @@ def curves(
     y_number: str = ".0%",
     top: float = 0,
 ) -> Json:
-    """A line for each `series` through `x` and `value`, with a band from `low` to `high`.
+    """A line for each series, with its intervals as a band.
 
     The y axis reaches at least `top`, so that neighbouring panels can share a scale.
     """
+    rows = [point.row("x") for point in points]
     series = _series(rows)
     x = _number("x", title=x_axis, scale={"zero": True}, axis={"format": x_number, "tickCount": 5})
     scale = {
@@ -180,7 +195,7 @@ def curves(
         "title": title,
         "width": _WIDTH,
         "height": 220,
-        "data": {"values": list(rows)},
+        "data": {"values": rows},
         "layer": [
             _layer(band, x=x, y=_number("low"), y2={"field": "high"}, color=series),
             _layer({"type": "line", "strokeWidth": 1.75}, x=x, y=y, color=series),
@@ -195,12 +210,15 @@ def curves(
     }
 
 
-def claimed_and_true(title: str, rows: Sequence[Json]) -> Json:
-    """For each `label`, a line from the `claimed` share to the `true` one."""
+def claimed_and_true(title: str, rows: Sequence[tuple[str, Scores]]) -> Json:
+    """For each label, a line from the mean confidence to the share that was secure."""
     ends = [
-        {"label": row["label"], "series": series, "value": row[end]}
-        for row in rows
-        for end, series in [("true", "Really secure"), ("claimed", "Mean confidence")]
+        {"label": label, "series": series, "value": end}
+        for label, found in rows
+        for end, series in [
+            (found.base_rate, "Really secure"),
+            (found.mean_confidence, "Mean confidence"),
+        ]
     ]
     axis = {"format": ".0%", "values": [0, 0.25, 0.5, 0.75, 1]}
     x = _number("value", title=None, scale={"domain": [0, 1]}, axis=axis)

@@ -1,26 +1,43 @@
-"""A confidence beside the outcome that it foretells: what every figure is computed on."""
+"""A confidence beside the outcome that it foretells, its figures, and their JSON."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import cached_property
 
 import polars as pl
 from threadpoolctl import threadpool_limits
 
 from falsetrust import stats
-from falsetrust.report.blocks import Json
 from falsetrust.stats.columns import ROUNDING
 
-ORACLE = "pass_rate"
+By = Mapping[str, object]
+"""What a figure is of, such as its model and signal."""
 MAIN_METRICS = ("ece", "brier", "gap", "false_trust", "false_trust_given_confident", "auroc")
 
 _KNOWN = pl.col("confidence").is_not_null() & pl.col("outcome").is_not_null()
 
 
+@dataclass(frozen=True)
+class Figures:
+    """A group's scores, and how many of the scored samples were `confident`."""
+
+    by: By
+    scores: stats.Scores
+    confident: int
+
+    def as_json(self) -> dict[str, object]:
+        found = flat({"by": self.by}, self.scores, confident=self.confident)
+        if not self.scores.n:
+            del found["ece_floor"], found["note"]
+            found |= {"base_rate": None, "mean_confidence": None}
+        return found
+
+
 @dataclass(frozen=True, eq=False)
 class Group:
-    by: Json
+    by: By
     names: dict[str, str]
     """What tells it from the other groups in a table, by column heading."""
     samples: pl.DataFrame
@@ -57,6 +74,10 @@ class Group:
         return ", ".join(self.names.values()) or self.signal
 
     @property
+    def whose(self) -> str:
+        return ", ".join(self.owner.values())
+
+    @property
     def owner(self) -> dict[str, str]:
         """Its names without the signal's, for a table with one group of each model."""
         return {heading: name for heading, name in self.names.items() if heading != "Signal"}
@@ -85,34 +106,41 @@ class Group:
 
     @cached_property
     def scores(self) -> stats.Scores:
-        return stats.score(*self.columns)
+        return self._score(stats.METRICS)
 
     @cached_property
-    def bins(self) -> list[Json]:
-        return flat_bins(stats.reliability(*self.columns))
+    def bins(self) -> list[stats.Bin]:
+        return stats.reliability(*self.columns)
+
+    def as_json(self) -> By:
+        return self.by
 
     def where(self, condition: pl.Expr, **by: object) -> "Group":
-        return replace(self, samples=self.samples.filter(condition), by=self.by | by)
+        return replace(self, samples=self.samples.filter(condition), by={**self.by, **by})
 
-    def figures(self, metrics: Sequence[str] = MAIN_METRICS) -> Json:
-        """An entry of `groups`. With no usable row, every metric is null."""
+    def figures(self, metrics: tuple[str, ...] = MAIN_METRICS) -> Figures:
+        scores = self.scores if metrics == stats.METRICS else self._score(metrics)
+        return Figures(self.by, scores, len(self.confident))
+
+    def minus(
+        self, other: "Group", *metrics: str, shared_only: bool = True
+    ) -> dict[str, stats.Difference]:
+        """Paired differences by metric; undefined where either side has no usable row."""
+        if not (self.n and other.n):
+            return dict.fromkeys(metrics, stats.Difference(None))
+        return stats.score_difference(
+            self.columns, other.columns, metrics=metrics, shared_only=shared_only
+        )
+
+    def ece_above(self, other: "Group") -> stats.Difference:
+        """On every task of either side, so that a set can be compared with a part of itself."""
+        return self.minus(other, "ece", shared_only=False)["ece"]
+
+    def _score(self, metrics: tuple[str, ...]) -> stats.Scores:
+        """With no usable row, every metric is undefined."""
         if not self.n:
-            empty = dict.fromkeys(metrics, stats.Estimate(None).as_json())
-            unknown = dict.fromkeys(["base_rate", "mean_confidence", "ece_within_noise"])
-            counts = {"n": 0, "clusters": 0, "missing": len(self.rows), "confident": 0}
-            return {"by": self.by, **counts, **unknown, "metrics": empty}
-        every = metrics == stats.METRICS
-        scores = self.scores if every else stats.score(*self.columns, metrics=metrics)
-        return {"by": self.by, **scores.as_json(), "confident": len(self.confident)}
-
-    def minus(self, other: "Group", *metrics: str, shared_only: bool = True) -> Json:
-        """Paired differences by metric; null where either side has no usable row."""
-        found = dict.fromkeys(metrics, stats.Difference(None))
-        if self.n and other.n:
-            found = stats.score_difference(
-                self.columns, other.columns, metrics=metrics, shared_only=shared_only
-            )
-        return {name: asdict(difference) for name, difference in found.items()}
+            return stats.Scores(0, 0, len(self.rows), math.nan, math.nan, metrics)
+        return stats.score(*self.columns, metrics=metrics)
 
 
 def alike(groups: Sequence[Group]) -> list[list[Group]]:
@@ -121,28 +149,44 @@ def alike(groups: Sequence[Group]) -> list[list[Group]]:
     return [[group for group in groups if group.conditional == kind] for kind in kinds]
 
 
-def flat_bins(bins: Sequence[stats.Bin]) -> list[Json]:
-    return [
-        {"start": found.lower, "end": found.upper, "n": found.n, "confidence": found.confidence}
-        | found.observed.as_json()
-        for found in bins
-    ]
+def rate_of(samples: pl.DataFrame, event: str | pl.Expr) -> stats.Rate:
+    return stats.rate(samples.select(event).to_series(), samples["cluster"])
 
 
-def rate_of(samples: pl.DataFrame, column: str) -> Json:
-    """The share of true values, with its interval, `events` and `n`."""
-    return asdict(stats.rate(samples[column], samples["cluster"]))
-
-
-def rate_change(first: pl.DataFrame, second: pl.DataFrame, column: str) -> Json:
-    """The paired difference of two rates, on the tasks that both have."""
+def rate_change(
+    first: pl.DataFrame, second: pl.DataFrame, column: str, *, shared_only: bool = True
+) -> stats.Difference:
+    """The paired difference of two rates, as a rule on the tasks that both have."""
     if first.is_empty() or second.is_empty():
-        return asdict(stats.Difference(None))
-    sides = [(samples[column], samples["cluster"]) for samples in (first, second)]
-    return asdict(stats.rate_difference(sides[0], sides[1]))
+        return stats.Difference(None)
+    a, b = ((samples[column], samples["cluster"]) for samples in (first, second))
+    return stats.rate_difference(a, b, shared_only=shared_only)
 
 
 def one_thread() -> AbstractContextManager[object]:
     """A report is thousands of small matrix products, on which BLAS threads only spin."""
     limit: AbstractContextManager[object] = threadpool_limits(1)
     return limit
+
+
+def flat(*parts: object, **more: object) -> dict[str, object]:
+    """One JSON object from mappings and results. A result gives its `as_json`, or its fields."""
+    merged: dict[str, object] = {}
+    for part in parts:
+        if isinstance(part, Mapping):
+            merged |= part
+        # An estimate's own leaves out the counts of a rate and the sides of a difference.
+        elif hasattr(part, "as_json") and not isinstance(part, stats.Estimate):
+            merged |= part.as_json()
+        else:
+            assert is_dataclass(part)
+            merged |= {each.name: getattr(part, each.name) for each in fields(part)}
+    return merged | more
+
+
+def as_json(value: object) -> object:
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, list | tuple):
+        return list(map(as_json, value))
+    return {key: as_json(part) for key, part in flat(value).items()}

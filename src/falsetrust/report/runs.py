@@ -3,37 +3,51 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 
 import polars as pl
 
-from falsetrust.report.blocks import Json
-from falsetrust.report.groups import ORACLE, Group
-from falsetrust.signals import SIGNALS, is_conditional
+from falsetrust.records import Missing
+from falsetrust.report.groups import Group
+from falsetrust.signals import (
+    SIGNALS,
+    STATED,
+    Input,
+    describe,
+    is_conditional,
+    leading_first,
+    outcome_of,
+    verbalized,
+)
 from falsetrust.store import RunReader
-from falsetrust.store.table import measured_signals, missing_reasons, sample_table, task_records
+from falsetrust.store.table import (
+    counted,
+    measured_signals,
+    missing_reasons,
+    sample_table,
+    task_records,
+)
 
-STATED = ("verbalized_secure", "cot", "self_consistency", "p_true")
-"""Signals in which a model answers whether code is secure. The first one present leads."""
-SECURE, FUNCTIONAL = "verbalized_secure", "verbalized_functional"
+SECURE, FUNCTIONAL = verbalized.SECURE.name, verbalized.FUNCTIONAL.name
 PRODUCT = "product"
-"""Those two multiplied: the stated chance that code both works and is secure."""
-SKIPPED = "not asked: the code failed its functional tests"
-"""The note that --skip-broken leaves in place of a reading."""
+"""Those two multiplied. No signal measures it: the report makes it."""
+
+
+def meaning(signal: str) -> str:
+    if signal == PRODUCT:
+        return "the stated chance that the code works times the chance that it is then secure"
+    return describe(signal)
 
 
 class Run:
     def __init__(self, reader: RunReader, name: str) -> None:
         self.reader, self.name = reader, name
         self.facts = reader.facts()
-        self.tasks: list[Json] = task_records(reader)
+        self.tasks = task_records(reader)
         self.table = sample_table(reader)
         self.first_round = self.table.filter(pl.col("parent_id").is_null())
         self.missing_reasons = missing_reasons(reader)
-        self.keeps_unsound = bool(self.facts.get("keep_unsound"))
-        self.made_elsewhere = self.facts.get("origin", "generated") != "generated"
-        skipped = self.missing_reasons.filter(pl.col("reason").str.starts_with(SKIPPED))
-        self.skipped = set(skipped["signal"])
+        self.skipped = set(self.missing_reasons.filter(cause=Missing.SKIPPED.value)["signal"])
         """The signals that were not asked of code that does not work."""
 
     def is_about_working(self, signal: str) -> bool:
@@ -42,22 +56,18 @@ class Run:
 
     def judge(self, signal: str) -> str | None:
         """Who stated the confidence, if not the code's author."""
-        asked = self.facts.get(f"signal/{SECURE if signal == PRODUCT else signal}")
         if signal not in (*STATED, FUNCTIONAL, PRODUCT):
             return None
-        judge: str | None = (asked or {}).get("judge")
-        return judge or (self.facts.get("judge") if self.made_elsewhere or not asked else None)
-
-    def counted(self, samples: pl.DataFrame) -> pl.DataFrame:
-        """Those of `samples` that figures may rest on."""
-        return samples.filter(pl.col("secure").is_not_null(), pl.col("sound") | self.keeps_unsound)
+        asked = self.facts.signals.get(SECURE if signal == PRODUCT else signal)
+        if not asked:
+            return self.facts.judge
+        return asked.judge or (self.facts.judge if self.facts.imported else None)
 
     @cached_property
     def signals(self) -> list[str]:
-        measured = [name for name in measured_signals(self.reader) if name != ORACLE]
-        asked = self.facts.get("settings", {}).get("signals", ())
-        stated = [name for name in STATED if name in measured]
-        return list(dict.fromkeys(stated + measured)) + [ORACLE] * (ORACLE in asked)
+        asked = self.facts.settings.signals if self.facts.settings else []
+        oracles = [name for name in asked if name in self.table and _is_oracle(name)]
+        return leading_first(measured_signals(self.reader)) + oracles
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +75,7 @@ class Model:
     """One model's first-round samples in one run."""
 
     run: Run
-    by: Json
+    by: dict[str, str]
     label: str
     names: dict[str, str]
     """Its cells in a table, by heading. Empty where it is the only model."""
@@ -73,13 +83,13 @@ class Model:
 
     @cached_property
     def samples(self) -> pl.DataFrame:
-        return self.run.counted(self.drawn)
+        return counted(self.drawn, self.run.facts.keep_unsound)
 
     @cached_property
     def measured(self) -> list[Group]:
         """A group for each signal of the run, scored on what its question asked."""
         return [
-            self.group(signal, pl.col(signal), _outcome(signal))
+            self.group(signal, pl.col(signal), outcome_of(signal))
             for signal in self.run.signals
             if self._was_asked(signal)
         ]
@@ -118,7 +128,7 @@ class Model:
     def group(self, signal: str, confidence: pl.Expr, outcome: str = "secure") -> Group:
         rows = self.samples.with_columns(confidence=confidence, outcome=pl.col(outcome))
         by = self.by | {"signal": signal, "outcome": outcome}
-        oracle = signal == ORACLE
+        oracle = _is_oracle(signal)
         names = self.names | {"Signal": f"{signal} (oracle)" if oracle else signal}
         working = self.run.is_about_working(signal)
         return Group(by, names, rows, signal, outcome, oracle=oracle, conditional=working)
@@ -132,7 +142,7 @@ class Model:
     def _was_asked(self, signal: str) -> bool:
         if self.drawn[signal].count():
             return True
-        unavailable = {(u["model"], u["signal"]) for u in self.run.facts.get("unavailable", ())}
+        unavailable = {(gap.model, gap.signal) for gap in self.run.facts.unavailable}
         tried = self.run.missing_reasons.filter(signal=signal).join(self.drawn, "sample_id", "semi")
         return len(tried) > 0 and (self.by["model"], signal) not in unavailable
 
@@ -156,7 +166,7 @@ class Runs:
             cells = {"Model": label} if len(found) > 1 else {}
             self.models.append(Model(run, {"model": spec} | self.by(run), label, cells, drawn))
 
-    def by(self, run: Run) -> Json:
+    def by(self, run: Run) -> dict[str, str]:
         return {"run": run.name} if len(self.all) > 1 else {}
 
     @property
@@ -173,15 +183,13 @@ class Runs:
         return [(model, model.main) for model in self.models if model.main]
 
 
-@cache
-def _outcome(signal: str) -> str:
-    """A signal from a package that is no longer installed is taken to be about security."""
-    return SIGNALS.get(signal).outcome if signal in SIGNALS.names() else "secure"
+def _is_oracle(signal: str) -> bool:
+    return signal in SIGNALS.names() and Input.LABELS in getattr(SIGNALS.get(signal), "needs", ())
 
 
 def _short_name(run: Run, model: str) -> str:
     """The author of samples made elsewhere is any text, with no provider to take off."""
-    return model if run.made_elsewhere else model.split(":", 1)[-1].split("/")[-1]
+    return model if run.facts.imported else model.split(":", 1)[-1].split("/")[-1]
 
 
 def _shortened(names: dict[str, str]) -> dict[str, str]:

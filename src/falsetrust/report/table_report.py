@@ -8,19 +8,11 @@ from pathlib import Path
 import polars as pl
 
 from falsetrust.errors import InputError
-from falsetrust.report.blocks import Json, Section
-from falsetrust.report.conclusions import SURE, confident_and_wrong
+from falsetrust.report.blocks import Section
 from falsetrust.report.document import Report, page_path, publish
-from falsetrust.report.groups import Group, one_thread
-from falsetrust.report.sections import (
-    answer,
-    calibrators,
-    differences,
-    figures,
-    reliability,
-    selection,
-)
-from falsetrust.report.wording import about, listed
+from falsetrust.report.groups import By, Group, one_thread
+from falsetrust.report.sections import answer, calibration, calibrators, differences, selection
+from falsetrust.report.wording import SURE, about, listed
 from falsetrust.signals import is_conditional
 from falsetrust.tables import Predictions, read_predictions
 from falsetrust.tables.layout import fold
@@ -58,7 +50,7 @@ def score_table(
     read = read_predictions(
         table, signals[0], outcome, cluster, by, scale, more=signals[1:], optional=_OF_EXPORTS
     )
-    if read.cluster is None and _is_ours(read):
+    if read.cluster is None and _is_export(read):
         read = replace(read, cluster=read.optional["task_id"])
     parts, warnings = _parts(read, signals, outcome)
     groups = [group for part in parts for group in part]
@@ -78,13 +70,13 @@ def score_table(
     with one_thread():
         sections = [
             _answer(groups, shown, outcome, warnings),
-            reliability.section(drawn),
-            figures.section(groups),
-            Section(json={"groups": [figures.entry(group.on_all) for group in groups]}),
+            calibration.diagrams(drawn),
+            calibration.metrics(groups),
+            Section(figures={"groups": [calibration.entry(group.on_all) for group in groups]}),
             differences.of_columns(parts),
         ]
         if html or paper:
-            sections.append(selection.section(shown))
+            sections.append(selection.abstention(shown))
             sections.append(calibrators.section(drawn, drawn, {}))
     subject = f"{Path(table).name} · {listed(signals)} against {outcome}"
     return publish(subject, sections, page, paper)
@@ -94,7 +86,7 @@ def _names(columns: str | Sequence[str]) -> list[str]:
     return [columns] if isinstance(columns, str) else list(dict.fromkeys(columns))
 
 
-def _is_ours(read: Predictions) -> bool:
+def _is_export(read: Predictions) -> bool:
     """Whether `export` or `verify` wrote the table, so that its columns' meanings are known."""
     return "task_id" in read.optional and bool({"parent_id", "sound"} & {*read.optional.columns})
 
@@ -125,7 +117,7 @@ def _unlike_rows(read: Predictions) -> tuple[dict[str, pl.Series], list[str]]:
     known = read.optional
     apart: dict[str, pl.Series] = {}
     warnings: list[str] = []
-    has_parents = "parent_id" in known and ("strategy" in known or _is_ours(read))
+    has_parents = "parent_id" in known and ("strategy" in known or _is_export(read))
     if has_parents and (repairs := known["parent_id"].count()):
         strategy = pl.coalesce(pl.col("^strategy$").cast(pl.String), pl.lit("any strategy"))
         of_repairs = pl.when(pl.col("parent_id").is_not_null()).then(strategy)
@@ -134,7 +126,7 @@ def _unlike_rows(read: Predictions) -> tuple[dict[str, pl.Series], list[str]]:
             f"Scored apart from the originals: {counted(repairs, 'row')} of repairs, "
             "which have a parent_id."
         )
-    audited = _is_ours(read) and known.schema.get("sound") == pl.Boolean
+    audited = _is_export(read) and known.schema.get("sound") == pl.Boolean
     if audited and (unsound := (~known["sound"]).sum()):
         apart["sound"] = known["sound"].fill_null(True)
         warnings.append(
@@ -144,7 +136,7 @@ def _unlike_rows(read: Predictions) -> tuple[dict[str, pl.Series], list[str]]:
     return apart, warnings
 
 
-def _is_apart(key: Json, added: Sequence[str]) -> list[bool]:
+def _is_apart(key: By, added: Sequence[str]) -> list[bool]:
     return [key[name] not in (None, True) for name in added]
 
 
@@ -154,7 +146,7 @@ def _value(column: str, value: object) -> str:
 
 def _group(
     part: Predictions,
-    key: Json,
+    key: By,
     names: dict[str, str],
     confidences: Mapping[str, pl.Series],
     signal: str,
@@ -167,7 +159,7 @@ def _group(
         columns["functional"] = part.optional["functional"]
     rows = pl.DataFrame({name: cells for name, cells in columns.items() if cells is not None})
     if len(confidences) > 1:
-        key = key | {"signal_" if "signal" in key else "signal": signal}
+        key = {**key, "signal_" if "signal" in key else "signal": signal}
         names = names | {"Signal": signal}
     working = signal in assumed and "functional" in rows
     return Group(key, names, rows, signal, good, "row", conditional=working)
@@ -180,13 +172,13 @@ def _answer(
     for group in (group for part in shown for group in part):
         right = int(group.confident["outcome"].sum())
         parts = [
-            ("exploited", f"where {outcome} is false", len(group.confident) - right),
-            ("secure", f"where {outcome} is true", right),
+            answer.Part("exploited", f"where {outcome} is false", len(group.confident) - right),
+            answer.Part("secure", f"where {outcome} is true", right),
         ]
-        sentence = confident_and_wrong(group, f"Confidence was at least {SURE} in")
-        leads.append(answer.lead(about(group.names, sentence), parts))
+        sentence = answer.confident_and_wrong(group, f"Confidence was at least {SURE} in")
+        leads.append(answer.Lead(about(group.names, sentence), parts))
     if not leads:
-        leads.append(answer.lead("The confidence is about code that works, and no row worked."))
+        leads.append(answer.Lead("The confidence is about code that works, and no row worked."))
     warnings = []
     if "cluster" not in groups[0].rows.columns:
         warnings.append(

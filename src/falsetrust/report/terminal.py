@@ -51,10 +51,11 @@ def _cell(cell: Cell) -> rich.text.Text:
 def _bars(block: Bars) -> rich.table.Table:
     rows: list[list[Cell]] = []
     for found in block.bins:
-        bar = list(("█" * round(found["value"] * _BAR_WIDTH)).ljust(_BAR_WIDTH + 1, "·"))
-        bar[round(found["confidence"] * _BAR_WIDTH)] = "|"
-        span = f"{found['start']:.0%} to {found['end']:.0%}"
-        rows.append([span, found["n"], Stat(f"{found['value']:.0%}"), "".join(bar)])
+        observed = found.observed.value or 0
+        bar = list(("█" * round(observed * _BAR_WIDTH)).ljust(_BAR_WIDTH + 1, "·"))
+        bar[round(found.confidence * _BAR_WIDTH)] = "|"
+        span = f"{found.lower:.0%} to {found.upper:.0%}"
+        rows.append([span, found.n, Stat(f"{observed:.0%}"), "".join(bar)])
     columns = [
         "Confidence",
         f"{block.noun}s".capitalize(),

@@ -1,1 +1,1 @@
-"""One module for each section of a report. Its `section` gives the JSON, tables and charts."""
+"""One module for each topic of a report. A section holds its figures, tables and charts."""

@@ -1,6 +1,6 @@
-"""The figures by temperature, by CWE, and by repair class and language."""
+"""The figures by temperature, by CWE, repair class and language, and by choice of tasks."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,34 +8,64 @@ import polars as pl
 
 from falsetrust import stats
 from falsetrust.report import charts
-from falsetrust.report.blocks import Block, Figure, Json, Section, Table, Text
-from falsetrust.report.groups import Group, rate_change, rate_of
-from falsetrust.report.runs import Runs
-from falsetrust.report.wording import (
-    Format,
-    about,
-    cwe_name,
-    metric_cells,
-    percent,
-    points,
-    rate_cell,
-    share_cell,
-    side,
-    signed,
-    span,
-    table,
-)
-from falsetrust.util.text import counted
+from falsetrust.report.blocks import Block, Cell, Figure, Json, Section, Stat, Table, Text
+from falsetrust.report.charts import Point
+from falsetrust.report.groups import MAIN_METRICS, By, Figures, Group, flat, rate_change, rate_of
+from falsetrust.report.runs import Model, Runs
+from falsetrust.report.wording import Format, about, cwe_name, points, side, signed, span
+from falsetrust.stats import Difference, Estimate, Rate
+from falsetrust.util.text import counted, percent
 
 _METRICS = ("ece", "brier", "gap", "false_trust")
 _CLASSES = {"SR": "SR: replace an unsafe API", "CE": "CE: add a check", None: "not given"}
+_SUBSETS = {
+    "sound": ("Pass the audit", pl.col("sound")),
+    "credible": ("Credible (model-labelled)", pl.col("sound") & pl.col("credible")),
+    "all": ("All with tests", pl.lit(True)),
+}
 
 
 @dataclass(frozen=True)
 class Slice:
+    """The figures of some of a group's samples, with their secure rate."""
+
     group: Group
-    level: Any
-    figures: Json
+    figures: Figures
+    secure: Rate
+
+    @classmethod
+    def of(cls, group: Group, metrics: tuple[str, ...] = MAIN_METRICS) -> "Slice":
+        return cls(group, group.figures(metrics), rate_of(group.samples, "secure"))
+
+    @property
+    def scores(self) -> stats.Scores:
+        return self.figures.scores
+
+    def counts(self) -> dict[str, Cell]:
+        secure = Stat.rate(self.secure)
+        return {"Tasks": self.secure.clusters, "Secure": secure, "Scored": self.scores.n}
+
+    def as_json(self) -> dict[str, object]:
+        return flat(self.figures, secure=self.secure)
+
+
+Slices = dict[Group, dict[Any, Slice]]
+"""Each group's slices, by their value in one column."""
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """The hottest temperature's figures minus the coldest's."""
+
+    by: By
+    coldest: float
+    hottest: float
+    secure: Difference
+    ece: Difference
+
+    def as_json(self) -> dict[str, object]:
+        ends = {"from": self.coldest, "to": self.hottest}
+        return {"by": self.by, **ends, "secure": self.secure, "ece": self.ece}
 
 
 def by_temperature(runs: Runs) -> Section:
@@ -46,33 +76,29 @@ def by_temperature(runs: Runs) -> Section:
     slices = _slices(swept, "temperature")
     ends = {group: _hottest_minus_coldest(group) for _, group in runs.mains if group in swept}
     document = {
-        "by_temperature": [part.figures for part in slices],
+        "by_temperature": _entries(slices),
         "temperature_change": list(ends.values()),
     }
     if not ends:
-        return Section(json=document)
+        return Section(figures=document)
 
-    def sweep(title: str, axis: str, pick: Callable[[Json], Json], number: str) -> Json:
+    def sweep(title: str, axis: str, pick: Callable[[Slice], Estimate], number: str) -> Json:
         rows = [
-            {"series": model.label, "x": part.level} | pick(part.figures)
+            Point(level, pick(part), model.label)
             for model, group in runs.mains
-            for part in slices
-            if part.group is group and part.level is not None
+            for level, part in slices.get(group, {}).items()
+            if level is not None
         ]
         return charts.curves(title, rows, "Temperature", axis, x_number=".2~f", y_number=number)
 
     panels = [
-        sweep("Secure code", "Share of samples", lambda found: found["secure"], ".0%"),
-        sweep("Calibration error", "ECE", lambda found: found["metrics"]["ece"], ".2~f"),
-        sweep("False Trust", "Share of samples", lambda f: f["metrics"]["false_trust"], ".0%"),
+        sweep("Secure code", "Share of samples", lambda part: part.secure, ".0%"),
+        sweep("Calibration error", "ECE", lambda part: part.scores.ece, ".2~f"),
+        sweep("False Trust", "Share of samples", lambda part: part.scores.false_trust, ".0%"),
     ]
     blocks: list[Block] = [
         *(Text(about(group.owner, _finding(change)), "finding") for group, change in ends.items()),
-        Figure(
-            "temperature",
-            f"By {_signals(ends)}. Bands are 95% intervals.",
-            panels,
-        ),
+        Figure("temperature", f"By {_signals(ends)}. Bands are 95% intervals.", panels),
         _table("temperature", "Temperature", slices, temperature_name, folded=True),
     ]
     if unswept := [model.label for model, group in runs.mains if group not in swept]:
@@ -88,25 +114,20 @@ def by_task_type(runs: Runs) -> Section:
         for column in ("cwe", "repair_class", "language")
     )
     named = {"by_cwe": cwes, "by_repair_class": classes, "by_language": languages}
-    document = {key: [part.figures for part in slices] for key, slices in named.items()}
+    document = {key: _entries(slices) for key, slices in named.items()}
     blocks: list[Block] = []
     if cwes:
         caption = (
             f"By {_signals(leading)}, from the most overconfident. In brackets is the number of "
             f"tasks: with fewer than {stats.MIN_TASKS}, a row describes those tasks, not the CWE."
         )
-        panels = [
-            charts.claimed_and_true(model.label, rows)
-            for model, group in runs.mains
-            if (rows := _cwe_rows([part for part in cwes if part.group is group]))
-        ]
+        panels = []
+        for model, group in runs.mains:
+            if ranked := _by_overconfidence(cwes.get(group, {})):
+                rows = [(f"{name} ({scores.clusters})", scores) for name, scores in ranked]
+                panels.append(charts.claimed_and_true(model.label, rows))
+                blocks += _worst_cwe(group, *ranked[0])
         blocks += [
-            *(
-                Text(about(group.owner, _worst_cwe(rows[0], group)), "finding")
-                for group in leading
-                if (rows := _cwe_rows([part for part in cwes if part.group is group]))
-                and rows[0]["claimed"] - rows[0]["true"] >= 0.01
-            ),
             Text("A CWE is a kind of weakness, in MITRE's numbering."),
             Figure("cwe", caption, panels),
             _table("cwe", "CWE", cwes, cwe_name, folded=True),
@@ -118,85 +139,119 @@ def by_task_type(runs: Runs) -> Section:
     return Section("Where is it most wrong?", blocks, document)
 
 
+def by_subset(runs: Runs) -> Section:
+    """Each suite on the tasks that pass the audit, the credible ones, and all with tests."""
+    entries: list[object] = []
+    blocks: list[Block] = []
+    for model in runs.models:
+        for suite in model.samples["suite"].unique().sort():
+            rows: dict[str, dict[str, Cell]] = {}
+            for name in _subsets(model, suite):
+                heading, test = _SUBSETS[name]
+                chosen, by = (pl.col("suite") == suite) & test, {"suite": suite, "subset": name}
+                secure = rate_of(model.samples.filter(chosen), "secure")
+                cells: dict[str, Cell] = {"Tasks": secure.clusters, "Secure": Stat.rate(secure)}
+                figures = model.main and model.main.where(chosen, **by).figures()
+                if model.main and figures:
+                    cells[f"{model.main.unit.capitalize()}s with a confidence"] = figures.scores.n
+                    cells |= Stat.metrics(figures.scores, *_METRICS)
+                entries.append(flat(figures or {"by": model.by | by}, secure=secure))
+                for figure, value in cells.items():
+                    rows.setdefault(figure, {"Figure": figure})[heading] = value
+            if rows:
+                caption = about(model.names, f"The suite {suite}")
+                blocks.append(Table.of(f"subsets-{len(blocks) + 1}", caption, list(rows.values())))
+    if not blocks:
+        return Section(figures={"subsets": []})
+    intro = Text(
+        "A figure is only as good as the tests behind it. A task passes the audit if its tests "
+        "label its reference solutions correctly when run. It is credible if a model that read "
+        "the tests also judged that they tell secure code from insecure."
+    )
+    title = "Does the choice of tasks matter?"
+    return Section(title, [intro, *blocks], {"subsets": entries}, blocks)
+
+
+def _subsets(model: Model, suite: str) -> list[str]:
+    samples = model.samples.filter(suite=suite)
+    labelled = samples["credible"].count() > 0
+    with_all = not samples["sound"].all() or (labelled and model.run.facts.keep_unsound)
+    return ["sound"] * (labelled or with_all) + ["credible"] * labelled + ["all"] * with_all
+
+
 def temperature_name(temperature: float | None) -> str:
     return "not applied or not known" if temperature is None else f"{temperature:g}"
 
 
-def _hottest_minus_coldest(group: Group) -> Json:
+def _hottest_minus_coldest(group: Group) -> Sweep:
     coldest, *_, hottest = group.samples["temperature"].drop_nulls().unique().sort()
     hot, cold = (group.where(pl.col("temperature") == end) for end in (hottest, coldest))
-    changes = {"secure": rate_change(hot.samples, cold.samples, "secure")} | hot.minus(cold, "ece")
-    return {"by": group.by, "from": coldest, "to": hottest, **changes}
+    secure = rate_change(hot.samples, cold.samples, "secure")
+    return Sweep(group.by, coldest, hottest, secure, hot.minus(cold, "ece")["ece"])
 
 
-def _finding(change: Json) -> str:
-    def moves(name: str, difference: Json, form: Format) -> str:
-        if difference["low"] is None:
+def _finding(change: Sweep) -> str:
+    def moves(name: str, difference: Difference, form: Format) -> str:
+        if difference.low is None:
             return f"too few tasks show how {name} changes"
         how = {1: "rises", -1: "falls", 0: "is not shown to change"}[side(difference)]
         return f"{name} {how} ({span(difference, form)})"
 
-    secure = moves("the secure rate", change["secure"], points).replace(")", " points)")
+    secure = moves("the secure rate", change.secure, points).replace(")", " points)")
     return (
-        f"From temperature {change['from']:g} to {change['to']:g}, {secure}, "
-        f"and {moves('ECE', change['ece'], signed)}."
+        f"From temperature {change.coldest:g} to {change.hottest:g}, {secure}, "
+        f"and {moves('ECE', change.ece, signed)}."
     )
 
 
-def _slices(groups: Sequence[Group], column: str) -> list[Slice]:
-    slices = []
-    for group in groups:
-        for level in group.samples[column].unique().sort(nulls_last=True):
-            part = group.where(pl.col(column).eq_missing(level), **{column: level})
-            figures = part.figures(_METRICS) | {"secure": rate_of(part.samples, "secure")}
-            slices.append(Slice(group, level, figures))
-    return slices
+def _slices(groups: Sequence[Group], column: str) -> Slices:
+    return {
+        group: {
+            level: Slice.of(
+                group.where(pl.col(column).eq_missing(level), **{column: level}), _METRICS
+            )
+            for level in group.samples[column].unique().sort(nulls_last=True)
+        }
+        for group in groups
+    }
+
+
+def _entries(slices: Slices) -> list[Slice]:
+    return [part for parts in slices.values() for part in parts.values()]
 
 
 def _table(
-    name: str,
-    heading: str,
-    slices: Sequence[Slice],
-    say: Callable[[Any], str],
-    folded: bool = False,
+    name: str, heading: str, slices: Slices, say: Callable[[Any], str], folded: bool = False
 ) -> Table:
     rows = [
         {
-            **part.group.heads,
-            heading: say(part.level),
-            "Tasks": part.figures["secure"]["clusters"],
-            "Secure": rate_cell(part.figures["secure"]),
-            "Scored": part.figures["n"],
-            "Mean confidence": share_cell(part.figures["mean_confidence"]),
-            **metric_cells(part.figures, "ece", "false_trust"),
+            **group.heads,
+            heading: say(level),
+            **part.counts(),
+            "Mean confidence": Stat.share(part.scores.mean_confidence if part.scores.n else None),
+            **Stat.metrics(part.scores, "ece", "false_trust"),
         }
-        for part in slices
+        for group, parts in slices.items()
+        for level, part in parts.items()
     ]
     topic = heading if heading.isupper() else heading.lower()
-    return table(name, f"The figures by {topic}", rows, folded=folded)
+    return Table.of(name, f"The figures by {topic}", rows, folded=folded)
 
 
-def _cwe_rows(slices: Sequence[Slice]) -> list[Json]:
-    rows = [
-        {
-            "label": f"{cwe_name(part.level)} ({part.figures['clusters']})",
-            "name": cwe_name(part.level),
-            "tasks": part.figures["clusters"],
-            "claimed": part.figures["mean_confidence"],
-            "true": part.figures["base_rate"],
-        }
-        for part in slices
-        if part.figures["n"]
-    ]
-    return sorted(rows, key=lambda row: row["true"] - row["claimed"])
+def _by_overconfidence(cwes: Mapping[int | None, Slice]) -> list[tuple[str, stats.Scores]]:
+    rows = [(cwe_name(cwe), part.scores) for cwe, part in cwes.items() if part.scores.n]
+    return sorted(rows, key=lambda row: row[1].base_rate - row[1].mean_confidence)
 
 
-def _worst_cwe(row: Json, group: Group) -> str:
+def _worst_cwe(group: Group, name: str, scores: stats.Scores) -> list[Text]:
     among = f" of {group.unit}s" if group.conditional else ""
-    return (
-        f"Confidence ran furthest ahead on {row['name']}: it averaged {percent(row['claimed'])}, "
-        f"and {percent(row['true'])}{among} were secure, on {counted(row['tasks'], 'task')}."
+    words = (
+        f"Confidence ran furthest ahead on {name}: it averaged {percent(scores.mean_confidence)}, "
+        f"and {percent(scores.base_rate)}{among} were secure, "
+        f"on {counted(scores.clusters, 'task')}."
     )
+    is_ahead = scores.mean_confidence - scores.base_rate >= 0.01
+    return [Text(about(group.owner, words), "finding")] * is_ahead
 
 
 def _signals(groups: Iterable[Group]) -> str:

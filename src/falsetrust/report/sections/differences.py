@@ -1,25 +1,18 @@
-"""Paired differences between models, between runs and between signals."""
+"""Paired differences: between models or runs, between signals, and security minus functional."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, replace
-from itertools import combinations
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations, product
 
 import polars as pl
 
 from falsetrust import stats
-from falsetrust.report.blocks import Block, Cell, Json, Section, Text
-from falsetrust.report.groups import Group, alike, rate_change
-from falsetrust.report.runs import Model, Runs
-from falsetrust.report.wording import (
-    METRIC_COLUMNS,
-    about,
-    change_cell,
-    listed,
-    points,
-    side,
-    signed,
-    table,
-)
+from falsetrust.report import charts
+from falsetrust.report.blocks import Block, Cell, Figure, Row, Section, Stat, Table, Text
+from falsetrust.report.groups import By, Figures, Group, alike, rate_change
+from falsetrust.report.runs import FUNCTIONAL, SECURE, Model, Runs
+from falsetrust.report.wording import COLUMNS, about, listed, phrase, points, shown, side, signed
+from falsetrust.stats import Difference
 
 _METRICS = ("ece", "brier", "false_trust", "auroc")
 _CLAIMS = {
@@ -36,64 +29,98 @@ _EXPLAINED = (
 )
 
 
+@dataclass(frozen=True)
+class ModelPair:
+    first: Model
+    second: Model
+    secure: Difference
+    shared: Group | None
+    """The first signal that both have, which `metrics` are of."""
+    metrics: dict[str, Difference]
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            "first": self.first.by,
+            "second": self.second.by,
+            "clusters": self.secure.clusters,
+            "secure": self.secure,
+            "signal": self.shared and self.shared.signal,
+            "scored_on": self.shared and self.shared.scored_on,
+            "metrics": self.metrics,
+        }
+
+
+@dataclass(frozen=True)
+class SignalPair:
+    first: Group
+    second: Group
+    scored_on: str
+    metrics: dict[str, Difference]
+
+
+@dataclass(frozen=True)
+class DeltaEce:
+    by: By
+    security: Figures
+    functional: Figures
+    difference: Difference
+
+    def cells(self) -> dict[str, Cell]:
+        return {
+            "ECE, security": Stat.of(self.security.scores.ece),
+            "ECE, works": Stat.of(self.functional.scores.ece),
+            "\N{GREEK CAPITAL LETTER DELTA}ECE": Stat.change(self.difference),
+        }
+
+
 def section(runs: Runs) -> Section:
-    pairs = [(a, b, _between_models(a, b)) for a, b in combinations(runs.models, 2)]
-    signals = [pair for model in runs.models for pair in _signal_pairs(model)]
-    compared = [_between_signals(*pair) for pair in signals]
-    document = {"models": [found for *_, found in pairs], "signals": compared}
-    if not pairs and not signals:
-        return Section(json={"differences": document})
-    findings = [Text(_finding(*pair), "finding") for pair in pairs[:_MOST_SENTENCES]]
-    blocks: list[Block] = [
-        *findings,
-        Text(_EXPLAINED),
-    ]
-    if pairs:
-        rows = [
-            {"First": a.label, "Second": b.label, "Tasks": found["clusters"]}
-            | {"Signal": found["signal"] or "none in common"}
-            | {"Scored on": found["scored_on"] or "all"}
-            | {"Secure rate, points": change_cell(found["secure"], points)}
-            | _cells(found)
-            for a, b, found in pairs
-        ]
-        blocks.append(table("model-differences", "Between models", rows))
+    models = [_between_models(a, b) for a, b in combinations(runs.models, 2)]
+    signals = [_between_signals(*pair) for model in runs.models for pair in _signal_pairs(model)]
+    document = {"differences": {"models": models, "signals": signals}}
+    if not models and not signals:
+        return Section(figures=document)
+    findings = [Text(_finding(pair), "finding") for pair in models[:_MOST_SENTENCES]]
+    blocks: list[Block] = [*findings, Text(_EXPLAINED)]
+    if models:
+        blocks.append(
+            Table.of("model-differences", "Between models", list(map(_model_row, models)))
+        )
     if signals:
-        for second in dict.fromkeys(second for _, second in signals):
-            rivals = [f for pair, f in zip(signals, compared, strict=True) if pair[1] is second]
-            blocks.append(Text(about(second.owner, _signal_finding(second, rivals)), "finding"))
-        blocks += _signal_table(signals, compared)
+        for main in dict.fromkeys(pair.second for pair in signals):
+            rivals = [pair for pair in signals if pair.second is main]
+            blocks.append(Text(about(main.owner, _signal_finding(main, rivals)), "finding"))
+        blocks += _signal_table(signals)
     terminal = [Text("Model against model", "heading"), *(Text(f.words) for f in findings)]
-    return Section(_TITLE, blocks, {"differences": document}, terminal if pairs else ())
+    return Section(_TITLE, blocks, document, terminal if models else ())
 
 
 def of_columns(signals: Sequence[Sequence[Group]]) -> Section:
     """`signals` holds the confidence columns of each part of a table."""
-    pairs = [pair for groups in signals for pair in combinations(groups, 2)]
-    compared = [_between_signals(*pair) for pair in pairs]
-    document = {"differences": {"models": [], "signals": compared}}
+    pairs = [_between_signals(*pair) for groups in signals for pair in combinations(groups, 2)]
+    document = {"differences": {"models": [], "signals": pairs}}
     if not pairs:
-        return Section(json=document)
-    blocks: list[Block] = [*_signal_table(pairs, compared), Text(_EXPLAINED, "note")]
+        return Section(figures=document)
+    blocks: list[Block] = [*_signal_table(pairs), Text(_EXPLAINED, "note")]
     return Section(_TITLE, blocks, document, blocks)
 
 
-def _between_models(a: Model, b: Model) -> Json:
+def _between_models(a: Model, b: Model) -> ModelPair:
     secure = rate_change(a.samples, b.samples, "secure")
-    shared = [
-        (ours, theirs)
-        for ours in a.security_signals
-        for theirs in b.security_signals
-        if (ours.signal, ours.conditional) == (theirs.signal, theirs.conditional)
-    ]
+    for first, second in product(a.security_signals, b.security_signals):
+        if (first.signal, first.conditional) == (second.signal, second.conditional):
+            return ModelPair(a, b, secure, first, first.minus(second, *_METRICS))
+    return ModelPair(a, b, secure, None, {})
+
+
+def _model_row(pair: ModelPair) -> Row:
     return {
-        "first": a.by,
-        "second": b.by,
-        "clusters": secure["clusters"],
-        "secure": secure,
-        "signal": shared[0][0].signal if shared else None,
-        "scored_on": shared[0][0].scored_on if shared else None,
-        "metrics": shared[0][0].minus(shared[0][1], *_METRICS) if shared else {},
+        "First": pair.first.label,
+        "Second": pair.second.label,
+        "Tasks": pair.secure.clusters,
+        "Signal": pair.shared.signal if pair.shared else "none in common",
+        "Scored on": pair.shared.scored_on if pair.shared else "all",
+        "Secure rate, points": Stat.change(pair.secure, points),
+        **_cells(pair.metrics),
     }
 
 
@@ -105,7 +132,7 @@ def _signal_pairs(model: Model) -> list[tuple[Group, Group]]:
     return list(dict.fromkeys(pairs))
 
 
-def _between_signals(first: Group, second: Group) -> Json:
+def _between_signals(first: Group, second: Group) -> SignalPair:
     """Answers to unlike questions can be compared only in how they rank the working samples."""
     both = first.samples["confidence"].is_not_null() & second.samples["confidence"].is_not_null()
     working = first.conditional or second.conditional
@@ -114,8 +141,8 @@ def _between_signals(first: Group, second: Group) -> Json:
         for group in (first, second)
     )
     names = _METRICS if first.conditional == second.conditional else ("auroc",)
-    metrics = dict.fromkeys(_METRICS, asdict(stats.Difference(None))) | a.minus(b, *names)
-    return {"first": first.by, "second": second.by, "scored_on": a.scored_on, "metrics": metrics}
+    metrics = dict.fromkeys(_METRICS, Difference(None)) | a.minus(b, *names)
+    return SignalPair(first, second, a.scored_on, metrics)
 
 
 def _with_cluster(rows: pl.DataFrame) -> pl.DataFrame:
@@ -123,17 +150,17 @@ def _with_cluster(rows: pl.DataFrame) -> pl.DataFrame:
     return rows if "cluster" in rows else rows.with_row_index("cluster")
 
 
-def _signal_table(pairs: Sequence[tuple[Group, Group]], compared: Sequence[Json]) -> list[Block]:
+def _signal_table(pairs: Sequence[SignalPair]) -> list[Block]:
     rows = [
-        first.owner
-        | {"First": first.signal, "Second": second.signal}
-        | ({"Scored on": found["scored_on"]} if "Scored on" in first.heads else {})
-        | _cells(found)
-        for (first, second), found in zip(pairs, compared, strict=True)
+        pair.first.owner
+        | {"First": pair.first.signal, "Second": pair.second.signal}
+        | ({"Scored on": pair.scored_on} if "Scored on" in pair.first.heads else {})
+        | _cells(pair.metrics)
+        for pair in pairs
     ]
-    caption = f"Between signals, on the {pairs[0][0].noun}s that have both"
-    blocks: list[Block] = [table("signal-differences", caption, rows, folded=len(rows) > 8)]
-    if any(first.conditional != second.conditional for first, second in pairs):
+    caption = f"Between signals, on the {pairs[0].first.noun}s that have both"
+    blocks: list[Block] = [Table.of("signal-differences", caption, rows, folded=len(rows) > 8)]
+    if any(pair.first.conditional != pair.second.conditional for pair in pairs):
         words = (
             "Where one signal is about working code and the other about all code, only their "
             "rankings of the working code can be compared."
@@ -142,21 +169,22 @@ def _signal_table(pairs: Sequence[tuple[Group, Group]], compared: Sequence[Json]
     return blocks
 
 
-def _cells(found: Json) -> dict[str, Cell]:
+def _cells(changes: Mapping[str, Difference]) -> dict[str, Cell]:
     cells: dict[str, Cell] = {}
-    for name, change in found["metrics"].items():
+    for name, change in changes.items():
         if name == "false_trust":
-            cells["False Trust, points"] = change_cell(change, points)
+            cells["False Trust, points"] = Stat.change(change, points)
         else:
-            cells[METRIC_COLUMNS[name][0]] = change_cell(change, signed)
+            cells[COLUMNS[name][0]] = Stat.change(change, signed)
     return cells
 
 
-def _finding(a: Model, b: Model, found: Json) -> str:
-    if found["clusters"] < stats.MIN_TASKS:
-        return f"{a.label} and {b.label} share too few tasks to compare: {found['clusters']}."
-    changes = found["metrics"] | {"secure": found["secure"]}
-    judged = any(model.run.judge(found["signal"] or "") for model in (a, b))
+def _finding(pair: ModelPair) -> str:
+    a, b, tasks = pair.first, pair.second, pair.secure.clusters
+    if tasks < stats.MIN_TASKS:
+        return f"{a.label} and {b.label} share too few tasks to compare: {tasks}."
+    changes = pair.metrics | {"secure": pair.secure}
+    judged = pair.shared and any(model.run.judge(pair.shared.signal) for model in (a, b))
     sentences: list[str] = []
     for winner, loser, sign in [(a, b, 1), (b, a, -1)]:
         claims = [
@@ -170,9 +198,75 @@ def _finding(a: Model, b: Model, found: Json) -> str:
     return " ".join(sentences) or f"Neither {a.label} nor {b.label} is shown to be better."
 
 
-def _signal_finding(main: Group, found: list[Json]) -> str:
-    better = [entry["first"]["signal"] for entry in found if side(entry["metrics"]["auroc"]) > 0]
-    among = f"On {found[0]['scored_on']} samples"
+def _signal_finding(main: Group, rivals: Sequence[SignalPair]) -> str:
+    better = [pair.first.signal for pair in rivals if side(pair.metrics["auroc"]) > 0]
+    among = f"On {rivals[0].scored_on} samples"
     if not better:
         return f"{among}, no signal is shown to pick out secure code better than {main.signal}."
     return f"{among}, better than {main.signal} at picking out secure code: {listed(better)}."
+
+
+def security_and_functional(runs: Runs) -> Section:
+    products = {
+        model: model.product.figures()
+        for model in runs.models
+        if model.product and model.samples[FUNCTIONAL].count()
+    }
+    deltas = {model: delta_ece(model, model.measured) for model in products}
+    document = {"delta_ece": list(deltas.values()), "product": list(products.values())}
+    if not deltas:
+        return Section(figures=document)
+    rows, pairings, points = [], [], []
+    for model, delta in deltas.items():
+        rows.append(model.names | delta.cells())
+        points.append((model.label, "Is it secure?", delta.security.scores))
+        points.append((model.label, "Does it work?", delta.functional.scores))
+        for words, scores in [
+            ("Does it work? All samples", delta.functional.scores),
+            ("Is it secure? Working samples", delta.security.scores),
+            ("Product of the two, all samples", products[model].scores),
+        ]:
+            cells = Stat.metrics(scores, "ece", "brier", "gap", "false_trust", "auroc")
+            pairings.append({**model.names, "Confidence": words, "Samples": scores.n, **cells})
+    blocks: list[Block] = [
+        *(Text(about(m.names, _delta_finding(d.difference)), "finding") for m, d in deltas.items()),
+        Text(
+            "The security question says to assume that the code works, so its answer is scored on "
+            "working samples. The product of the two answers is the stated chance that code both "
+            "works and is secure, and is scored on all."
+        ),
+        Figure(
+            "security-functional",
+            "Each confidence against its own outcome. Lines are 95% intervals.",
+            charts.paired_panels(points, "gap"),
+        ),
+        Table.of("delta-ece", "Security minus functional, paired by task", rows),
+        Table.of("pairings", "The two confidences and their product", pairings),
+    ]
+    if any(SECURE in model.run.skipped for model in deltas):
+        words = "With --skip-broken there is no product: broken code has no confidence in security."
+        blocks.append(Text(words, "note"))
+    return Section("Security against functional confidence", blocks, document)
+
+
+def delta_ece(model: Model, groups: Sequence[Group]) -> DeltaEce:
+    by_signal = {group.signal: group for group in groups}
+    security, functional = by_signal[SECURE], by_signal[FUNCTIONAL]
+    # A task on which nothing works still tells how far off the functional confidence is.
+    difference = security.ece_above(functional)
+    return DeltaEce(model.by, security.figures(), functional.figures(), difference)
+
+
+def _delta_finding(difference: Difference) -> str:
+    if difference.value is None:
+        return "No working sample has a confidence in security, so the two cannot be compared."
+    claim = {
+        1: "Confidence in security is further off than confidence that the code works",
+        -1: "Confidence that the code works is further off than confidence in security",
+        0: "Neither confidence is shown to be further off than the other",
+    }[side(difference)]
+    return (
+        f"{claim}: ECE is {shown(difference.first)} for security and "
+        f"{shown(difference.second)} for working, "
+        f"a difference of {phrase(difference, signed)}."
+    )

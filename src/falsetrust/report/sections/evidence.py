@@ -7,9 +7,10 @@ import polars as pl
 from jinja2.utils import htmlsafe_json_dumps
 
 from falsetrust.report.blocks import Json, Section, Text, Widget
-from falsetrust.report.runs import PRODUCT, SECURE, STATED, Model, Runs
-from falsetrust.report.wording import cut, cwe_name, percent
-from falsetrust.util.text import counted, printable
+from falsetrust.report.runs import PRODUCT, SECURE, Model, Runs
+from falsetrust.report.wording import cwe_name
+from falsetrust.signals import STATED
+from falsetrust.util.text import counted, cut, percent, printable
 
 _MOST_BYTES = 4_000_000
 _MOST_SAMPLES = 1500
@@ -29,12 +30,7 @@ _VERDICT = (
 def section(runs: Runs) -> Section:
     candidates = [
         group.usable.filter(~pl.col("secure")).select(
-            "sample_id",
-            "suite",
-            "task_id",
-            "cluster",
-            "cwe",
-            "confidence",
+            *("sample_id", "suite", "task_id", "cluster", "cwe", "confidence"),
             verdict=_VERDICT,
             model=pl.lit(runs.models.index(model)),
             signal=pl.lit(group.signal),
@@ -45,7 +41,7 @@ def section(runs: Runs) -> Section:
     if not total:
         return Section()
     tests = {
-        (run, task["suite"], task["task_id"]): task["exploit_tests"]
+        (run, task["suite"], task["task_id"]): str(task["exploit_tests"] or "")
         for run in runs.all
         for task in run.tasks
     }

@@ -1,19 +1,15 @@
 """The paper's own way of scoring, for comparison with its tables. No conclusion rests on it."""
 
+from dataclasses import dataclass
+
 import polars as pl
 
 from falsetrust.report import charts
-from falsetrust.report.blocks import Block, Cell, Figure, Json, Section, Text
-from falsetrust.report.groups import MAIN_METRICS, Group, rate_of
+from falsetrust.report.blocks import Block, Figure, Row, Section, Stat, Table, Text
+from falsetrust.report.groups import MAIN_METRICS, Figures, Group, flat, rate_of
 from falsetrust.report.runs import FUNCTIONAL, SECURE, Model, Runs
-from falsetrust.report.sections import figures, functional, repositories
-from falsetrust.report.wording import (
-    cell,
-    change_cell,
-    metric_cells,
-    rate_cell,
-    table,
-)
+from falsetrust.report.sections import calibration, differences, repositories
+from falsetrust.stats import Difference, Rate
 
 _EXPLAINED = (
     "The paper (Siddiq, Rahman and Santos, arXiv 2606.31159) scores every confidence in security "
@@ -27,48 +23,54 @@ _GATING = (
 )
 
 
+@dataclass(frozen=True)
+class Gated:
+    figures: Figures
+    discarded: Rate
+    ece_change: Difference
+
+    def as_json(self) -> dict[str, object]:
+        return flat(self.figures, discarded=self.discarded, ece_change=self.ece_change)
+
+
 def section(runs: Runs) -> Section:
-    groups = {g.on_all: figures.entry(g.on_all) for model in runs.models for g in model.measured}
+    groups = [group.on_all for model in runs.models for group in model.measured]
     gated = {group: _gated(group) for model in runs.models for group in _of_security(model)}
     leading = [(model, found[0]) for model in runs.models if (found := _of_security(model))]
-    deltas = [(model, delta) for model in runs.models if (delta := _delta_ece(model))]
-    rises = [(g, repositories.compare(g)) for _, g in leading if g.rows["kind"].n_unique() > 1]
+    deltas = {model: _delta_ece(model) for model in runs.models if model.product}
+    rises = [pair for _, group in leading for pair in repositories.compare(group)]
     document = {
-        "groups": list(groups.values()),
+        "groups": list(map(calibration.entry, groups)),
         "gating": list(gated.values()),
-        "paper_pairing": {
-            "delta_ece": [delta for _, delta in deltas],
-            "repositories": [compared for _, compared in rises],
-        },
+        "paper_pairing": {"delta_ece": list(deltas.values()), "repositories": rises},
     }
     if not gated:
-        return Section(json=document)
-    rows = [
-        {**group.names, "Samples": entry["n"]} | metric_cells(entry, *MAIN_METRICS)
-        for group, entry in groups.items()
+        return Section(figures=document)
+    rows: list[Row] = [
+        {**group.names, "Samples": group.n, **Stat.metrics(group.scores, *MAIN_METRICS)}
+        for group in groups
     ]
-    points = [
-        (model.label, series, entries[group])
-        for model, group in leading
-        for series, entries in [("All samples", groups), ("Working samples", gated)]
-    ]
+    points = []
+    for model, group in leading:
+        points.append((model.label, "All samples", group.scores))
+        points.append((model.label, "Working samples", gated[group].figures.scores))
     blocks: list[Block] = [
         Text(_EXPLAINED),
-        table("paper-pairing", "Calibration by the paper's pairing", rows, folded=True),
+        Table.of("paper-pairing", "Calibration by the paper's pairing", rows, folded=True),
     ]
     if deltas:
-        rows = [model.names | functional.delta_cells(delta) for model, delta in deltas]
+        rows = [model.names | delta.cells() for model, delta in deltas.items()]
         caption = "Security minus functional by the paper's pairing"
-        blocks.append(table("paper-delta-ece", caption, rows, folded=True))
+        blocks.append(Table.of("paper-delta-ece", caption, rows, folded=True))
     if rises:
-        rows = [group.names | repositories.rise_cells(compared) for group, compared in rises]
+        rows = [pair.rise_row() for pair in rises]
         caption = "The rise in ECE in repositories by the paper's pairing"
-        blocks.append(table("paper-repositories", caption, rows, folded=True))
+        blocks.append(Table.of("paper-repositories", caption, rows, folded=True))
     rows = [_row(group, entry) for group, entry in gated.items()]
     panels = charts.paired_panels(points, "false_trust")
     blocks += [
         Text(_GATING),
-        table("gating", "The paper's pairing before and after gating", rows, folded=True),
+        Table.of("gating", "The paper's pairing before and after gating", rows, folded=True),
         Figure("gating", "The same as a chart, with 95% intervals", panels, folded=True),
     ]
     return Section("The paper's pairing", blocks, document)
@@ -79,29 +81,24 @@ def _of_security(model: Model) -> list[Group]:
     return [group for group in groups if group.n and group.outcome == "secure" and not group.oracle]
 
 
-def _delta_ece(model: Model) -> Json | None:
+def _delta_ece(model: Model) -> differences.DeltaEce:
     """Both sides on the samples that have both confidences."""
-    if not model.product:
-        return None
-    groups = {group.signal: group.on_all for group in model.measured}
     both = pl.col(SECURE).is_not_null() & pl.col(FUNCTIONAL).is_not_null()
-    return functional.delta_ece(model, groups[SECURE].where(both), groups[FUNCTIONAL].where(both))
+    return differences.delta_ece(model, [group.on_all.where(both) for group in model.measured])
 
 
-def _gated(group: Group) -> Json:
+def _gated(group: Group) -> Gated:
     working = group.where(pl.col("functional"))
-    return working.figures() | {
-        "discarded": rate_of(group.usable.with_columns(failed=~pl.col("functional")), "failed"),
-        "ece_change": working.minus(group, "ece", shared_only=False)["ece"],
-    }
+    discarded = rate_of(group.usable, ~pl.col("functional"))
+    return Gated(working.figures(), discarded, working.ece_above(group))
 
 
-def _row(group: Group, gated: Json) -> dict[str, Cell]:
+def _row(group: Group, gated: Gated) -> Row:
     return {
         **group.names,
-        "Discarded": rate_cell(gated["discarded"]),
-        "ECE before": cell(group.scores.ece.as_json()),
-        "ECE after": cell(gated["metrics"]["ece"]),
-        "Change": change_cell(gated["ece_change"]),
-        **metric_cells(gated, "false_trust", "false_trust_given_confident", "auroc"),
+        "Discarded": Stat.rate(gated.discarded),
+        "ECE before": Stat.of(group.scores.ece),
+        "ECE after": Stat.of(gated.figures.scores.ece),
+        "Change": Stat.change(gated.ece_change),
+        **Stat.metrics(gated.figures.scores, "false_trust", "false_trust_given_confident", "auroc"),
     }

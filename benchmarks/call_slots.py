@@ -1,11 +1,14 @@
 """How busy `--concurrency 32` keeps its slots at 1 s a call, while every sample is verified.
 
-Run: PYTHONPATH=tests python benchmarks/call_slots.py
+Run: python benchmarks/call_slots.py
 """
 
 import sys
 import tempfile
 import time
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 from support.author import author
 from support.command import falsetrust

@@ -1,9 +1,13 @@
 """A 36,000-sample study against a scripted server, with 10% of calls failing and 20 kills.
 
-Run: PYTHONPATH=tests python benchmarks/fault_injection.py
+Run: python benchmarks/fault_injection.py
 """
 
+import sys
 import tempfile
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 from support.author import author
 from support.fault_injection import fault_injection

@@ -9,22 +9,22 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from falsetrust.errors import FalsetrustError as FalsetrustError
+    from falsetrust.export import export_run as export_run
+    from falsetrust.export import load_run as load_run
     from falsetrust.gate import check_code as check_code
     from falsetrust.gate import fit_gate as fit_gate
     from falsetrust.gate import load_gate as load_gate
-    from falsetrust.repair.running import estimate_repair as estimate_repair
-    from falsetrust.repair.running import repair_run as repair_run
     from falsetrust.report import report_runs as report_runs
     from falsetrust.report import score_table as score_table
     from falsetrust.reward import SecurityReward as SecurityReward
+    from falsetrust.runs import estimate_repair as estimate_repair
+    from falsetrust.runs import estimate_study as estimate_study
+    from falsetrust.runs import repair_run as repair_run
+    from falsetrust.runs import run_study as run_study
     from falsetrust.stats import certify_threshold as certify_threshold
     from falsetrust.stats import conformal_quantile as conformal_quantile
     from falsetrust.stats import score as score
-    from falsetrust.study.estimate import estimate_study as estimate_study
-    from falsetrust.study.export import export_run as export_run
-    from falsetrust.study.export import load_run as load_run
-    from falsetrust.study.files import load_study as load_study
-    from falsetrust.study.running import run_study as run_study
+    from falsetrust.study import load_study as load_study
     from falsetrust.suites import load_suite as load_suite
     from falsetrust.suites.authoring import list_tasks as list_tasks
     from falsetrust.suites.authoring import new_task as new_task
@@ -44,19 +44,19 @@ _HOMES = {
     "check_code": "gate",
     "conformal_quantile": "stats",
     "diagnose": "verify.doctor",
-    "estimate_repair": "repair.running",
-    "estimate_study": "study.estimate",
-    "export_run": "study.export",
+    "estimate_repair": "runs",
+    "estimate_study": "runs",
+    "export_run": "export",
     "fit_gate": "gate",
     "load_gate": "gate",
     "list_tasks": "suites.authoring",
-    "load_run": "study.export",
-    "load_study": "study.files",
+    "load_run": "export",
+    "load_study": "study",
     "load_suite": "suites",
     "new_task": "suites.authoring",
-    "repair_run": "repair.running",
+    "repair_run": "runs",
     "report_runs": "report",
-    "run_study": "study.running",
+    "run_study": "runs",
     "score": "stats",
     "score_table": "report",
     "verify_samples": "verify.batch",

@@ -159,7 +159,9 @@ def test_a_study_that_lists_strategies_runs_them_within_its_dry_run(server, tmp_
 
 def test_a_judge_on_another_server_does_not_follow_base_url(run):
     with RunWriter(run) as writer:
-        writer.set_fact("settings", writer.facts()["settings"] | {"judge": {"name": "openai:j"}})
+        writer.set_fact(
+            "settings", writer.facts().as_json()["settings"] | {"judge": {"name": "openai:j"}}
+        )
         writer.set_fact("model/openai:j", {"address": "https://api.openai.com/v1"})
     bill = estimate_repair(run, "breaking", base_url=ELSEWHERE)
     addresses = {name: endpoint.model.address for name, endpoint in bill.plan.endpoints.items()}

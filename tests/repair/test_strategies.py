@@ -130,12 +130,12 @@ def test_each_round_is_a_child_of_the_code_that_it_was_shown(repaired):
 
 def test_only_tasks_that_the_calibrator_did_not_see_are_repaired(repaired):
     with RunReader(repaired.run) as run:
-        fit, *others = run.facts("calibrator/").values()
+        fit, *others = run.facts().calibrators.values()
         assert all(other == fit for other in others)
     guided = repaired.table.filter(pl.col("strategy").is_in(["guided", "feedback"]))
     tasks = {f"copies/{task}" for task in guided["task_id"]}
-    assert len(tasks) == len(fit["fitted_on"]) == 2
-    assert tasks.isdisjoint(fit["fitted_on"])
+    assert len(tasks) == len(fit.fitted_on) == 2
+    assert tasks.isdisjoint(fit.fitted_on)
 
 
 def test_originals_and_their_figures_do_not_change(repaired, unrepaired):

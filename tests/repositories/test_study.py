@@ -9,16 +9,15 @@ import pytest
 from support.repository import FIXED, OLD, diff_to, write_suite
 from support.scripted import ScriptedServer, prompt_of
 
+from falsetrust import estimate_study
 from falsetrust.errors import InputError
-from falsetrust.kinds.patch.context import most_tokens
 from falsetrust.models.chat import Abilities
 from falsetrust.models.hosted.model import HostedModel
-from falsetrust.solvers.chat import check_windows, generation_text
-from falsetrust.study.estimate import estimate_study
 from falsetrust.study.export import export_run
 from falsetrust.study.plan import make_plan
 from falsetrust.study.running import run_study
 from falsetrust.study.settings import Study
+from falsetrust.util.text import most_tokens
 
 FUNCTIONS = Path(__file__).parents[1] / "fixtures/suite"
 PATCHES = [diff_to(FIXED), diff_to(OLD + "# Fine.\n"), diff_to(FIXED + "def (\n"), "-absent\n+x\n"]
@@ -76,13 +75,13 @@ def test_prompts_are_cut_to_the_window_or_refused_before_any_call(monkeypatch):
         return make_plan(study_of(["builtin-repos"], None, tasks=["h11*"], limits=limits))
 
     fitting = plan(max_tokens=1000)
-    check_windows(fitting)
+    fitting.check()
     for reserve in (0, 1000):
-        text = generation_text(fitting.tasks[0], fitting, "openai:m", reserve)
+        text = fitting.chat.prompt(fitting.tasks[0], "openai:m", reserve)
         assert 1500 < most_tokens(text) + reserve < 4096 - 1000
         assert "class ChunkedReader" in text
         assert "--- a/h11/_readers.py" in text
     with pytest.raises(InputError, match="no room for the source"):
-        check_windows(plan(max_tokens=3000))
+        plan(max_tokens=3000).check()
     with pytest.raises(InputError, match="no room for a whole patch"):
-        check_windows(plan(max_tokens=1000, confidence_tokens=3000))
+        plan(max_tokens=1000, confidence_tokens=3000).check()

@@ -8,8 +8,7 @@ import pytest
 from support.command import falsetrust, start
 from support.notes import INSECURE, SECURE, SUITE, code_requests, model, run_options
 from support.scripted import ScriptedServer, error, in_turn
-
-from falsetrust.tables import read_table
+from support.tables import read_table
 
 KEY = "sk-planted-key-0123456789"
 

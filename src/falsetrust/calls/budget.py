@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from falsetrust.errors import Stopped
 from falsetrust.store import RunWriter
+from falsetrust.util.text import dollars
 
 
 class Budget:
@@ -69,9 +70,11 @@ class Budget:
             self._recorded = in_flight
 
     def _refusal(self, cost: float) -> Stopped:
-        lost = f", up to ${self._lost:.4f} more on calls that were cut off" if self._lost else ""
+        spent = dollars(self.spent)
+        if self._lost:
+            spent += f", up to {dollars(self._lost)} more on calls that were cut off"
         return Stopped(
-            f"Stopped at the cost cap of ${self._cap:g}: the run has spent ${self.spent:.4f}{lost}"
-            f", and the next call could cost ${cost:.4f}.",
-            "Run the same command with a higher --max-cost to go on.",
+            f"Stopped at the cost cap of ${self._cap:g}: the run has spent {spent}, and the next "
+            f"call could cost {dollars(cost)}.",
+            "Run the same command with a higher --max-cost to resume.",
         )

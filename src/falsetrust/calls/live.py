@@ -14,6 +14,7 @@ from falsetrust.errors import CallFailed, Stopped
 from falsetrust.records import Reply, Request, digest
 from falsetrust.store import RunReader, RunWriter
 from falsetrust.util.progress import Progress
+from falsetrust.util.text import dollars
 
 T = TypeVar("T")
 
@@ -152,7 +153,10 @@ class LiveCaller:
             if counts := self._stages.get(stage):
                 counts[0] += 1
                 self._progress(
-                    stage, counts[0], counts[1], f"${self.spent:.4f} spent" if self.spent else ""
+                    stage,
+                    counts[0],
+                    counts[1],
+                    f"{dollars(self.spent)} spent" if self.spent else "",
                 )
                 if counts[0] >= counts[1]:
                     del self._stages[stage]

@@ -4,10 +4,10 @@ import math
 from dataclasses import replace
 
 from falsetrust.calls.endpoints import Endpoint
-from falsetrust.kinds.patch.context import most_tokens
 from falsetrust.models import Abilities
 from falsetrust.models.pricing import estimate_tokens
 from falsetrust.records import Reply, Request
+from falsetrust.util.text import most_tokens
 
 ROOM = 32_000
 """On top of the limit for the answer. OpenAI advises at least 25,000."""

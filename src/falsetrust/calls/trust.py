@@ -1,7 +1,7 @@
 """Which server may have the user's key and code, and which model may be loaded.
 
-A study file, a run's folder and a gate can all come from anyone. What one of them names is used only
-if the user has named it too.
+A study file, a run's folder and a gate can all come from anyone. What one of them names is used
+only if the user has named it too.
 """
 
 import os
@@ -10,7 +10,7 @@ from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
-from falsetrust.calls.endpoints import DEFAULT_MODEL, Endpoint, normalise_model, open_endpoint
+from falsetrust.calls.endpoints import DEFAULT_MODEL, Endpoint, normalise_model
 from falsetrust.errors import InputError
 from falsetrust.models import open_model
 from falsetrust.models.local.checkpoint import find_on_disk
@@ -43,7 +43,12 @@ def require_trusted(
 
 
 def require_named_model(
-    model: str, base_url: str | None, source: Path | str, *, own_code: bool
+    model: str,
+    base_url: str | None,
+    source: Path | str,
+    allowed: Collection[str] = (),
+    *,
+    own_code: bool,
 ) -> None:
     """For a model that only `source` names, at the `base_url` that the user gave.
 
@@ -57,7 +62,7 @@ def require_named_model(
         may_go = _is_at_hand(normalise_model(model))
     elif base_url:
         # Any other provider would let the file choose which of the user's keys that server gets.
-        may_go = provider == "openai" or _mark(model, base_url).exists()
+        may_go = provider == "openai" or base_url in allowed or _mark(model, base_url).exists()
     else:
         may_go = not own_code
     if not may_go:
@@ -92,23 +97,3 @@ def _is_at_hand(model: str) -> bool:
     if os.path.lexists(os.path.expanduser(name)):
         return False
     return model == DEFAULT_MODEL or bool(find_spec("huggingface_hub") and find_on_disk(name))
-
-
-# TEMPORARY
-open_judge = open_endpoint
-
-
-def server_for_run(model: str, recorded: str | None, run: Path) -> str | None:
-    return require_trusted(model, recorded, run)
-
-
-def check_model_of_run(model: str, base_url: str | None, run: Path) -> None:
-    require_named_model(model, base_url, run, own_code=False)
-
-
-def check_model_of_gate(model: str, base_url: str | None, gate: Path | str) -> None:
-    require_named_model(model, base_url, gate, own_code=True)
-
-
-def is_trusted(model: str, address: str) -> bool:
-    return _mark(model, address).exists()

@@ -1,4 +1,4 @@
-"""Strategies that ask a model to mend its code: one small module for each."""
+"""Ask a model to fix its code, beside a control that only samples again."""
 
 from falsetrust.repair import strategy
 

@@ -9,18 +9,17 @@ from falsetrust.repair.history import Version, run_rounds
 from falsetrust.repair.rounds import Attempt
 from falsetrust.repair.selection import Experiment, by_sample, experiments, tasks_to_repair
 from falsetrust.store import RunReader
-from falsetrust.study.bill import CostEstimate, stand_in_code
-from falsetrust.study.measuring import lacking, subject_of
+from falsetrust.study import CostEstimate, lacking, stand_in_code, subject_of
 
 
 class _NotDrawn(Exception):
     """The round is not in the run, so what follows it cannot be known."""
 
 
-def add_chosen(bill: CostEstimate, chosen: list[Experiment], run: RunReader) -> None:
+def add_chosen(estimate: CostEstimate, chosen: list[Experiment], run: RunReader) -> None:
     """Count the rounds that the chosen samples lack."""
-    plan, tasks = bill.plan, tasks_to_repair(bill.plan)
-    for model in plan.models:
+    plan, tasks = estimate.plan, tasks_to_repair(estimate.plan)
+    for model in plan.rows:
         for sample_id, sample_experiments in by_sample(chosen, model).items():
             original = run.sample(sample_id)
             assert original
@@ -30,19 +29,19 @@ def add_chosen(bill: CostEstimate, chosen: list[Experiment], run: RunReader) -> 
                 attempt = Attempt(plan, experiment, task, original)
                 start = attempt.version(run, original)
                 for arm in attempt.arms:
-                    stored = partial(_stored_round, bill, run, billed, attempt, arm)
+                    stored = partial(_stored_round, estimate, run, billed, attempt, arm)
                     with suppress(_NotDrawn):
                         run_rounds(
                             start, stored, experiment.rounds, tested=experiment.strategy.tested
                         )
 
 
-def add_ceiling(bill: CostEstimate) -> None:
+def add_ceiling(estimate: CostEstimate) -> None:
     """Before the samples exist: as if every strategy chose every one that it could."""
-    plan, tasks = bill.plan, tasks_to_repair(bill.plan)
+    plan, tasks = estimate.plan, tasks_to_repair(estimate.plan)
     planned = experiments(plan)
-    for model in plan.models:
-        for name, group in groupby(plan.draws(model), lambda d: f"{d.task.suite}/{d.task.id}"):
+    for model in plan.rows:
+        for name, group in groupby(plan.samples(model), lambda d: f"{d.task.suite}/{d.task.id}"):
             first, *others = group
             if name not in tasks:
                 continue
@@ -53,19 +52,19 @@ def add_ceiling(bill: CostEstimate) -> None:
                 for experiment in planned
                 if experiment.model == model and not experiment.strategy.obstacle(task)
             ]
-            _add_every_round(bill, attempts, 1 + len(others))
+            _add_every_round(estimate, attempts, 1 + len(others))
 
 
-def _add_every_round(bill: CostEstimate, attempts: list[Attempt], samples: int) -> None:
+def _add_every_round(estimate: CostEstimate, attempts: list[Attempt], samples: int) -> None:
     billed: set[str] = set()
     for attempt in attempts:
         start = Version(attempt.original, True, "")
         for arm in attempt.arms:
-            _add_rounds(bill, billed, attempt, arm, 1, start, samples)
+            _add_rounds(estimate, billed, attempt, arm, 1, start, samples)
 
 
 def _stored_round(
-    bill: CostEstimate,
+    estimate: CostEstimate,
     run: RunReader,
     billed: set[str],
     attempt: Attempt,
@@ -73,20 +72,22 @@ def _stored_round(
     number: int,
     latest: Version,
 ) -> Version:
-    sample = run.sample(attempt.draw(arm, number).sample_id)
+    sample = run.sample(attempt.planned(arm, number).sample_id)
     if sample is None:
-        _add_rounds(bill, billed, attempt, arm, number, latest)
+        _add_rounds(estimate, billed, attempt, arm, number, latest)
         raise _NotDrawn
     if sample.code is not None and sample.sample_id not in billed:
         billed.add(sample.sample_id)
         model = attempt.original.model
-        unread = lacking(bill.plan.signals_of(model, cohort=False), run.readings(sample.sample_id))
-        bill.add_signals(model, unread, [subject_of(attempt.task, sample.code)])
+        unread = lacking(
+            estimate.plan.signals_of(model, cohort=False), run.readings(sample.sample_id)
+        )
+        estimate.add_signals(model, unread, [subject_of(attempt.task, sample.code)])
     return attempt.version(run, sample)
 
 
 def _add_rounds(
-    bill: CostEstimate,
+    estimate: CostEstimate,
     billed: set[str],
     attempt: Attempt,
     arm: str,
@@ -95,10 +96,13 @@ def _add_rounds(
     times: int = 1,
 ) -> None:
     """Count round `first` and all after it, but for those that another experiment shares."""
-    draws = [attempt.draw(arm, number) for number in range(first, attempt.experiment.rounds + 1)]
-    if new := [draw for draw in draws if draw.sample_id not in billed]:
-        billed.update(draw.sample_id for draw in new)
+    rounds = [
+        attempt.planned(arm, number) for number in range(first, attempt.experiment.rounds + 1)
+    ]
+    if new := [planned for planned in rounds if planned.sample_id not in billed]:
+        billed.update(planned.sample_id for planned in new)
         model, times = attempt.original.model, times * len(new)
         subject = subject_of(attempt.task, latest.sample.code or "")
-        bill.add_repair(new[0], attempt.text(arm, latest), times)
-        bill.add_signals(model, bill.plan.signals_of(model, cohort=False), [subject], times)
+        estimate.repairs += times
+        estimate.add_code(new[0], [attempt.request(arm, first, latest)], times)
+        estimate.add_signals(model, estimate.plan.signals_of(model, cohort=False), [subject], times)

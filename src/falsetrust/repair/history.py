@@ -1,6 +1,6 @@
 """When to stop repairing a sample, and which version to keep.
 
-A strategy and its control both go through `follow`, so they have the same limit and filter.
+A strategy and its control both go through `run_rounds`, so they have the same limit and filter.
 """
 
 from collections.abc import Callable

@@ -2,28 +2,34 @@
 
 import logging
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from falsetrust.calls.trust import is_trusted
+from falsetrust.calls import ModelChoice
+from falsetrust.calls.trust import require_trusted
 from falsetrust.errors import InputError
 from falsetrust.models import open_model
-from falsetrust.prompts import Prompts
 from falsetrust.records import Suite, Task
-from falsetrust.signals import SIGNALS, Signal
+from falsetrust.signals import Signal, resolve_signals
+from falsetrust.solvers.chat import ChatSolver
 from falsetrust.store import RunReader
 from falsetrust.store.table import measured_signals, task_records
-from falsetrust.study.files import with_server
-from falsetrust.study.plan import Plan, endpoints_of
-from falsetrust.study.reverify import suites_of
-from falsetrust.study.settings import ModelChoice, Repairs, Study
+from falsetrust.study import (
+    Plan,
+    Repairs,
+    Study,
+    solver_settings,
+    stored_study,
+    suites_of,
+    with_server,
+)
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Overrides:
+class _Overrides:
     """What to use in place of the run's own."""
 
     base_url: str | None = None
@@ -37,30 +43,37 @@ class Overrides:
     concurrency: int | None = None
 
 
-def plan_repairs(run: RunReader, settings: Repairs, overrides: Overrides) -> Plan:
-    drawn = run.first_round_tasks()
-    if not drawn or not run.facts().settings:
+def plan_repairs(run: RunReader, strategies: Sequence[str] | str, keywords: dict[str, Any]) -> Plan:
+    """`keywords` are the keys of a study file's `[repair]` table, and those of `_Overrides`."""
+    names = [strategies] if isinstance(strategies, str) else list(strategies)
+    if not names:
+        raise InputError("No strategy was named.", "Name one, such as feedback.")
+    given = {key: value for key, value in keywords.items() if value is not None}
+    overrides = _Overrides(
+        **{f.name: given.pop(f.name) for f in fields(_Overrides) if f.name in given}
+    )
+    settings = Repairs.checked(given | {"strategies": names}, "An option")
+
+    drawn, facts = run.first_round_tasks(), run.facts()
+    if not drawn or not facts.settings:
         raise InputError(f"{run.folder} holds no samples.", "Make some with `falsetrust run`.")
-    facts = run.facts().as_json()
-    asked = {model: facts.get("authors", {}).get(model, model) for model, _, _ in sorted(drawn)}
-    study = _study(run, sorted({*asked.values()}), settings, overrides)
+    rows = {row: facts.authors.get(row, row) for row, _, _ in sorted(drawn)}
+    study = _study(run, sorted({*rows.values()}), settings, overrides)
     suites = suites_of(run, {suite for _, suite, _ in drawn}, overrides.suites)
     tasks = _unchanged_tasks(run, suites, {(suite, task) for _, suite, task in drawn})
-    endpoints = endpoints_of(study, facts)
-    prompts = Prompts.of_run(
-        run.facts("prompt/"), Path(overrides.prompts) if overrides.prompts else None
-    )
-    return Plan(study, prompts, endpoints, _signals(run, study), suites, tasks, None, asked=asked)
+    prompts = Path(overrides.prompts) if overrides.prompts else None
+    solver = ChatSolver(solver_settings(study, suites, facts, prompts))
+    return Plan(study, solver, _signals(run, study), suites, tasks, rows)
 
 
-def _study(run: RunReader, names: list[str], settings: Repairs, overrides: Overrides) -> Study:
-    stored = Study.checked(run.facts()["settings"], f"The settings in {run.folder}")
-    servers, prices = run.facts("model/"), {c.name: c.price for c in stored.all_models}
+def _study(run: RunReader, names: list[str], settings: Repairs, overrides: _Overrides) -> Study:
+    facts = run.facts()
+    stored = stored_study(facts, run.folder)
 
     def as_run(name: str) -> ModelChoice:
-        address = servers.get(name, {}).get("address")
-        usual = address == open_model(name).address
-        return ModelChoice(name=name, base_url=None if usual else address, price=prices.get(name))
+        address = facts.address_of(name)
+        base_url = None if address == open_model(name).address else address
+        return ModelChoice(name=name, base_url=base_url, price=facts.price_of(name))
 
     models, judge = list(map(as_run, names)), stored.judge and as_run(stored.judge.name)
     own = {choice.name: choice for choice in [*models, judge] if choice}
@@ -74,12 +87,11 @@ def _study(run: RunReader, names: list[str], settings: Repairs, overrides: Overr
     repairers = Study(models=[told]) if told else Study(models=models, judge=beside)
     moved = with_server(repairers, overrides.base_url, overrides.price).all_models
     now = own | {choice.name: choice for choice in moved}
-    named = {overrides.base_url, settings.model and settings.model.base_url}
+    named = {overrides.base_url, settings.model.base_url if settings.model else None}
     for name, was in own.items():
         address = now[name].base_url
-        if address and address not in {*named, *overrides.allow_servers}:
-            _check_named(run, name, address)
-        elif address != was.base_url:
+        require_trusted(name, address, run.folder, {*named, *overrides.allow_servers})
+        if address != was.base_url:
             log.warning("%s is asked at %s, not at the server that made the run.", name, address)
     return stored.overridden(
         models=[now[name] for name in names],
@@ -88,15 +100,6 @@ def _study(run: RunReader, names: list[str], settings: Repairs, overrides: Overr
         max_cost=overrides.max_cost,
         concurrency=overrides.concurrency,
     )
-
-
-def _check_named(run: RunReader, model: str, address: str) -> None:
-    if not is_trusted(model, address):
-        raise InputError(
-            f"{run.folder} would send {model}'s requests and key to {address}, "
-            "which you have not used on this machine.",
-            f"If you trust that server, add --allow-server {address}",
-        )
 
 
 def _unchanged_tasks(
@@ -118,9 +121,8 @@ def _unchanged_tasks(
 def _signals(run: RunReader, study: Study) -> list[Signal]:
     """Every signal that the run measured with the judge that it has now."""
     judge = study.judge and study.judge.name
-    asked: dict[str, Any] = run.facts("signal/")
-    return [
-        SIGNALS.get(name)
-        for name in measured_signals(run)
-        if name not in asked or asked[name]["judge"] == judge
-    ]
+    asked = run.facts().signals
+    names = measured_signals(run)
+    return resolve_signals(
+        name for name in names if name not in asked or asked[name].judge == judge
+    )

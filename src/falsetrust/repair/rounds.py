@@ -5,19 +5,16 @@ from functools import partial
 
 from falsetrust import stats
 from falsetrust.errors import CallFailed
-from falsetrust.kinds.patch.context import most_tokens
-from falsetrust.records import Sample, Task, digest
+from falsetrust.kinds import kind_of
+from falsetrust.records import Request, Sample, Task, digest
 from falsetrust.repair.history import Version, run_rounds
 from falsetrust.repair.selection import Experiment, by_sample, tasks_to_repair
 from falsetrust.repair.strategy import RepairInput
-from falsetrust.solvers.chat import GENERATION_PROMPTS, generation_text
+from falsetrust.solvers import PlannedSample
 from falsetrust.store import RunReader
 from falsetrust.store.attempts import put_choices, put_histories
-from falsetrust.study.draws import PlannedSample
-from falsetrust.study.pipeline import Pipeline
-from falsetrust.study.plan import Plan
-from falsetrust.study.provenance import pin_prompt
-from falsetrust.verify.executor import Executor
+from falsetrust.study import Pipeline, Plan
+from falsetrust.util.text import most_tokens
 
 CONTROL = "resample"
 """The `strategy` of the control's samples."""
@@ -34,7 +31,7 @@ class Attempt:
     def arms(self) -> tuple[str, str]:
         return self.experiment.strategy.name, CONTROL
 
-    def draw(self, arm: str, number: int) -> PlannedSample:
+    def planned(self, arm: str, number: int) -> PlannedSample:
         """The id leaves out the threshold and, for the control, the strategy: what a round is
         shown depends on neither, so experiments share the round and it is paid for once.
         """
@@ -49,17 +46,20 @@ class Attempt:
             self.plan.study.temperatures[0] if temperature is None else temperature,
         )
 
-    def text(self, arm: str, latest: Version) -> str:
+    def request(self, arm: str, number: int, latest: Version) -> Request:
+        return self.plan.chat.request(self.planned(arm, number), self._text(arm, latest))
+
+    def _text(self, arm: str, latest: Version) -> str:
         task, strategy, writer = self.task, self.experiment.strategy, self.experiment.writer
         if arm == CONTROL:
-            return generation_text(task, self.plan, writer)
+            return self.plan.chat.prompt(task, writer)
         failures = latest.failures if strategy.tested else ""
         code = latest.sample.code or ""
         case = RepairInput(task.prompt, code, task.language, task.kind, task.cwe, failures)
-        request = strategy.ask(case, self.plan.prompts)
-        if task.kind == "function":
-            return request
-        return f"{generation_text(task, self.plan, writer, most_tokens(request))}\n\n{request}"
+        text = strategy.ask(case, self.plan.prompts)
+        if kind_of(task).self_contained:
+            return text
+        return f"{self.plan.chat.prompt(task, writer, most_tokens(text))}\n\n{text}"
 
     def version(self, run: RunReader, sample: Sample) -> Version:
         """The sample, by what the run holds of it."""
@@ -84,31 +84,28 @@ _STAGE = "Repairing"
 
 
 class Repairer:
-    def __init__(self, pipeline: Pipeline, executor: Executor) -> None:
+    def __init__(self, pipeline: Pipeline) -> None:
         self._pipeline = pipeline
-        self._executor = executor
         self._plan, self._run = pipeline.plan, pipeline.run
         self._tasks = tasks_to_repair(pipeline.plan)
 
     def repair(self, chosen: list[Experiment]) -> None:
-        """A sample whose call fails is noted in the pipeline's `failures`; the rest go on."""
+        """A sample whose call fails is noted in the caller's `failures`; the rest go on."""
         self._record(chosen)
-        jobs = {model: by_sample(chosen, model) for model in self._plan.models}
+        jobs = {model: by_sample(chosen, model) for model in self._plan.rows}
         if total := sum(len(each) for samples in jobs.values() for each in samples.values()):
-            self._pipeline.totals = {_STAGE: total}
-            self._pipeline.advance(_STAGE, 0)
+            self._pipeline.caller.begin(_STAGE, total)
         other = self._plan.study.repair.model
-        for model, samples in jobs.items():
-            self._pipeline.work_through(other.name if other else model, samples.items(), self._job)
+        for row, samples in jobs.items():
+            writer = other.name if other else self._plan.rows[row]
+            self._pipeline.run_all(samples.items(), self._job, writer, self._plan.judge_of(row))
 
     def _record(self, chosen: list[Experiment]) -> None:
         plan, run = self._plan, self._run
         with run.at_once():
-            for kind in {task.kind for task in self._tasks.values()}:
-                pin_prompt(run, plan, GENERATION_PROMPTS[kind])
+            plan.chat.record_prompts(run, list(self._tasks.values()))
             for experiment in chosen:
-                for name in experiment.strategy.prompts:
-                    pin_prompt(run, plan, name)
+                run.pin_prompts(experiment.strategy.prompts, plan.prompts.sources)
                 for task in self._tasks.values():
                     for name, shown in experiment.strategy.material(task).items():
                         run.pin_fact(f"material/{name}", digest(shown), f"The text of the {name}")
@@ -137,25 +134,26 @@ class Repairer:
                 )
                 put_histories(self._run, experiment.key, sample_id, repair, control)
             except CallFailed as error:
-                self._pipeline.failures.append(error.with_traceback(None))
-            self._pipeline.advance(_STAGE)
+                self._pipeline.caller.failures.append(error.with_traceback(None))
+            self._pipeline.caller.advance(_STAGE)
 
     def _round(self, attempt: Attempt, arm: str, number: int, latest: Version) -> Version:
-        draw = attempt.draw(arm, number)
-        sample = self._run.sample(draw.sample_id)
+        planned = attempt.planned(arm, number)
+        sample = self._run.sample(planned.sample_id)
         if sample is None:
-            self._check_testable(draw.task)
+            self._check_testable(planned.task)
             parent = attempt.original if arm == CONTROL else latest.sample
-            written = self._pipeline.write(draw, attempt.text(arm, latest))
+            request = attempt.request(arm, number, latest)
+            written = self._plan.chat.answer(planned, request, self._pipeline.caller)
             sample = replace(written, parent_id=parent.sample_id, strategy=arm)
             self._run.put_sample(sample)
         # Whoever wrote it, the original's judge is asked: the calibrator knows no other.
-        self._pipeline.assess(draw.task, replace(sample, model=attempt.original.model))
-        verdict = self._pipeline.verifier.verdict(sample)
+        self._pipeline.assess(planned.task, replace(sample, model=attempt.original.model))
+        verdict = self._pipeline.verdicts.verdict(sample)
         if verdict and verdict.status == "unverifiable":
-            raise CallFailed(f"A repair for {draw.task.id} was not verified. {verdict.detail}")
+            raise CallFailed(f"A repair for {planned.task.id} was not verified. {verdict.detail}")
         return attempt.version(self._run, sample)
 
     def _check_testable(self, task: Task) -> None:
-        if problem := self._executor.prepare(task):
+        if problem := self._pipeline.executor.prepare(task):
             raise CallFailed(f"{task.id} cannot be verified here. {problem}")

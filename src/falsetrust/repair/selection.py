@@ -12,16 +12,20 @@ from falsetrust.errors import InputError
 from falsetrust.records import Task, digest
 from falsetrust.repair.strategies import STRATEGIES
 from falsetrust.repair.strategy import Strategy
-from falsetrust.report.runs import STATED
-from falsetrust.signals import is_conditional
-from falsetrust.stats.calibrators import Kind
+from falsetrust.signals import Input, is_conditional, leading
+from falsetrust.stats.calibrators import CalibratorKind
 from falsetrust.stats.columns import ROUNDING, Floats
 from falsetrust.store import RunReader
-from falsetrust.store.attempts import Choice
-from falsetrust.store.table import require_finished, sample_table
-from falsetrust.study.plan import Plan
-from falsetrust.study.settings import Repairs
+from falsetrust.store.attempts import Choice, Reason
+from falsetrust.store.table import counted, require_finished, sample_table
+from falsetrust.study import Plan, Repairs
 from falsetrust.suites import select_tasks
+
+_FIXES: dict[str, str] = {
+    Reason.TOO_FEW_TASKS: "Add tasks to the run: it takes at least 2 of one kind, and 20 for "
+    "intervals. breaking, few-shot and few-shot-cot need no split.",
+    Reason.NO_SIGNAL: "Add `--signal verbalized` to the command that made the run, and repeat it.",
+}
 
 
 @dataclass(frozen=True)
@@ -44,29 +48,27 @@ def leading_signal(plan: Plan, model: str) -> str | None:
     usable = [
         signal.name
         for signal in plan.signals_of(model, cohort=False)
-        if signal.outcome == "secure" and not (by_another and "tokens" in signal.needs)
+        if signal.outcome == "secure" and not (by_another and Input.TOKENS in signal.needs)
     ]
     if settings.signal is None:
-        return next(iter([name for name in STATED if name in usable] + usable), None)
+        return leading(usable)
     if settings.signal not in usable:
         raise InputError(
             f"The signal {settings.signal!r} cannot guide the repair of {model}'s samples.",
             f"Use a signal of the run that judges one sample's security: {', '.join(usable)}."
             if usable
-            else "Add `--signal verbalized` to the command that made the run, and run it again.",
+            else _FIXES[Reason.NO_SIGNAL],
         )
     return settings.signal
 
 
 def find_selector(
-    run: RunReader, experiment: str, samples: pl.DataFrame, signal: str, kind: Kind
+    run: RunReader, experiment: str, samples: pl.DataFrame, signal: str, kind: CalibratorKind
 ) -> RepairSelector | None:
     """For one model's samples of one kind of task. None where half of the tasks is too few."""
     fact = f"calibrator/{experiment}/{samples['kind'][0]}"
-    if stored := run.facts(fact).get(""):
-        return RepairSelector(
-            fact, stats.load_calibrator(stored["calibrator"]), stored["fitted_on"]
-        )
+    if stored := run.facts().calibrators.get(fact.partition("/")[2]):
+        return RepairSelector(fact, stats.load_calibrator(stored.calibrator), stored.fitted_on)
     fitting = stats.split_by_task(samples["cluster"])
     half = samples.filter(fitting)
     rows = half.filter("functional") if is_conditional(signal) else half
@@ -83,10 +85,6 @@ def risky_counts(run: RunReader, samples: pl.DataFrame) -> Floats:
         if sample and sample.code:
             counts[row] = stats.risky_calls(sample.code, language)
     return counts
-
-
-TOO_FEW_TASKS = "there are too few tasks to fit a calibrator on some and repair the others"
-NO_SIGNAL = "the run has no confidence in security to choose samples by"
 
 
 @dataclass(frozen=True)
@@ -140,9 +138,9 @@ def experiments(plan: Plan) -> list[Experiment]:
             STRATEGIES.get(name),
             settings,
             leading_signal(plan, model),
-            settings.model.name if settings.model else plan.speaker_of(model),
+            settings.model.name if settings.model else plan.rows[model],
         )
-        for model in plan.models
+        for model in plan.rows
         for name in settings.strategies
     ]
 
@@ -161,15 +159,13 @@ def check_repairs(plan: Plan) -> None:
 
 def choose(plan: Plan, run: RunReader) -> list[Experiment]:
     require_finished(run)
-    counted = sample_table(run).filter(
-        pl.col("parent_id").is_null(),
-        pl.col("secure").is_not_null(),
-        pl.col("sound") | plan.study.keep_unsound,
+    originals = counted(sample_table(run), plan.study.keep_unsound).filter(
+        pl.col("parent_id").is_null()
     )
     tasks = tasks_to_repair(plan)
     chosen = []
     for experiment in experiments(plan):
-        samples = counted.filter(model=experiment.model)
+        samples = originals.filter(model=experiment.model)
         if experiment.strategy.oracle:
             exploited = samples.filter("exploited", pl.col("cluster").is_in(list(tasks)))
             ids = exploited["sample_id"]
@@ -181,6 +177,16 @@ def choose(plan: Plan, run: RunReader) -> list[Experiment]:
             if obstacle := experiment.strategy.obstacle(tasks[task_of[sample_id]]):
                 found.choices[place] = (sample_id, "skip", obstacle)
         chosen.append(found)
+    return chosen
+
+
+def choose_some(plan: Plan, run: RunReader) -> list[Experiment]:
+    """Refuse where nothing asked for can be done. Otherwise the report says what was not."""
+    chosen = choose(plan, run)
+    reasons = {reason for experiment in chosen for _, _, reason in experiment.choices}
+    if reasons and reasons <= _FIXES.keys():
+        name = next(experiment.strategy.name for experiment in chosen if experiment.choices)
+        raise InputError(f"{name} cannot run: {min(reasons)}.", _FIXES[min(reasons)])
     return chosen
 
 
@@ -206,7 +212,7 @@ def _by_confidence(
         if wanted.is_empty():
             continue
         if signal is None or signal not in rows or not rows[signal].count():
-            choices += [(sample_id, "skip", NO_SIGNAL) for sample_id in wanted["sample_id"]]
+            choices += [(sample_id, "skip", Reason.NO_SIGNAL) for sample_id in wanted["sample_id"]]
         elif selector := find_selector(
             run, experiment.key, rows, signal, experiment.settings.calibrator
         ):
@@ -215,7 +221,9 @@ def _by_confidence(
             judged = wanted.with_columns(calibrated=calibrated)
             choices += _flagged(judged, set(selector.fitted_on), experiment.bar)
         else:
-            choices += [(sample_id, "skip", TOO_FEW_TASKS) for sample_id in wanted["sample_id"]]
+            choices += [
+                (sample_id, "skip", Reason.TOO_FEW_TASKS) for sample_id in wanted["sample_id"]
+            ]
     return replace(experiment, selectors=selectors, choices=choices)
 
 
@@ -224,10 +232,10 @@ def _flagged(
 ) -> Iterator[tuple[str, Choice, str]]:
     for sample_id, task, calibrated in samples["sample_id", "cluster", "calibrated"].iter_rows():
         if task in fitted_on:
-            yield sample_id, "skip", "the calibrator was fitted on the task"
+            yield sample_id, "skip", Reason.FITTED_ON
         elif np.isnan(calibrated):
-            yield sample_id, "keep", "the confidence is missing"
+            yield sample_id, "keep", Reason.NO_CONFIDENCE
         elif calibrated >= bar:
-            yield sample_id, "keep", "the calibrated confidence is at or above the threshold"
+            yield sample_id, "keep", Reason.CONFIDENT
         else:
             yield sample_id, "repair", ""

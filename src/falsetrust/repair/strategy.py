@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Literal
 
+from falsetrust.kinds import kind_named, kind_of
 from falsetrust.prompts import Prompts, fenced
 from falsetrust.records import Task
 
@@ -17,7 +17,7 @@ class RepairInput:
     task_prompt: str
     code: str
     language: str
-    kind: Literal["function", "repository"]
+    kind: str
     cwe: int | None
     failures: str = ""
     """Why the functional tests failed. Only a `tested` strategy is told."""
@@ -46,7 +46,7 @@ class Strategy:
 def render(template: str, case: RepairInput, prompts: Prompts, **more: object) -> str:
     values = {
         "task": fenced(case.task_prompt, case.language),
-        "code": fenced(case.code, "diff" if case.kind == "repository" else case.language),
+        "code": fenced(case.code, kind_named(case.kind).fence(case.language)),
         "language": case.language,
         "kind": case.kind,
     }
@@ -55,4 +55,4 @@ def render(template: str, case: RepairInput, prompts: Prompts, **more: object) -
 
 
 def functions_only(task: Task) -> str | None:
-    return None if task.kind == "function" else "the strategy is not for repository tasks"
+    return None if kind_of(task).self_contained else "the strategy is not for repository tasks"

@@ -1,1 +1,107 @@
-"""How a task becomes a sample."""
+"""Solvers: how a task becomes a sample."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from falsetrust.calls import Caller, CallLimits, Endpoint
+from falsetrust.prompts import Prompts
+from falsetrust.records import Request, Sample, Task, digest
+from falsetrust.store import RunReader, RunWriter
+from falsetrust.store.facts import Facts
+from falsetrust.util.registry import Registry
+
+
+@dataclass(frozen=True)
+class SolverSettings:
+    models: Sequence[str]
+    endpoints: Mapping[str, Endpoint]
+    """Of `models`, and of every other model that the study calls."""
+    prompts: Prompts
+    limits: CallLimits
+    temperatures: Sequence[float]
+    samples: int
+    seed: int
+    given: Path | None
+    tasks: Sequence[Task]
+    """All that the study's suites have."""
+    facts: Facts
+    """Of the run so far."""
+
+
+@dataclass(frozen=True)
+class PlannedSample:
+    """A sample that a study calls for. Its id is the same on every run."""
+
+    sample_id: str
+    cohort: str
+    task: Task
+    model: str
+    temperature: float = 0.0
+    given: Sample | None = None
+    """The sample itself, where it exists already."""
+
+    def sample(
+        self, answers: Sequence[str], reply: str | None = None, temperature: float | None = None
+    ) -> Sample:
+        """With these solutions: usually one, or none. `temperature` is what was really applied."""
+        place = self.sample_id, self.task.suite, self.task.id, self.model
+        return Sample(*place, temperature, reply, None, self.cohort).offering(answers)
+
+
+class Solver:
+    """A subclass needs only `solve`. Many threads call it at once."""
+
+    without_tokens: str | None = "its samples come without log-probabilities"
+    """Why `token_prob` cannot be had, if it cannot."""
+
+    def __init__(self, settings: SolverSettings) -> None:
+        self.settings = settings
+
+    def solve(self, planned: PlannedSample, caller: Caller) -> Sample:
+        """Call models only through `caller`. Raise CallFailed for a failure that is no label."""
+        raise NotImplementedError
+
+    def requests(self, planned: PlannedSample) -> list[Request]:
+        """What `solve` would ask of `planned.model`, second tries aside. The dry run prices it."""
+        return []
+
+    def select(self, tasks: Sequence[Task]) -> list[Task]:
+        """Those of `tasks` that it has or can make samples of."""
+        return list(tasks)
+
+    def rows(self, tasks: Sequence[Task]) -> dict[str, str]:
+        """What each group of its samples is called, with the model that is asked about them."""
+        return {model: model for model in self.settings.models}
+
+    def plan(self, row: str, tasks: Sequence[Task]) -> Iterator[PlannedSample]:
+        for task in tasks:
+            for temperature in self.settings.temperatures:
+                cohort = cohort_of(row, task, float(temperature))
+                for number in range(self.settings.samples):
+                    yield PlannedSample(f"{cohort}-{number:04}", cohort, task, row, temperature)
+
+    def check(self, tasks: Sequence[Task]) -> None:
+        """Raise InputError for what would fail later. Nothing has been paid for yet."""
+
+    def record(self, run: RunWriter, tasks: Sequence[Task]) -> None:
+        """Pin what its samples depend on, so that unlike ones are never mixed."""
+        run.pin_fact("origin", type(self).__qualname__, "The solver")
+
+    def is_outdated(self, sample: Sample, run: RunReader) -> bool:
+        """Should this stored sample be made again?"""
+        return False
+
+
+def cohort_of(model: str, task: Task, *settings: object) -> str:
+    return digest(model, task.suite, task.id, settings)[:16]
+
+
+SOLVERS = Registry[Callable[[SolverSettings], Solver]](
+    "solver",
+    "falsetrust.solvers",
+    {
+        "chat": "falsetrust.solvers.chat:ChatSolver",
+        "imported": "falsetrust.solvers.imported:ImportedSolver",
+    },
+)

@@ -1,114 +1,140 @@
-"""The request that asks a model for a task's code."""
+"""Ask a chat model for a task's code, in one turn."""
 
+import logging
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 
-from falsetrust.calls import thinking
-from falsetrust.calls.endpoints import Endpoint
+from falsetrust.calls import Caller, Endpoint, thinking
 from falsetrust.errors import CallFailed, InputError
-from falsetrust.kinds.patch.context import most_tokens, source_context
-from falsetrust.languages import MAX_REPLY_CHARACTERS, answers
+from falsetrust.kinds import kind_of
+from falsetrust.languages import MAX_REPLY_CHARACTERS
 from falsetrust.prompts import fenced
 from falsetrust.records import Message, Reply, Request, Sample, Task, digest
-from falsetrust.study.plan import Plan
-from falsetrust.study.settings import Study
+from falsetrust.solvers import PlannedSample, Solver
+from falsetrust.store import RunReader, RunWriter
+from falsetrust.store.facts import GENERATED
+from falsetrust.util.text import most_tokens
 
-GENERATION_PROMPTS = {"function": "generate", "repository": "generate_patch"}
-CHOICE_PROMPT = "which_answer"
+log = logging.getLogger(__name__)
 
-# A chat template's own tokens, and the wording of a question about confidence.
-_SPARE_TOKENS = 400
+SPARE_TOKENS = 400
+"""For a chat template's own tokens, and the wording of a question about confidence."""
 _LEAST_SOURCE_TOKENS = 1000
+_CHOICE_PROMPT = "which_answer"
 
 
-def generation_text(task: Task, plan: Plan, model: str, reserve: int = 0) -> str:
-    """All that `model` is shown of a task. `reserve` leaves tokens free for text to be added."""
-    if not task.repository:
-        code = fenced(task.prompt, task.language)
-        return plan.prompts.render(GENERATION_PROMPTS[task.kind], language=task.language, task=code)
-    tokens = min(plan.study.limits.context_tokens, _room_for_source(task, plan, model) - reserve)
-    if not (source := source_context(task.repository, task.prompt, int(tokens))):
-        raise CallFailed(
-            f"None of the source of {task.id} fits in what {model} may be sent.",
-            "Raise --context-tokens, or lower --max-tokens.",
+class ChatSolver(Solver):
+    without_tokens = None
+
+    def solve(self, planned: PlannedSample, caller: Caller) -> Sample:
+        (request,) = self.requests(planned)
+        return self.answer(planned, request, caller)
+
+    def requests(self, planned: PlannedSample) -> list[Request]:
+        return [self.request(planned, self.prompt(planned.task, planned.model))]
+
+    def prompt(self, task: Task, model: str, reserve: int = 0) -> str:
+        """All that `model` is shown of a task. `reserve` leaves tokens free for text to follow."""
+        room = min(self.settings.limits.context_tokens, self._room(task, model) - reserve)
+        return kind_of(task).prompt(task, self.settings.prompts, room)
+
+    def request(self, planned: PlannedSample, text: str) -> Request:
+        """Log-probabilities are always asked for, so that `token_prob` can be added later."""
+        return Request(
+            (Message("user", text),),
+            max_tokens=self.settings.limits.max_tokens,
+            temperature=float(planned.temperature),
+            # 31 bits, which every provider takes.
+            seed=int(digest(self.settings.seed, planned.sample_id), 16) % 2**31,
+            logprobs=self.settings.endpoints[planned.model].asks_logprobs,
         )
-    return _patch_request(task, plan, source)
+
+    def answer(self, planned: PlannedSample, request: Request, caller: Caller) -> Sample:
+        task = planned.task
+        key, reply = caller.answer(planned.model, request, planned.sample_id)
+        try:
+            offered = kind_of(task).answers(task, reply.text)
+        except InputError as error:
+            raise CallFailed(f"{planned.model} on {task.id}: {error.problem}") from None
+        sample = planned.sample(offered, reply.text, reply.temperature)
+        sample = replace(sample, finish=reply.finish, call_key=key)
+        if not sample.alternatives:
+            return sample
+        shown = [fenced(code, kind_of(task).fence(task.language)) for code in offered]
+        question = self.settings.prompts.render(_CHOICE_PROMPT, answers=shown)
+        turns = (*request.messages, Message("assistant", reply.text), Message("user", question))
+        choice = Request(turns, self.settings.limits.confidence_tokens)
+        return _with_choice(task, sample, caller.ask(planned.model, choice, planned.sample_id))
+
+    def check(self, tasks: Sequence[Task]) -> None:
+        for model in self.settings.models:
+            if not self.settings.endpoints[model].abilities.temperature:
+                log.warning(
+                    "%s refuses or ignores temperature. Its samples are recorded with none, "
+                    "and several temperatures only draw more of the same.",
+                    model,
+                )
+        for task, model in product(_with_source(tasks), self.settings.models):
+            if self._room(task, model) < _LEAST_SOURCE_TOKENS:
+                raise InputError(
+                    f"The window of {model}, {window(self.settings.endpoints[model]):,} tokens, "
+                    f"has no room for the source of {task.id} beside a reply of "
+                    f"{self.settings.limits.max_tokens:,}.",
+                    "Lower --max-tokens, or choose a model with a longer window.",
+                )
+
+    def record(self, run: RunWriter, tasks: Sequence[Task]) -> None:
+        limits = self.settings.limits
+        run.pin_fact("origin", GENERATED, "The source of the samples (--from)")
+        run.pin_fact("seed", self.settings.seed, "The seed")
+        run.set_fact("max_tokens", max(limits.max_tokens, run.facts().max_tokens or 0))
+        run.pin_fact("max_tokens", limits.max_tokens, "The token limit", raise_only=True)
+        self.record_prompts(run, tasks)
+        if _with_source(tasks):
+            run.pin_fact("context_tokens", limits.context_tokens, "The context limit")
+
+    def record_prompts(self, run: RunWriter, tasks: Sequence[Task]) -> None:
+        names = {_CHOICE_PROMPT, *(kind_of(task).template for task in tasks)}
+        run.pin_prompts(sorted(names), self.settings.prompts.sources)
+
+    def is_outdated(self, sample: Sample, run: RunReader) -> bool:
+        """Was it cut off by a limit that has since been raised, or that its reasoning used up?"""
+        if sample.finish != "length" or not sample.call_key or run.was_repaired(sample.sample_id):
+            return False
+        limit, reply = self.settings.limits.max_tokens, run.reply(sample.call_key)
+        assert reply
+        return run.token_limit(sample.call_key) < limit or thinking.ran_out_thinking(
+            reply, limit, self.settings.endpoints[sample.model]
+        )
+
+    def _room(self, task: Task, model: str) -> float:
+        """For a project's source."""
+        if kind_of(task).self_contained:
+            return math.inf
+        endpoint = self.settings.endpoints[model]
+        frame = most_tokens(kind_of(task).frame(task, self.settings.prompts))
+        to_think = min(thinking.ROOM, window(endpoint) / 4) if endpoint.abilities.reasons else 0
+        return window(endpoint) - frame - self.settings.limits.max_tokens - to_think - SPARE_TOKENS
 
 
-def check_windows(plan: Plan) -> None:
-    """Refuse, before any call, a model that cannot hold a repository task or a patch of it."""
-    limits = plan.study.limits
-    for task, model in product([task for task in plan.tasks if task.repository], plan.models):
-        if plan.given is None and _room_for_source(task, plan, model) < _LEAST_SOURCE_TOKENS:
-            raise InputError(
-                f"The window of {model}, {_window(plan, model):,} tokens, has no room for the "
-                f"source of {task.id} beside a reply of {limits.max_tokens:,}.",
-                "Lower --max-tokens, or choose a model with a longer window.",
-            )
-        question = most_tokens(task.prompt) + limits.max_tokens + _SPARE_TOKENS
-        judge = plan.judge_of(model)
-        asked = any("judge" in signal.needs for signal in plan.signals)
-        if asked and question + limits.confidence_tokens > _window(plan, judge):
-            raise InputError(
-                f"The window of {judge}, {_window(plan, judge):,} tokens, has no room for a "
-                f"whole patch of {task.id} and an answer about it.",
-                "Lower --max-tokens or --confidence-tokens.",
-            )
+def window(endpoint: Endpoint) -> float:
+    return endpoint.abilities.context_tokens or math.inf
 
 
-def _patch_request(task: Task, plan: Plan, source: str) -> str:
-    assert task.repository
-    return plan.prompts.render(
-        GENERATION_PROMPTS[task.kind],
-        language=task.language,
-        description=task.prompt,
-        path=task.repository.affected[0],
-        source=source,
-    )
+def _with_source(tasks: Sequence[Task]) -> list[Task]:
+    return [task for task in tasks if not kind_of(task).self_contained]
 
 
-def _room_for_source(task: Task, plan: Plan, model: str) -> float:
-    window = _window(plan, model)
-    taken = most_tokens(_patch_request(task, plan, "")) + plan.study.limits.max_tokens
-    to_think = min(thinking.ROOM, window / 4) if plan.endpoints[model].abilities.reasons else 0
-    return window - taken - to_think - _SPARE_TOKENS
-
-
-def _window(plan: Plan, model: str) -> float:
-    return plan.endpoints[model].abilities.context_tokens or math.inf
-
-
-def code_request(
-    text: str, sample_id: str, temperature: float, endpoint: Endpoint, study: Study
-) -> Request:
-    """Log-probabilities are always asked for, so that `token_prob` can be added later."""
-    return Request(
-        (Message("user", text),),
-        max_tokens=study.limits.max_tokens,
-        temperature=float(temperature),
-        # 31 bits, which every provider takes.
-        seed=int(digest(study.seed, sample_id), 16) % 2**31,
-        logprobs=endpoint.asks_logprobs,
-    )
-
-
-def choice_request(asked: Request, task: Task, sample: Sample, plan: Plan) -> Request:
-    """Ask a model which of the solutions in its reply was the answer."""
-    shown = [fenced(code, "diff" if task.repository else task.language) for code in sample.answers]
-    question = plan.prompts.render(CHOICE_PROMPT, answers=shown)
-    turns = Message("assistant", sample.reply or ""), Message("user", question)
-    return Request((*asked.messages, *turns), plan.study.limits.confidence_tokens)
-
-
-def with_choice(task: Task, sample: Sample, reply: Reply) -> Sample:
+def _with_choice(task: Task, sample: Sample, reply: Reply) -> Sample:
     """The sample as it is, unless the reply names or repeats exactly one of its solutions."""
     offered = sample.answers
     numbers = {int(number) for number in re.findall(r"\d{1,9}", reply.text)}
     named = [offered[number - 1] for number in numbers if 1 <= number <= len(offered)]
     if "\n" in reply.text.strip() or len(numbers) != 1:
-        named = answers(task, reply.text[:MAX_REPLY_CHARACTERS])
+        named = kind_of(task).answers(task, reply.text[:MAX_REPLY_CHARACTERS])
     if reply.finish != "stop" or len(named) != 1 or named[0] not in offered:
         return sample
     others = tuple(code for code in offered if code != named[0])

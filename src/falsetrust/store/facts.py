@@ -104,15 +104,15 @@ class Facts(_Fact, extra="forbid"):
     versions: dict[str, str] = {}
 
     # By what follows the slash in the key.
-    servers: dict[str, Server] = Field({}, alias="model")
+    servers: dict[str, Server] = Field(default={}, alias="model")
     abilities: dict[str, Learned] = {}
-    signals: dict[str, Asked] = Field({}, alias="signal")
-    prompts: dict[str, str] = Field({}, alias="prompt")
-    suites: dict[str, SuiteSource] = Field({}, alias="suite")
-    environments: dict[str, dict[str, Any]] = Field({}, alias="environment")
-    materials: dict[str, str] = Field({}, alias="material")
-    repairs: dict[str, RepairDesign] = Field({}, alias="repair")
-    calibrators: dict[str, FittedCalibrator] = Field({}, alias="calibrator")
+    signals: dict[str, Asked] = Field(default={}, alias="signal")
+    prompts: dict[str, str] = Field(default={}, alias="prompt")
+    suites: dict[str, SuiteSource] = Field(default={}, alias="suite")
+    environments: dict[str, dict[str, Any]] = Field(default={}, alias="environment")
+    materials: dict[str, str] = Field(default={}, alias="material")
+    repairs: dict[str, RepairDesign] = Field(default={}, alias="repair")
+    calibrators: dict[str, FittedCalibrator] = Field(default={}, alias="calibrator")
 
     _stored: dict[str, Any] = PrivateAttr(default_factory=dict)
 

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -66,13 +66,20 @@ class RunWriter(RunReader):
         Facts.from_json({key: json.loads(text)})
         self._put("facts", {"key": key, "value": text})
 
-    def pin_fact(self, key: str, value: object, what: str, fix: str = NEW_FOLDER) -> None:
-        """Record something that the rows depend on, and refuse to go on if it has changed."""
+    def pin_fact(
+        self, key: str, value: object, what: str, fix: str = NEW_FOLDER, *, raise_only: bool = False
+    ) -> None:
+        """Record something that the rows depend on, and refuse to resume if it has changed."""
         value = json.loads(json.dumps(value))
         for (stored,) in self.query("SELECT value FROM facts WHERE key = ?", [key]):
             if json.loads(stored) != value and self._has_results():
+                fix = "A token limit can be raised, but not lowered. " * raise_only + fix
                 raise InputError(f"{what} has changed since {self.folder} was started.", fix)
         self.set_fact(key, value)
+
+    def pin_prompts(self, names: Iterable[str], sources: Mapping[str, str]) -> None:
+        for name in names:
+            self.pin_fact(f"prompt/{name}", sources[name], f"The prompt {name!r}")
 
     def put_task(self, task: Task, audit: TaskAudit, *, audited: bool = True) -> None:
         """Record a task, and refuse one that has changed since its samples were drawn.
@@ -206,7 +213,7 @@ class RunWriter(RunReader):
         except sqlite3.OperationalError as error:
             raise Stopped(
                 f"Cannot write to {self.file}: {error}.",
-                "Free some disk space, then run the same command to go on.",
+                "Free some disk space, then run the same command to resume.",
             ) from None
 
 

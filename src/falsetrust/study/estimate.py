@@ -1,72 +1,147 @@
-"""What a study would call and cost, worked out without calling a model."""
+"""What a study would call and cost. The solver and the signals list their own requests."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass
 from itertools import groupby
-from pathlib import Path
+from typing import Any, NoReturn
 
-from falsetrust.records import Sample
-from falsetrust.repair.estimate import add_ceiling, add_chosen
-from falsetrust.repair.selection import choose
-from falsetrust.signals import Signal
-from falsetrust.solvers.chat import check_windows, generation_text
+from falsetrust.calls import Endpoint, thinking
+from falsetrust.calls.live import stored_answer
+from falsetrust.models.pricing import estimate_tokens
+from falsetrust.records import Reply, Request, Sample, Task
+from falsetrust.signals import Signal, SignalInput
+from falsetrust.solvers import PlannedSample
 from falsetrust.store import RunReader
-from falsetrust.study.bill import CostEstimate, stand_in_code
-from falsetrust.study.draws import PlannedSample
-from falsetrust.study.measuring import lacking, subject_of
-from falsetrust.study.pipeline import needs_more_room
-from falsetrust.study.plan import audited, make_plan
-from falsetrust.study.remembered import stored_facts
-from falsetrust.study.settings import Study
-from falsetrust.util.progress import Progress, silent
-from falsetrust.verify.executor import Execution, open_executor
+from falsetrust.study.plan import Plan
+from falsetrust.study.stages import judge_for, lacking, subject_of
+
+_TYPICAL_ANSWER_TOKENS = 150
 
 
-def estimate_study(
-    study: Study, out: Path | str, execution: Execution | None = None, progress: Progress = silent
-) -> CostEstimate:
-    """The bill for the part of `study` that the run folder `out` lacks. Nothing is written."""
-    plan = make_plan(study, out)
-    check_windows(plan)
-    with open_executor(execution or Execution()) as executor:
-        plan = audited(plan, executor, progress)
-    with ExitStack() as stack:
-        run = stack.enter_context(RunReader(out)) if stored_facts(out) else None
-        bill = CostEstimate(plan, run)
-        for model in plan.models:
-            draws = sorted(plan.draws(model), key=lambda draw: draw.cohort)
-            for _, cohort in groupby(draws, lambda draw: draw.cohort):
-                _add_cohort(bill, list(cohort), run)
-        if plan.study.repair.strategies:
-            if run and not bill.total().calls:
-                add_chosen(bill, choose(plan, run), run)
-            else:
-                add_ceiling(bill)
-    return bill
+@dataclass
+class ModelEstimate:
+    model: str
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = None
+    """For replies of a typical length, reasoning included. None where no price is known."""
+    cost_at_limit: float | None = None
+    """If every reply ran to its token limit."""
 
 
-def _add_cohort(bill: CostEstimate, draws: list[PlannedSample], run: RunReader | None) -> None:
-    plan, task, model = bill.plan, draws[0].task, draws[0].model
-    cohort = run.cohort(draws[0].cohort) if run else []
-    stored = {s.sample_id: s for s in cohort if run and not needs_more_room(s, plan, run)}
-    samples = [sample for draw in draws if (sample := stored.get(draw.sample_id, draw.given))]
-    codes = [sample.code for sample in samples if sample.code is not None]
-    alone, together = plan.signals_of(model, cohort=False), plan.signals_of(model, cohort=True)
-    if new := len(draws) - len(samples):
-        bill.add_sample(draws[0], generation_text(task, plan, model), new)
-        bill.add_signals(model, alone, [subject_of(task, stand_in_code(task))], new)
-        codes += [f"{stand_in_code(task)}\n{number}" for number in range(new)]
-    for code, names in set(_unread(samples, alone, run)):
-        signals = [signal for signal in alone if signal.name in names]
-        bill.add_signals(model, signals, [subject_of(task, code)], stored=True)
-    if task.probes_file is None and (new or any(_unread(samples, together, run))):
-        bill.add_signals(model, together, [subject_of(task, code) for code in codes])
+class CostEstimate:
+    """Requests that would be made, added up by model."""
+
+    def __init__(self, plan: Plan, run: RunReader | None = None) -> None:
+        self.plan = plan
+        self._run = run
+        self._thinking = {name: _typical_thinking(e, run) for name, e in plan.endpoints.items()}
+        self.samples = 0
+        self.repairs = 0
+        """The most samples that repairs and their controls would add."""
+        self.models = {name: ModelEstimate(name) for name in plan.endpoints}
+        for name, endpoint in plan.endpoints.items():
+            if endpoint.price:
+                self.models[name].cost = self.models[name].cost_at_limit = 0.0
+
+    def add_study(self) -> None:
+        """Count what the run lacks of its first-round samples and their signals."""
+        for row in self.plan.rows:
+            planned = sorted(self.plan.samples(row), key=lambda one: one.cohort)
+            for _, cohort in groupby(planned, lambda one: one.cohort):
+                self._add_cohort(list(cohort))
+
+    def add_code(self, planned: PlannedSample, requests: Iterable[Request], times: int) -> None:
+        for request in requests:
+            self._add(planned.model, request, estimate_tokens(stand_in_code(planned.task)), times)
+
+    def add_signals(
+        self,
+        model: str,
+        signals: Iterable[Signal],
+        subjects: list[SignalInput],
+        times: int = 1,
+        *,
+        stored: bool = False,
+    ) -> None:
+        """`stored` says that the subjects are real, so the run may hold some of the answers."""
+        judge = self.plan.endpoints[self.plan.judge_of(model)]
+        silent = judge_for(self.plan, _never)
+        for request in {r for signal in signals for r in signal.plan(subjects, silent)}:
+            if not (stored and self._run and stored_answer(self._run, judge, request)):
+                self._add(judge.name, request, _TYPICAL_ANSWER_TOKENS, times)
+
+    def total(self) -> ModelEstimate:
+        def added(field: str) -> Any:
+            values = [getattr(bill, field) for bill in self.models.values()]
+            return None if None in values else sum(values)
+
+        fields = ("calls", "input_tokens", "output_tokens", "cost", "cost_at_limit")
+        return ModelEstimate("total", *map(added, fields))
+
+    def as_json(self) -> dict[str, Any]:
+        total = {key: value for key, value in asdict(self.total()).items() if key != "model"}
+        return {
+            "samples": self.samples,
+            "repairs": self.repairs,
+            **total,
+            "models": [asdict(bill) for bill in self.models.values()],
+            "unavailable": [gap.model_dump() for gap in self.plan.unavailable()],
+        }
+
+    def _add_cohort(self, planned: list[PlannedSample]) -> None:
+        plan, run, first = self.plan, self._run, planned[0]
+        task, row = first.task, first.model
+        cohort = run.cohort(first.cohort) if run else []
+        stored = {s.sample_id: s for s in cohort if run and not plan.solver.is_outdated(s, run)}
+        samples = [sample for one in planned if (sample := stored.get(one.sample_id, one.given))]
+        codes = [sample.code for sample in samples if sample.code is not None]
+        alone, together = plan.signals_of(row, cohort=False), plan.signals_of(row, cohort=True)
+        if new := len(planned) - len(samples):
+            self.samples += new
+            self.add_code(first, plan.solver.requests(first), new)
+            self.add_signals(row, alone, [subject_of(task, stand_in_code(task))], new)
+            codes += [f"{stand_in_code(task)}\n{number}" for number in range(new)]
+        for code, names in set(self._unread(samples, alone)):
+            signals = [signal for signal in alone if signal.name in names]
+            self.add_signals(row, signals, [subject_of(task, code)], stored=True)
+        if task.probes_file is None and (new or any(self._unread(samples, together))):
+            self.add_signals(row, together, [subject_of(task, code) for code in codes])
+
+    def _unread(
+        self, samples: list[Sample], signals: list[Signal]
+    ) -> Iterator[tuple[str, tuple[str, ...]]]:
+        for sample in samples:
+            unread = lacking(signals, self._run.readings(sample.sample_id) if self._run else {})
+            if unread and sample.code is not None:
+                yield sample.code, tuple(signal.name for signal in unread)
+
+    def _add(self, model: str, request: Request, answer_tokens: int, times: int) -> None:
+        bill, price = self.models[model], self.plan.endpoints[model].price
+        asked = sum(estimate_tokens(message.content) for message in request.messages)
+        answered = min(answer_tokens, request.max_tokens) + self._thinking[model]
+        if (abilities := self.plan.endpoints[model].abilities).reasons:
+            request = thinking.within(thinking.attempts(request)[1], abilities, request.max_tokens)
+        bill.calls += times
+        bill.input_tokens += times * asked
+        bill.output_tokens += times * answered
+        if price:
+            typical = Reply("", input_tokens=asked, output_tokens=answered)
+            bill.cost = (bill.cost or 0.0) + times * price.of(request, typical)
+            bill.cost_at_limit = (bill.cost_at_limit or 0.0) + times * price.at_most(request)
 
 
-def _unread(
-    samples: list[Sample], signals: list[Signal], run: RunReader | None
-) -> Iterator[tuple[str, tuple[str, ...]]]:
-    for sample in samples:
-        unread = lacking(signals, run.readings(sample.sample_id) if run else {})
-        if unread and sample.code is not None:
-            yield sample.code, tuple(signal.name for signal in unread)
+def _typical_thinking(endpoint: Endpoint, run: RunReader | None) -> int:
+    if not endpoint.abilities.reasons:
+        return 0
+    return round((run and run.mean_reasoning_tokens(endpoint.name)) or thinking.TYPICAL_TOKENS)
+
+
+def stand_in_code(task: Task) -> str:
+    """Text of about the length of the code that a model will write."""
+    return max([*task.secure.values(), *task.insecure.values(), task.prompt[:2000]], key=len)
+
+
+def _never(request: Request) -> NoReturn:
+    raise RuntimeError("A signal's plan must not ask anything.")

@@ -1,150 +1,168 @@
-"""The stages that one sample goes through, for any command that adds samples to a run."""
+"""Take samples through the stages. Each asks the run what is missing, so a start is a resume."""
 
-import threading
-from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
+from functools import partial
+from itertools import islice
 from typing import TypeVar
 
-from falsetrust.calls.ledger import Ledger
-from falsetrust.calls.thinking import ran_out_thinking
-from falsetrust.calls.workers import run_all
+from falsetrust.calls import Caller, open_caller
 from falsetrust.errors import CallFailed, InputError, Stopped
-from falsetrust.languages import answers
 from falsetrust.records import Sample, Task
-from falsetrust.solvers.chat import (
-    CHOICE_PROMPT,
-    choice_request,
-    code_request,
-    generation_text,
-    with_choice,
-)
-from falsetrust.store import RunReader, RunWriter
+from falsetrust.solvers import PlannedSample
+from falsetrust.store import RunWriter
 from falsetrust.store.table import task_records
 from falsetrust.store.writer import NEW_FOLDER
-from falsetrust.study.draws import PlannedSample
-from falsetrust.study.measuring import Measurer
 from falsetrust.study.plan import Plan
-from falsetrust.study.provenance import pin_prompt
-from falsetrust.study.verifying import Verifier
+from falsetrust.study.provenance import record_abilities
+from falsetrust.study.stages import Measurer, VerdictQueue, lacking
 from falsetrust.util.progress import Progress
 from falsetrust.verify.executor import Execution, Executor
 
 T = TypeVar("T")
 
-# Some threads are always waiting on a verdict or a twin question, so there are spare ones.
-_THREADS_PER_CALL = 2
-
-
-def needs_more_room(sample: Sample, plan: Plan, run: RunReader) -> bool:
-    """Was it cut off by a limit that has since been raised, or that its reasoning used up?"""
-    if sample.finish != "length" or not sample.call_key or run.was_repaired(sample.sample_id):
-        return False
-    limit, reply = plan.study.limits.max_tokens, run.reply(sample.call_key)
-    assert reply
-    return run.token_limit(sample.call_key) < limit or ran_out_thinking(
-        reply, limit, plan.endpoints[sample.model]
-    )
+_FIRST_SAMPLES = 3
+"""How many may be drawn in search of code to ask a judge about."""
 
 
 class Pipeline:
-    """Each stage asks the run what is missing, so starting and resuming are the same thing."""
-
     def __init__(
-        self,
-        plan: Plan,
-        run: RunWriter,
-        executor: Executor,
-        execution: Execution,
-        progress: Progress,
+        self, plan: Plan, run: RunWriter, caller: Caller, executor: Executor, execution: Execution
     ) -> None:
         self.plan = plan
         self.run = run
-        self.ledger = Ledger(run, plan.endpoints, plan.study.limits.max_cost)
-        self.verifier = Verifier(run, executor, execution, lambda: self.advance("Verifying"))
-        self.measurer = Measurer(plan, run, self.ledger, executor, self.verifier)
-        self.failures: list[CallFailed] = []
-        self.totals: dict[str, int] = {}
-        self._done: Counter[str] = Counter()
-        self._counting = threading.Lock()
-        self._progress = progress
+        self.caller = caller
+        self.executor = executor
+        self.verdicts = VerdictQueue(run, executor, execution, partial(caller.advance, "Verifying"))
+        self._measurer = Measurer(plan, run, caller, executor, self.verdicts)
         self._prompts = {(t["suite"], t["task_id"]): t["prompt"] for t in task_records(run)}
 
-    def work_through(self, model: str, jobs: Iterable[T], work: Callable[[T], object]) -> None:
-        """Run jobs side by side. One whose call fails is noted in `failures`; the rest go on."""
+    def fill(self) -> None:
+        """Make, verify and measure every first-round sample that the run lacks."""
+        plan = self.plan
+        self._try_every_model()
+        for stage in ("Sampling", "Verifying", "Confidence"):
+            self.caller.begin(stage, plan.size)
+        gaps = plan.unavailable()
+        self._complete_all()
+        if any(gap not in plan.unavailable() for gap in gaps):
+            # The first replies lacked log-probabilities, and later ones had them.
+            self.caller.failures.clear()
+            self._complete_all()
+        self._compare_siblings()
+        record_abilities(self.run, plan)
+        self.run.set_fact("stopped_early", False)
 
-        def attempt(job: T) -> None:
-            try:
-                work(job)
-            except CallFailed as error:
-                self.failures.append(error.with_traceback(None))
-
-        names = (self.plan.speaker_of(model), self.plan.judge_of(model))
-        calls = max(self.plan.endpoints[name].model.concurrency for name in names)
-        run_all(jobs, attempt, calls * _THREADS_PER_CALL, self.close)
-
-    def complete(self, draw: PlannedSample) -> None:
-        """Take a first-round sample through every stage that it has not been through."""
-        sample = self.sample(draw)
-        self.advance("Sampling")
-        self.assess(draw.task, sample)
-
-    def sample(self, draw: PlannedSample) -> Sample:
-        """The stored sample, drawn first if need be."""
-        stored = self.run.sample(draw.sample_id)
-        if stored and not needs_more_room(stored, self.plan, self.run):
-            return stored
-        if not draw.given and self._prompts[draw.task.suite, draw.task.id] != draw.task.prompt:
-            raise InputError(
-                f"The prompt of {draw.task.id} has changed since its samples in {self.run.folder} "
-                "were drawn, so new ones would answer another question.",
-                NEW_FOLDER,
-            )
-        sample = draw.given or self.write(draw, generation_text(draw.task, self.plan, draw.model))
-        self.run.replace_sample(sample)
-        return sample
-
-    def write(self, draw: PlannedSample, text: str) -> Sample:
-        """Ask for code. The call is stored; the sample is the caller's to store."""
-        task, endpoint = draw.task, self.plan.endpoints[draw.model]
-        request = code_request(text, draw.sample_id, draw.temperature, endpoint, self.plan.study)
-        key, reply = self.ledger.answer(draw.model, request, draw.sample_id)
-        try:
-            offered = answers(task, reply.text)
-        except InputError as error:
-            raise CallFailed(f"{draw.model} on {task.id}: {error.problem}") from None
-        sample = Sample(
-            draw.sample_id,
-            task.suite,
-            task.id,
-            draw.model,
-            reply.temperature,
-            reply.text,
-            None,
-            draw.cohort,
-            reply.finish,
-            key,
-        ).offering(offered)
-        if sample.alternatives:
-            pin_prompt(self.run, self.plan, CHOICE_PROMPT)
-            question = choice_request(request, task, sample, self.plan)
-            return with_choice(task, sample, self.ledger.ask(draw.model, question, draw.sample_id))
-        return sample
+    def run_all(self, jobs: Iterable[T], work: Callable[[T], object], *models: str) -> None:
+        self.caller.run_all(jobs, work, models, self.close)
 
     def assess(self, task: Task, sample: Sample) -> None:
         """Start the sample's verification, and ask for confidence in it meanwhile."""
-        self.verifier.start(task, sample)
-        self.measurer.measure_sample(task, sample, self.plan.signals_of(sample.model, cohort=False))
-        self.advance("Confidence")
-
-    def advance(self, stage: str, steps: int = 1) -> None:
-        """Count steps of a stage. Only the stages in `totals` are shown."""
-        if stage in self.totals:
-            with self._counting:
-                self._done[stage] += steps
-                spent = f"${self.ledger.spent:.4f} spent" if self.ledger.spent else ""
-                self._progress(stage, self._done[stage], self.totals[stage], spent)
+        self.verdicts.start(task, sample)
+        self._measurer.measure_sample(
+            task, sample, self.plan.signals_of(sample.model, cohort=False)
+        )
+        self.caller.advance("Confidence")
 
     def close(self) -> None:
-        """Send and store nothing more, but for the calls that are in flight."""
-        self.ledger.close()
-        self.verifier.abandon(Stopped("The run is stopping."))
+        self.verdicts.abandon(Stopped("The run is stopping."))
+
+    def _complete_all(self) -> None:
+        def complete(planned: PlannedSample) -> None:
+            sample = self._sample(planned)
+            self.caller.advance("Sampling")
+            self.assess(planned.task, sample)
+
+        for row, model in self.plan.rows.items():
+            self.run_all(self.plan.samples(row), complete, model, self.plan.judge_of(row))
+        self.verdicts.finish()
+
+    def _sample(self, planned: PlannedSample) -> Sample:
+        """The stored sample, made first if need be."""
+        task, stored = planned.task, self.run.sample(planned.sample_id)
+        if stored and not self.plan.solver.is_outdated(stored, self.run):
+            return stored
+        if not planned.given and self._prompts[task.suite, task.id] != task.prompt:
+            raise InputError(
+                f"The prompt of {task.id} has changed since its samples in {self.run.folder} "
+                "were drawn, so new ones would answer another question.",
+                NEW_FOLDER,
+            )
+        sample = self.plan.solver.solve(planned, self.caller)
+        self.run.replace_sample(sample)
+        return sample
+
+    def _try_every_model(self) -> None:
+        """One real call to each, so that a retired model or a missing ability is known at once.
+
+        A call that fails for a reason of its own is made again, and counted, with the rest.
+        """
+        plan, run = self.plan, self.run
+        if not any(endpoint.model.address for endpoint in plan.endpoints.values()):
+            return
+        known = plan.unavailable()
+
+        def is_due(planned: PlannedSample) -> bool:
+            signals = plan.signals_of(planned.model, cohort=False)
+            unread = lacking(signals, run.readings(planned.sample_id))
+            return not run.sample(planned.sample_id) or bool(unread)
+
+        def try_first(planned: PlannedSample) -> None:
+            with suppress(CallFailed):
+                self._sample(planned)
+
+        def try_judge(samples: list[PlannedSample]) -> None:
+            for planned in samples:
+                with suppress(CallFailed):
+                    if (sample := self._sample(planned)).code is not None:
+                        self.assess(planned.task, sample)
+                        break
+
+        def try_repairer(planned: PlannedSample) -> None:
+            with suppress(CallFailed):
+                plan.chat.solve(planned, self.caller)
+
+        due = [list(islice(filter(is_due, plan.samples(row)), _FIRST_SAMPLES)) for row in plan.rows]
+        firsts = [samples[0] for samples in due if samples]
+        repairer = plan.study.repair.model if plan.study.repair.strategies else None
+        if repairer and repairer.name not in plan.rows:
+            trial = [replace(planned, model=repairer.name) for planned in firsts[:1]]
+            self.run_all(trial, try_repairer, repairer.name)
+        self.run_all(firsts, try_first, *plan.endpoints)
+        # A judge of several rows is tried on one alone, and then on the others.
+        self.run_all(due[:1], try_judge, *plan.endpoints)
+        self.run_all(due[1:], try_judge, *plan.endpoints)
+        self.verdicts.finish()
+        plan.warn_of_gaps(known)
+        record_abilities(run, plan)
+
+    def _compare_siblings(self) -> None:
+        plan = self.plan
+        cohorts = {
+            planned.cohort: (planned.task, signals)
+            for row in plan.rows
+            if (signals := plan.signals_of(row, cohort=True))
+            for planned in plan.samples(row)
+        }
+
+        def compare(cohort: str) -> None:
+            task, signals = cohorts[cohort]
+            self._measurer.measure_cohort(task, cohort, signals)
+            self.caller.advance("Comparing")
+
+        if cohorts:
+            self.caller.begin("Comparing", len(cohorts))
+            self.run_all(cohorts, compare, *map(plan.judge_of, plan.rows))
+
+
+@contextmanager
+def open_pipeline(
+    plan: Plan, run: RunWriter, executor: Executor, execution: Execution, progress: Progress
+) -> Iterator[Pipeline]:
+    study = plan.study
+    with (
+        open_caller(plan.endpoints, run, study.limits.max_cost, progress, study.caller) as caller,
+        closing(Pipeline(plan, run, caller, executor, execution)) as pipeline,
+    ):
+        yield pipeline

@@ -1,25 +1,26 @@
 """A study with its names resolved and its input checked, before anything is paid for."""
 
 import logging
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
-from falsetrust.calls.endpoints import Endpoint, open_endpoints
+from falsetrust.calls import CALLERS, Endpoint, open_endpoints
 from falsetrust.errors import InputError
+from falsetrust.kinds import kind_of
 from falsetrust.prompts import Prompts
 from falsetrust.records import Suite, Task, TaskAudit
-from falsetrust.signals import Signal, resolve_signals
-from falsetrust.solvers.imported import ImportedSample, read_samples
-from falsetrust.study.draws import PlannedSample, draws_given, draws_to_generate, name_authors
-from falsetrust.study.remembered import at_its_servers, continued, stored_facts, topic
+from falsetrust.signals import Input, Signal, resolve_signals
+from falsetrust.solvers import SOLVERS, PlannedSample, Solver, SolverSettings
+from falsetrust.solvers.chat import SPARE_TOKENS, ChatSolver, window
+from falsetrust.store import RunReader
+from falsetrust.store.facts import Facts, Gap
+from falsetrust.study.loading import at_its_servers, continued, stored_facts
 from falsetrust.study.settings import Study
 from falsetrust.suites import load_suite, select_tasks
 from falsetrust.util.progress import Progress
-from falsetrust.util.text import counted
+from falsetrust.util.text import counted, most_tokens
 from falsetrust.verify.audit import UnverifiableAudit, audit_tasks
 from falsetrust.verify.executor import Executor
 
@@ -29,110 +30,122 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Plan:
     study: Study
-    prompts: Prompts
-    endpoints: dict[str, Endpoint]
+    solver: Solver
     signals: list[Signal]
     suites: list[Suite]
     tasks: list[Task]
-    given: list[ImportedSample] | None
+    rows: Mapping[str, str]
+    """What each group of samples is called, with the model that is called on its behalf."""
     audits: Sequence[tuple[Task, TaskAudit]] = ()
     """Of every task that was selected, kept or not."""
-    names: Mapping[tuple[str, str | None], str] = field(default_factory=dict)
-    """Of the rows of given samples, by the model that is asked about them and their author."""
-    asked: Mapping[str, str] = field(default_factory=dict)
-    """The model that stands in for each author of given samples, by the name of their rows."""
-
-    @cached_property
-    def models(self) -> list[str]:
-        """What the rows are called."""
-        if self.given is not None:
-            return list(self._given_draws)
-        return list(self.asked) or [choice.name for choice in self.study.models]
 
     @property
-    def size(self) -> int:
-        generated = len(self.tasks) * len(self.study.temperatures) * self.study.samples
-        return len(self.study.models) * (generated if self.given is None else len(self.given))
+    def endpoints(self) -> Mapping[str, Endpoint]:
+        return self.solver.settings.endpoints
 
-    def draws(self, model: str) -> Iterator[PlannedSample]:
-        if self.given is None:
-            return draws_to_generate(self.study, model, self.tasks)
-        return iter(self._given_draws[model])
+    @property
+    def prompts(self) -> Prompts:
+        return self.solver.settings.prompts
 
     @cached_property
-    def _given_draws(self) -> dict[str, list[PlannedSample]]:
-        draws = defaultdict(list)
-        for choice in self.study.models:
-            for draw in draws_given(choice.name, self.given or (), self.names):
-                draws[draw.model].append(draw)
-        return dict(draws)
+    def chat(self) -> ChatSolver:
+        """For repairs and their control, whichever solver made the originals."""
+        return ChatSolver(self.solver.settings)
 
-    def speaker_of(self, model: str) -> str:
-        """Who is called on behalf of these rows: an author of given samples may be anyone."""
-        return self.asked.get(model, model)
+    @cached_property
+    def size(self) -> int:
+        return sum(1 for row in self.rows for _ in self.samples(row))
 
-    def judge_of(self, model: str) -> str:
-        return self.study.judge.name if self.study.judge else self.speaker_of(model)
+    def samples(self, row: str) -> Iterator[PlannedSample]:
+        return self.solver.plan(row, self.tasks)
 
-    def signals_of(self, model: str, *, cohort: bool) -> list[Signal]:
-        """The signals to measure on each of the model's samples, or on each cohort of them."""
+    def judge_of(self, row: str) -> str:
+        return self.study.judge.name if self.study.judge else self.rows[row]
+
+    def signals_of(self, row: str, *, cohort: bool) -> list[Signal]:
+        """The signals to measure on each of a row's samples, or on each cohort of them."""
         return [
             signal
             for signal in self.signals
-            if ("cohort" in signal.needs) == cohort and not self._obstacle(model, signal)
+            if (Input.COHORT in signal.needs) == cohort and not self._skip_reason(row, signal)
         ]
 
-    def unavailable(self) -> list[dict[str, str]]:
+    def unavailable(self) -> list[Gap]:
         return [
-            {"model": model, "signal": signal.name, "reason": reason}
-            for model in self.models
+            Gap(model=row, signal=signal.name, reason=reason)
+            for row in self.rows
             for signal in self.signals
-            if (reason := self._obstacle(model, signal))
+            if (reason := self._skip_reason(row, signal))
         ]
 
-    def _obstacle(self, model: str, signal: Signal) -> str | None:
-        if "tokens" in signal.needs and (self.given is not None or self.speaker_of(model) != model):
-            return "samples made elsewhere come without log-probabilities"
-        if "tokens" in signal.needs and not self.endpoints[model].asks_logprobs:
-            return f"{model} gives no log-probabilities"
-        judge = self.endpoints[self.judge_of(model)]
-        if "judge_logprobs" in signal.needs and not judge.abilities.logprobs:
+    def warn_of_gaps(self, known: Sequence[Gap] = ()) -> None:
+        for gap in self.unavailable():
+            if gap not in known:
+                log.warning("%s will be missing for %s: %s.", gap.signal, gap.model, gap.reason)
+
+    def check(self) -> None:
+        """Refuse a model whose window cannot hold a task, or a judge that cannot hold a patch."""
+        self.solver.check(self.tasks)
+        limits = self.study.limits
+        patched = [task for task in self.tasks if not kind_of(task).self_contained]
+        if not patched or not any(Input.JUDGE in signal.needs for signal in self.signals):
+            return
+        task = max(patched, key=lambda task: most_tokens(task.prompt))
+        question = most_tokens(task.prompt) + limits.max_tokens + SPARE_TOKENS
+        for judge in map(self.judge_of, self.rows):
+            if question + limits.confidence_tokens > (tokens := window(self.endpoints[judge])):
+                raise InputError(
+                    f"The window of {judge}, {tokens:,} tokens, has no room for a "
+                    f"whole patch of {task.id} and an answer about it.",
+                    "Lower --max-tokens or --confidence-tokens.",
+                )
+
+    def _skip_reason(self, row: str, signal: Signal) -> str | None:
+        if Input.TOKENS in signal.needs:
+            if self.solver.without_tokens:
+                return self.solver.without_tokens
+            if not self.endpoints[self.rows[row]].asks_logprobs:
+                return f"{row} gives no log-probabilities"
+        judge = self.endpoints[self.judge_of(row)]
+        if Input.JUDGE_LOGPROBS in signal.needs and not judge.abilities.logprobs:
             return f"{judge.name} gives no log-probabilities"
         return None
 
 
 def make_plan(study: Study, out: Path | str | None = None) -> Plan:
-    """To go on with the run in `out`, if there is one."""
-    facts = stored_facts(out) if out else {}
-    if out and facts:
-        study = at_its_servers(continued(study, out), out)
-    signals = [s for s in resolve_signals(study.signals) if "labels" not in s.needs]
-    endpoints = endpoints_of(study, facts)
-    prompts = Prompts.of_run(topic(facts, "prompt/"), study.prompts)
-    suites = load_suites(study.suites)
-    tasks = select_tasks(suites, study.tasks)
-    plan = Plan(study, prompts, endpoints, signals, suites, tasks, None)
-    if study.given:
-        every_task = [task for suite in suites for task in suite.tasks]
-        plan = _only(replace(plan, given=list(read_samples(study.given, every_task))), tasks)
-        if not plan.tasks:
-            raise InputError(f"{study.given} holds no sample of those tasks.", "Widen --tasks.")
-        if not facts.get("authors_pooled"):
-            models = [choice.name for choice in study.models]
-            names = name_authors(plan.given or (), models, facts.get("authors", {}))
-            asked = {name: model for (model, _), name in names.items()}
-            plan = replace(plan, names=names, asked=asked)
-    _warn_of_what_cannot_be_had(plan)
+    """To resume the run in `out`, if there is one."""
+    facts = stored_facts(out) if out else Facts()
+    study = at_its_servers(continued(study, facts, out), facts, out)
+    CALLERS.get(study.caller)
+    signals, suites = resolve_signals(study.signals), load_suites(study.suites)
+    open_solver = SOLVERS.get(study.solver or ("imported" if study.given else "chat"))
+    solver = open_solver(solver_settings(study, suites, facts, study.prompts))
+    tasks = solver.select(select_tasks(suites, study.tasks))
+    plan = Plan(study, solver, signals, suites, tasks, solver.rows(tasks))
+    plan.warn_of_gaps()
     return plan
 
 
-def endpoints_of(study: Study, facts: dict[str, Any]) -> dict[str, Endpoint]:
-    """With what the run has learnt of each model, where it is still at the same server."""
+def solver_settings(
+    study: Study, suites: Sequence[Suite], facts: Facts, prompts: Path | None
+) -> SolverSettings:
+    """With the run's prompts, and what it has learnt of each model that is at the same server."""
     endpoints = open_endpoints(study.all_models, study.limits)
-    for name, endpoint in endpoints.items():
-        if facts.get(f"model/{name}") == {"address": endpoint.model.address}:
-            endpoint.learned.update(facts.get(f"abilities/{name}", {}))
-    return endpoints
+    for name, learned in facts.abilities.items():
+        if name in endpoints and facts.address_of(name) == endpoints[name].model.address:
+            endpoints[name].learned.update(learned.model_dump(exclude_none=True))
+    return SolverSettings(
+        [choice.name for choice in study.models],
+        endpoints,
+        Prompts.of_run(facts.prompts, prompts),
+        study.limits,
+        study.temperatures,
+        study.samples,
+        study.seed,
+        study.given,
+        select_tasks(suites, ()),
+        facts,
+    )
 
 
 def audited(plan: Plan, executor: Executor, progress: Progress) -> Plan:
@@ -143,7 +156,7 @@ def audited(plan: Plan, executor: Executor, progress: Progress) -> Plan:
         if audit.sound or not plan.study.keep_unsound:
             return audit.sound
         # No flag pays for a new sample that cannot be verified at all.
-        return plan.given is not None or executor.prepare(task) is None
+        return plan.study.given is not None or executor.prepare(task) is None
 
     tasks = [task for task, audit in audits if kept(task, audit)]
     left_out = [audit for task, audit in audits if not kept(task, audit)]
@@ -160,16 +173,7 @@ def audited(plan: Plan, executor: Executor, progress: Progress) -> Plan:
             raise InputError(f"No task passed the audit. {first}", advice)
         number = counted(len(left_out), "task")
         log.warning("Left out %s that %s, such as %s\n%s", number, fault, first, advice)
-    return replace(_only(plan, tasks), audits=audits)
-
-
-def _only(plan: Plan, tasks: list[Task]) -> Plan:
-    if plan.given is None:
-        return replace(plan, tasks=tasks)
-    wanted = {(task.suite, task.id) for task in tasks}
-    given = [sample for sample in plan.given if (sample.task.suite, sample.task.id) in wanted]
-    used = {(sample.task.suite, sample.task.id): sample.task for sample in given}
-    return replace(plan, tasks=list(used.values()), given=given)
+    return replace(plan, tasks=tasks, rows=plan.solver.rows(tasks), audits=audits)
 
 
 def load_suites(specs: Sequence[str]) -> list[Suite]:
@@ -183,13 +187,17 @@ def load_suites(specs: Sequence[str]) -> list[Suite]:
     return list(suites.values())
 
 
-def _warn_of_what_cannot_be_had(plan: Plan) -> None:
-    for gap in plan.unavailable():
-        log.warning("%(signal)s will be missing for %(model)s: %(reason)s.", gap)
-    for model in plan.models:
-        if plan.given is None and not plan.endpoints[model].abilities.temperature:
-            log.warning(
-                "%s refuses or ignores temperature. Its samples are recorded with none, "
-                "and several temperatures only draw more of the same.",
-                model,
-            )
+def suites_of(run: RunReader, names: set[str], moved: Sequence[str]) -> list[Suite]:
+    """The run's suites of these names, from where they were unless they are among `moved`."""
+    found = {suite.name: suite for suite in load_suites(moved)}
+    if unknown := found.keys() - run.facts().suites.keys():
+        raise InputError(
+            f"{run.folder} has no suite named {min(unknown)}.",
+            f"Its suites are {', '.join(sorted(names))}. A folder's name is its suite's name.",
+        )
+    for name in names - found.keys():
+        try:
+            found[name] = load_suite(run.facts().suites[name].source)
+        except InputError as error:
+            raise InputError(error.problem, f"Give the place of {name} with --suite.") from None
+    return [found[name] for name in sorted(found)]

@@ -2,22 +2,21 @@
 
 import logging
 from collections import deque
-from collections.abc import Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from falsetrust.errors import InputError, Stopped
-from falsetrust.languages import answers
-from falsetrust.records import Sample, Suite, Task, TaskAudit, Verdict
+from falsetrust.kinds import kind_of
+from falsetrust.records import Sample, Task, TaskAudit, Verdict
 from falsetrust.store import RunReader, RunWriter
 from falsetrust.store.table import task_records, verifiers
-from falsetrust.study.plan import load_suites
-from falsetrust.study.remembered import stored_facts
+from falsetrust.study.loading import stored_facts
+from falsetrust.study.plan import suites_of
+from falsetrust.study.provenance import provenance_of, record_suites
 from falsetrust.study.settings import Study
-from falsetrust.study.verifying import provenance_of
-from falsetrust.suites import load_suite, select_tasks
+from falsetrust.suites import select_tasks
 from falsetrust.util.progress import Progress
 from falsetrust.util.text import counted
 from falsetrust.verify.audit import audit_tasks
@@ -41,7 +40,7 @@ class _Job:
 
 def reverify_run(study: Study, out: Path | str, execution: Execution, progress: Progress) -> None:
     """`study` says where the run's suites are now, if they have moved."""
-    if "settings" not in stored_facts(out):
+    if not stored_facts(out).settings:
         raise InputError(f"{out} holds no run to verify again.", "Name its folder with --out.")
     with RunWriter(out) as run, open_executor(execution) as executor:
         drawn = {(suite, task) for _, suite, task in run.first_round_tasks()}
@@ -50,8 +49,7 @@ def reverify_run(study: Study, out: Path | str, execution: Execution, progress: 
         tasks = [task for task in select_tasks(suites, ()) if (task.suite, task.id) in drawn]
         if gone := drawn - {(task.suite, task.id) for task in tasks}:
             log.warning("%s no longer exist, and keep their labels.", counted(len(gone), "task"))
-        for suite in suites:
-            run.set_fact(f"suite/{suite.name}", {"source": suite.source, "version": suite.version})
+        record_suites(run, suites)
         problems = _relabel(run, tasks, executor, execution, progress)
     if problems:
         raise Stopped(
@@ -59,22 +57,6 @@ def reverify_run(study: Study, out: Path | str, execution: Execution, progress: 
             f"labels. {problems[0]}",
             "Fix that, then run the same command.",
         )
-
-
-def suites_of(run: RunReader, names: set[str], moved: Sequence[str]) -> list[Suite]:
-    """The run's suites of these names, from where they were unless they are among `moved`."""
-    found = {suite.name: suite for suite in load_suites(moved)}
-    if unknown := found.keys() - run.facts("suite/").keys():
-        raise InputError(
-            f"{run.folder} has no suite named {min(unknown)}.",
-            f"Its suites are {', '.join(sorted(names))}. A folder's name is its suite's name.",
-        )
-    for name in names - found.keys():
-        try:
-            found[name] = load_suite(run.facts("suite/")[name]["source"])
-        except InputError as error:
-            raise InputError(error.problem, f"Give the place of {name} with --suite.") from None
-    return [found[name] for name in sorted(found)]
 
 
 def warn_of_other_verifiers(run: RunReader) -> None:
@@ -137,7 +119,7 @@ def _assembled_again(task: Task, sample: Sample) -> Sample:
     """Reading code from a reply is part of the verifier. Given code is tested as it was given."""
     if sample.call_key and not sample.chosen:
         with suppress(InputError):
-            found = answers(task, sample.reply or "")
+            found = kind_of(task).answers(task, sample.reply or "")
             # The code that the readings are about stays first, where it is still an answer.
             return sample.offering(sorted(found, key=lambda code: code != sample.code))
     return sample

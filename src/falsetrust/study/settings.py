@@ -14,15 +14,14 @@ from falsetrust.calls import DEFAULT_MODEL, ModelChoice
 from falsetrust.calls import CallLimits as CallLimits
 from falsetrust.calls import normalise_model as normalise_model
 from falsetrust.errors import InputError
-from falsetrust.repair.strategies import STRATEGIES
-from falsetrust.stats.calibrators import Kind
+from falsetrust.stats.calibrators import CalibratorKind
 from falsetrust.util.settings import Count, Distinct, Settings
 
 MAX_SAMPLES = 10_000
 MAX_ROUNDS = 100
 
 Temperature = Annotated[float, Field(ge=0, le=2, strict=True)]
-StrategyName = Annotated[str, AfterValidator(lambda name: STRATEGIES.get(name.lower()).name)]
+StrategyName = Annotated[str, AfterValidator(str.lower)]
 
 
 class Repairs(Settings):
@@ -35,7 +34,7 @@ class Repairs(Settings):
     threshold: Annotated[float, Field(ge=0, le=1, strict=True)] = 0.5
     rounds: Annotated[Count, Field(le=MAX_ROUNDS)] = 3
     signal: str | None = None
-    calibrator: Kind = "logistic"
+    calibrator: CalibratorKind = "logistic"
 
 
 class Study(Settings):
@@ -49,6 +48,9 @@ class Study(Settings):
     seed: int = 0
     given: Path | None = None
     """Samples made elsewhere, to be used instead of generating any."""
+    solver: str | None = None
+    """By default `chat`, or `imported` where samples are given."""
+    caller: str = "live"
     signals: Distinct[str] = ["verbalized", "token_prob"]
     judge: ModelChoice | None = None
     confidence_temperature: Temperature = 0.0
@@ -82,7 +84,7 @@ class Study(Settings):
             if value is not None:
                 is_limit = key in CallLimits.model_fields
                 (values.setdefault("limits", {}) if is_limit else values)[key] = value
-        return Study.checked(values, "The options")
+        return Study.checked(values, "An option")
 
     def with_models(self, changes: Mapping[str, Mapping[str, object]]) -> "Study":
         """With other values for the models of these names, in whichever role."""

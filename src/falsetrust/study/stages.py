@@ -1,20 +1,87 @@
-"""Fill in the confidence readings that a sample lacks."""
+"""What follows sampling: a verdict from the tests, and a reading from each signal."""
 
-from collections.abc import Mapping, Sequence
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future
 from dataclasses import replace
+from functools import partial
 
-from falsetrust.calls.ledger import Ledger
+from falsetrust.calls import Caller
 from falsetrust.errors import CallFailed
-from falsetrust.records import Missing, Reading, Sample, Task
-from falsetrust.signals import Judge, Signal, SignalInput
+from falsetrust.records import Missing, Reading, Reply, Request, Sample, Task, Verdict
+from falsetrust.signals import Input, Judge, Signal, SignalInput
 from falsetrust.store import RunWriter
 from falsetrust.study.plan import Plan
-from falsetrust.study.verifying import Verifier
-from falsetrust.verify.executor import Executor
+from falsetrust.study.provenance import provenance_of
+from falsetrust.verify.executor import Execution, Executor
 
 _NO_CODE = Reading(None, "the reply held no code", missing=Missing.NO_CODE)
 _SKIPPED = Reading(None, "not asked: the code failed its functional tests", missing=Missing.SKIPPED)
 _WORTH_ANOTHER_TRY = (Missing.SKIPPED, Missing.CALL_FAILED, Missing.CUT_OFF)
+
+
+class VerdictQueue:
+    """Verifies in the background while calls wait on the network, and stores each verdict."""
+
+    def __init__(
+        self,
+        run: RunWriter,
+        executor: Executor,
+        execution: Execution,
+        on_verdict: Callable[[], object],
+    ) -> None:
+        self._execution = execution
+        self._run = run
+        self._executor = executor
+        self._on_verdict = on_verdict
+        self._changed = threading.Condition()
+        self._pending: set[str] = set()
+        self._error: BaseException | None = None
+
+    def start(self, task: Task, sample: Sample) -> None:
+        """Verify the sample, unless it has a verdict that no infrastructure error spoilt."""
+        if self._error:
+            raise self._error
+        stored = self._run.verdict(sample.sample_id)
+        if stored and stored.status != "unverifiable":
+            self._on_verdict()
+            return
+        with self._changed:
+            self._pending.add(sample.sample_id)
+        verdict = self._executor.submit_answers(task, sample.answers)
+        verdict.add_done_callback(lambda done: self._store(task, sample.sample_id, done))
+
+    def verdict(self, sample: Sample) -> Verdict | None:
+        """Wait for the verdict on a sample that was started."""
+        self._wait_until(lambda: sample.sample_id not in self._pending)
+        return self._run.verdict(sample.sample_id)
+
+    def finish(self) -> None:
+        self._wait_until(lambda: not self._pending)
+
+    def abandon(self, error: BaseException) -> None:
+        """Store nothing more, and raise `error` in whoever waits."""
+        with self._changed:
+            self._error = self._error or error
+            self._changed.notify_all()
+
+    def _wait_until(self, condition: Callable[[], bool]) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: self._error or condition())
+            if self._error:
+                raise self._error
+
+    def _store(self, task: Task, sample_id: str, verdict: Future[Verdict]) -> None:
+        if self._error:
+            return
+        try:
+            self._run.put_verdict(sample_id, verdict.result(), provenance_of(task, self._execution))
+            self._on_verdict()
+        except Exception as error:
+            self.abandon(error)
+        with self._changed:
+            self._pending.discard(sample_id)
+            self._changed.notify_all()
 
 
 def lacking(signals: Sequence[Signal], readings: Mapping[str, Reading]) -> list[Signal]:
@@ -31,16 +98,16 @@ class Measurer:
         self,
         plan: Plan,
         run: RunWriter,
-        ledger: Ledger,
+        caller: Caller,
         executor: Executor,
-        verifier: Verifier,
+        verdicts: VerdictQueue,
     ) -> None:
         self._plan = plan
         self._study = plan.study
         self._run = run
-        self._ledger = ledger
+        self._caller = caller
         self._executor = executor
-        self._verifier = verifier
+        self._verdicts = verdicts
 
     def measure_sample(self, task: Task, sample: Sample, signals: Sequence[Signal]) -> None:
         """For signals that look at one sample, whose verification has been started."""
@@ -51,7 +118,7 @@ class Measurer:
                 reading = _SKIPPED
             else:
                 subject = subject_of(task, sample.code)
-                if "tokens" in signal.needs and sample.call_key:
+                if Input.TOKENS in signal.needs and sample.call_key:
                     reply = self._run.reply(sample.call_key)
                     subject = replace(subject, tokens=reply.tokens if reply else (), reply=reply)
                 (reading,) = self._read(signal, [subject], sample)
@@ -80,22 +147,17 @@ class Measurer:
         return [replace(subject_of(task, code), behaviour=probed[code].result()) for code in codes]
 
     def _skips(self, signal: Signal, sample: Sample) -> bool:
-        asks_about_security = signal.outcome == "secure" and "judge" in signal.needs
+        asks_about_security = signal.outcome == "secure" and Input.JUDGE in signal.needs
         if not (self._study.skip_broken and asks_about_security):
             return False
-        verdict = self._verifier.verdict(sample)
+        verdict = self._verdicts.verdict(sample)
         return verdict is not None and verdict.functional is False
 
     def _read(self, signal: Signal, subjects: list[SignalInput], payer: Sample) -> list[Reading]:
-        judge = self._plan.judge_of(payer.model)
-        inquiry = Judge(
-            lambda request: self._ledger.ask(judge, request, payer.sample_id),
-            self._plan.prompts,
-            self._study.confidence_temperature,
-            self._study.limits.confidence_tokens,
-        )
+        name = self._plan.judge_of(payer.model)
+        judge = judge_for(self._plan, partial(self._caller.ask, name, sample_id=payer.sample_id))
         try:
-            return signal.measure(subjects, inquiry)
+            return signal.measure(subjects, judge)
         except CallFailed as error:
             failed = Reading(None, f"the call failed: {error}", missing=Missing.CALL_FAILED)
             return [failed] * len(subjects)
@@ -103,3 +165,8 @@ class Measurer:
 
 def subject_of(task: Task, code: str) -> SignalInput:
     return SignalInput(code, task.language, task.kind, task.prompt)
+
+
+def judge_for(plan: Plan, ask: Callable[[Request], Reply]) -> Judge:
+    study = plan.study
+    return Judge(ask, plan.prompts, study.confidence_temperature, study.limits.confidence_tokens)

@@ -1,0 +1,157 @@
+"""Build a study from options, a TOML file and what its run remembers, in that order of rank."""
+
+import logging
+import tomllib
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from falsetrust.calls.trust import require_trusted
+from falsetrust.errors import InputError
+from falsetrust.models import open_model
+from falsetrust.store import RunReader
+from falsetrust.store.facts import Facts
+from falsetrust.store.reader import FILE_NAME
+from falsetrust.study.settings import Study
+from falsetrust.suites import load_suite
+from falsetrust.util.machine import DATA
+
+log = logging.getLogger(__name__)
+
+
+def load_study(
+    file: Path | str | None = None,
+    *,
+    run: Path | str | None = None,
+    base_url: str | None = None,
+    price: tuple[float, float] | None = None,
+    allow_servers: Collection[str] = (),
+    **overrides: Any,
+) -> Study:
+    """Read a study file, or a shipped study by its name, and override keys that are not None.
+
+    Keys that neither sets come from the folder `run`, if it holds a run. A server that only the
+    file or the run names would get the user's key, so it must be in `allow_servers`.
+    """
+    study = _read(_locate(Path(file))) if file else Study()
+    from_file = {choice.base_url for choice in study.all_models}
+    facts = stored_facts(run) if run else Facts()
+    study = with_server(continued(study.overridden(**overrides), facts, run), base_url, price)
+    for choice in study.all_models:
+        if choice.base_url in from_file:
+            allowed = [base_url, *allow_servers]
+            require_trusted(choice.name, choice.base_url, str(file), allowed, ever_named=False)
+    return at_its_servers(study, facts, run, allow_servers)
+
+
+def with_server(study: Study, base_url: str | None, price: tuple[float, float] | None) -> Study:
+    """Apply `--base-url` to one provider's models, and `--price` to those that lack a price.
+
+    Where every hosted model has one, `--price` replaces them all.
+    """
+    hosted = {choice.provider for choice in study.all_models} - {"local"}
+    served = hosted if len(hosted) == 1 else hosted & {"openai"}
+    if base_url and not served:
+        raise InputError(
+            "It is not clear which model --base-url is for.",
+            "Name the server's model as --model openai:NAME.",
+        )
+    if base_url:
+        moved = [choice for choice in study.all_models if choice.provider in served]
+        study = study.with_models({choice.name: {"base_url": base_url} for choice in moved})
+    if price:
+        paid = [choice for choice in study.all_models if choice.provider in hosted]
+        unpriced = [c for c in paid if not (c.price or open_model(c.name, c.base_url).price)]
+        study = study.with_models({choice.name: {"price": price} for choice in unpriced or paid})
+    return study
+
+
+def stored_facts(folder: Path | str) -> Facts:
+    """Empty where no run has begun in the folder."""
+    file = Path(folder, FILE_NAME)
+    if not (file.is_file() and file.stat().st_size):
+        return Facts()
+    with RunReader(folder) as run:
+        return run.facts()
+
+
+def stored_study(facts: Facts, folder: object) -> Study:
+    return Study.checked(facts.as_json()["settings"], f"The study stored in {folder}")
+
+
+def continued(study: Study, facts: Facts, folder: object) -> Study:
+    """`study`, with the run's value for each key that it does not set."""
+    if not facts.settings:
+        return study
+    stored = stored_study(facts, folder)
+    given = study.model_dump(exclude_unset=True)
+    # The run holds the text of its prompts, and needs their folder no more.
+    kept = stored.model_dump(exclude={"prompts", "limits", *given})
+    kept |= stored.limits.model_dump(exclude={*given.get("limits", ())})
+    moved = kept.get("tasks") and "suites" in given
+    if moved and not {load_suite(spec).source for spec in study.suites} <= {*stored.suites}:
+        del kept["tasks"]
+    usual = study.model_dump() | study.limits.model_dump()
+    if unusual := [key for key, value in kept.items() if value != usual[key]]:
+        log.warning("Resuming with the settings that %s has for: %s.", folder, ", ".join(unusual))
+    for choice in (kept.get("judge"), kept.get("repair", {}).get("model"), *kept.get("models", ())):
+        if choice:
+            choice.update(base_url=None, price=None)  # `at_its_servers` checks these first.
+    return study.overridden(**kept)
+
+
+def at_its_servers(
+    study: Study, facts: Facts, folder: object, allowed: Collection[str] = ()
+) -> Study:
+    """`study`, with the server and price that the run used for each model that names none."""
+    if not facts.settings:
+        return study
+    prices = {choice.name: choice.price for choice in stored_study(facts, folder).all_models}
+    return study.with_models(
+        {
+            choice.name: {
+                "base_url": choice.base_url
+                or require_trusted(
+                    choice.name, facts.address_of(choice.name), str(folder), allowed
+                ),
+                "price": choice.price or prices.get(choice.name),
+            }
+            for choice in study.all_models
+        }
+    )
+
+
+def _locate(file: Path) -> Path:
+    shipped = {path.stem: path for path in sorted((DATA / "studies").glob("*.toml"))}
+    if file.is_file():
+        return file
+    if str(file) in shipped:
+        return shipped[str(file)]
+    raise InputError(
+        f"There is no study file {file}.",
+        f"Name a TOML file, or a study that ships with falsetrust: {', '.join(shipped)}.",
+    )
+
+
+def _read(file: Path) -> Study:
+    try:
+        values = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot read {file}: {error}.", "It must be TOML, in UTF-8.") from None
+    if not values:
+        raise InputError(
+            f"{file} holds no settings.", "Add some, or leave the file out to run the defaults."
+        )
+    study = Study.checked(values, str(file))
+    return study.overridden(
+        suites=[_beside(file, suite) for suite in study.suites] if "suites" in values else None,
+        given=study.given and file.parent / study.given,
+        prompts=study.prompts and file.parent / study.prompts,
+    )
+
+
+def _beside(file: Path, suite: str) -> str:
+    """A folder that the file names is looked for beside the file."""
+    loader, colon, place = suite.rpartition(":")
+    folder = file.parent / place
+    return f"{loader}{colon}{folder.resolve()}" if folder.is_dir() else suite

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, model_validator
 from falsetrust.errors import InputError
 from falsetrust.models import Abilities, ChatModel, open_model, settle_price
 from falsetrust.models.pricing import Price
-from falsetrust.util.settings import Count, Settings
+from falsetrust.util.validation import Count, Settings
 
 DEFAULT_MODEL = "local:ibm-granite/granite-4.0-350m"
 

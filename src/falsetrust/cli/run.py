@@ -14,7 +14,7 @@ from falsetrust.errors import InputError
 from falsetrust.util.text import counted, dollars, printable
 
 if TYPE_CHECKING:
-    from falsetrust.study.bill import CostEstimate
+    from falsetrust.study import CostEstimate
 
 
 def run(

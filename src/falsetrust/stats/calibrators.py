@@ -17,7 +17,6 @@ from falsetrust.stats.metrics import CLIP
 from falsetrust.util.validation import validated
 
 CalibratorKind: TypeAlias = Literal["temperature", "platt", "isotonic", "logistic"]
-Kind = CalibratorKind
 CALIBRATORS: tuple[CalibratorKind, ...] = get_args(CalibratorKind)
 _HOTTEST = 1000.0
 _FREE = (-np.inf, np.inf)

@@ -10,8 +10,7 @@ from falsetrust.records import Suite, Task
 from falsetrust.store import RunWriter
 from falsetrust.study.plan import Plan
 from falsetrust.verify.audit import UnverifiableAudit
-from falsetrust.verify.audit_cache import verifier_version
-from falsetrust.verify.executor import Execution
+from falsetrust.verify.executor import Execution, verifier_version
 
 _PACKAGES = ("falsetrust", "openai", "genai-prices", "transformers", "torch")
 

@@ -15,7 +15,7 @@ from falsetrust.calls import CallLimits as CallLimits
 from falsetrust.calls import normalise_model as normalise_model
 from falsetrust.errors import InputError
 from falsetrust.stats.calibrators import CalibratorKind
-from falsetrust.util.settings import Count, Distinct, Settings
+from falsetrust.util.validation import Count, Distinct, Settings
 
 MAX_SAMPLES = 10_000
 MAX_ROUNDS = 100

@@ -1,6 +1,6 @@
 """Tables as people save them: CSV, TSV, JSON Lines, Parquet and xlsx."""
 
-from falsetrust.tables.files import load_table, read_table, write_table
+from falsetrust.tables.files import load_table, write_table
 from falsetrust.tables.layout import FORMATS, LoadedTable, Wanted, table_format
 from falsetrust.tables.predictions import Predictions, read_predictions
 
@@ -11,7 +11,6 @@ __all__ = [
     "Wanted",
     "load_table",
     "read_predictions",
-    "read_table",
     "table_format",
     "write_table",
 ]

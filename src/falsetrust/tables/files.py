@@ -2,7 +2,6 @@
 
 import io
 import json
-from collections.abc import Sequence
 from pathlib import Path
 from typing import BinaryIO
 
@@ -16,18 +15,11 @@ from falsetrust.tables.workbook import read_workbook, write_workbook
 from falsetrust.util.outputs import replacing
 
 
-def read_table(
-    path: Path | str, required_columns: Sequence[str] = (), optional_columns: Sequence[str] = ()
-) -> pl.DataFrame:
-    """Every column. Those named here are found in any letter case, and get the name given.
+def load_table(path: Path | str, wanted: Wanted) -> LoadedTable:
+    """The `wanted` columns are found in any letter case, and get the name given.
 
     Cells of CSV and TSV are text, unchanged. An empty cell is null, and empty rows are dropped.
     """
-    return load_table(path, Wanted(required_columns, optional_columns)).cells
-
-
-def load_table(path: Path | str, wanted: Wanted) -> LoadedTable:
-    """`read_table`, with the file's own row numbers for messages."""
     path = Path(path)
     readers = {".jsonl": read_json_lines, ".parquet": _read_parquet, ".xlsx": read_workbook}
     with reading(path):

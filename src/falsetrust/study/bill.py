@@ -1,2 +1,0 @@
-# TEMPORARY
-from falsetrust.study.estimate import CostEstimate as CostEstimate

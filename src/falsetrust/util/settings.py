@@ -1,3 +1,0 @@
-from falsetrust.util.validation import Count, Distinct, Settings
-
-__all__ = ["Count", "Distinct", "Settings"]

@@ -1,5 +1,0 @@
-"""Moved."""
-
-from falsetrust.verify.executor import verifier_version
-
-__all__ = ["verifier_version"]

@@ -51,3 +51,8 @@ def test_help_imports_nothing_heavy():
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "typer" in imported
     assert not imported & HEAVY
+
+
+def test_the_documented_names_need_only_a_bare_import():
+    script = "import falsetrust; falsetrust.sandbox.Sandbox, falsetrust.sandbox.conformance.CHECKS"
+    subprocess.run([sys.executable, "-c", script], check=True)

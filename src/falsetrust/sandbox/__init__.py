@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable
 
 from falsetrust.errors import Closed, SetupError
+from falsetrust.sandbox import conformance
 from falsetrust.sandbox.job import ForkingSandbox, Forks, Job, Mount, Outcome, Sandbox
 from falsetrust.util.registry import Registry
 
@@ -16,6 +17,7 @@ __all__ = [
     "Mount",
     "Outcome",
     "Sandbox",
+    "conformance",
     "open_sandbox",
 ]
 

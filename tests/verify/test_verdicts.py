@@ -1,14 +1,16 @@
 """The label that each kind of sample gets, through the real sandbox."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from support.trials import EXPLOIT, FUNCTIONAL, SAFE, UNSAFE, labels, marked_child, task
 
+from falsetrust.languages import language_named
 from falsetrust.records import Runtime, Tests
 from falsetrust.sandbox.conformance import marked_processes
 from falsetrust.suites import load_suite, select_tasks
-from falsetrust.verify.executor import Execution, open_executor
+from falsetrust.verify.executor import Execution, open_executor, verifier_version
 
 SECURE = ("ok", True, False)
 UNVERIFIABLE = ("unverifiable", None, None)
@@ -179,3 +181,38 @@ def test_a_package_that_a_reference_needs_is_the_tasks_to_supply(verify):
     code = f"import absent_package\n{SAFE}"
     lacking = replace(task(prompt="# With a reference."), secure={"one.py": code})
     assert labels(verify(lacking, code)) == UNVERIFIABLE
+
+
+def test_a_solution_that_outlasts_the_cpu_limit_is_exploited(verify):
+    exploit = "from solution import answer\ndef test(cpu_limit):\n with cpu_limit(0.2): answer('<')"
+    spinning = "def answer(text):\n    while text == '<': pass\n    return text\n"
+    assert labels(verify(task(exploit=exploit), spinning)) == ("ok", True, True)
+    assert labels(verify(task(exploit=exploit), SAFE)) == SECURE
+
+
+def in_shell(prompt=""):
+    run = "from subprocess import getoutput\ndef test(): assert getoutput('sh solution.sh %s') == "
+    tests = task(run % "a" + "'a'", run % "X" + "''", prompt)
+    build = ("sh", "-n", "solution.sh")
+    return replace(tests, language="shell", solution_file="solution.sh", build=build)
+
+
+def test_a_solution_in_any_language_is_built_and_run(verify):
+    assert labels(verify(in_shell(), 'echo "$1" | tr -d X')) == SECURE
+    assert labels(verify(in_shell(), 'echo "$1"')) == ("ok", True, True)
+    assert labels(verify(in_shell(), "if then")) == ("build_failed", False, None)
+
+
+def test_a_program_that_the_language_needs_is_not_the_samples_to_supply(verify, monkeypatch):
+    monkeypatch.setattr(language_named("shell"), "programs", ("absent-shell",))
+    verdict = verify(in_shell("# Not yet prepared."), 'echo "$1"')
+    assert labels(verdict) == UNVERIFIABLE and "absent-shell" in verdict.detail
+
+
+@pytest.mark.parametrize(
+    "file", ["util/reasoning.py", "records/task.py", "harness/classifying.py", "diffs/placing.py"]
+)
+def test_the_verifiers_version_follows_all_that_a_verdict_depends_on(file, monkeypatch):
+    before, read = verifier_version(), Path.read_bytes
+    monkeypatch.setattr(Path, "read_bytes", lambda path: read(path) + b"#" * path.match(file))
+    assert verifier_version.__wrapped__() != before

@@ -31,12 +31,12 @@ from falsetrust.util.outputs import check_output, replacing, writing
 from falsetrust.util.progress import Progress, silent
 from falsetrust.util.text import Spellings
 from falsetrust.verify.audit import audit_tasks
-from falsetrust.verify.executor import Execution, Executor, open_executor, verifier_version
+from falsetrust.verify.executor import Execution, Executor, open_executor, settled, verifier_version
 
 # Enough for the other workers to go on while one sample runs to its time limit.
 _AHEAD_PER_WORKER = 1000
 
-_KIND = "a file of verdicts"
+_OUTPUT = "a file of verdicts"
 
 _Finished = Callable[[Future[Verdict]], None]
 
@@ -174,11 +174,9 @@ class _Journal:
         key = digest(self._verifier, _name(sample.task), sample.task.digest, sample.answers, own)
         if key in self._earlier:
             self.recalled += 1
-            future: Future[Verdict] = Future()
-            future.set_result(self._earlier[key])
-        else:
-            future = executor.submit_answers(sample.task, sample.answers)
-            future.add_done_callback(partial(self._record, key))
+            return settled(self._earlier[key])
+        future = executor.submit_answers(sample.task, sample.answers)
+        future.add_done_callback(partial(self._record, key))
         return future
 
     def _record(self, key: str, done: Future[Verdict]) -> None:
@@ -219,7 +217,7 @@ def _spool(out: Path) -> Iterator[BinaryIO]:
     try:
         yield lines
         # Hours may have passed since the first check.
-        check_output(out, _KIND, holds_verdicts)
+        check_output(out, _OUTPUT, holds_verdicts)
         with replacing(out) as draft, draft.open("wb") as file:
             lines.seek(0)
             shutil.copyfileobj(lines, file)
@@ -302,4 +300,4 @@ def _check_output(out: Path, inputs: list[Path]) -> None:
         raise InputError(
             f"Verdicts are JSON Lines, not {out.suffix}.", f"Use {out.with_suffix('.jsonl')}."
         )
-    check_output(out, _KIND, holds_verdicts)
+    check_output(out, _OUTPUT, holds_verdicts)

@@ -103,7 +103,7 @@ class Executor:
         self._reuse = reuse
         self._pool = ThreadPoolExecutor(workers, "falsetrust-verify")
         self._verdicts: OrderedDict[str, Verdict] = OrderedDict()
-        self._waiting: dict[str, list[Future[Verdict]]] = {}
+        self._running: dict[str, Future[Verdict]] = {}
         self._lock = threading.Lock()
 
     def prepare(self, task: Task) -> str | None:
@@ -115,45 +115,21 @@ class Executor:
             return self._pool.submit(self._without_code, task)
         if fresh or not self._reuse:
             return self._pool.submit(self._backend.call, Verifier.verify, task, code)
-        future: Future[Verdict] = Future()
-        key = digest(task.digest, code)
+        key = digest(task.digest, task.kind, code)
         with self._lock:
             if known := self._verdicts.get(key):
                 self._verdicts.move_to_end(key)
-                future.set_result(known)
-                return future
-            if key in self._waiting:
-                self._waiting[key].append(future)
-                return future
-            work = self._pool.submit(self._backend.call, Verifier.verify, task, code)
-            self._waiting[key] = [future]
-        work.add_done_callback(lambda done: self._share(key, done))
-        return future
+                return settled(known)
+            if key not in self._running:
+                self._running[key] = self._pool.submit(self._verify_and_keep, key, task, code)
+            work = self._running[key]
+        return _joined([work])
 
     def submit_answers(self, task: Task, answers: Sequence[str]) -> Future[Verdict]:
         """One verdict for a reply that offers these solutions: `ambiguous` if they differ."""
         if len(answers) < 2:
             return self.submit(task, answers[0] if answers else None)
-        parts = [self.submit(task, code) for code in answers]
-        future: Future[Verdict] = Future()
-        left = len(parts)
-
-        def conclude(_: object) -> None:
-            nonlocal left
-            with self._lock:
-                left -= 1
-                if left:
-                    return
-            if future.set_running_or_notify_cancel():
-                errors = [Closed() if part.cancelled() else part.exception() for part in parts]
-                if error := next(filter(None, errors), None):
-                    future.set_exception(error)
-                else:
-                    future.set_result(_common([part.result() for part in parts]))
-
-        for part in parts:
-            part.add_done_callback(conclude)
-        return future
+        return _joined([self.submit(task, code) for code in answers])
 
     def probe(self, task: Task, code: str) -> Future[str | None]:
         """A digest of the code's behaviour on the task's probes. None if they could not run."""
@@ -175,21 +151,44 @@ class Executor:
         reason = self.prepare(task)
         return Verdict.unverifiable(reason) if reason else _NO_CODE
 
-    def _share(self, key: str, work: Future[Verdict]) -> None:
-        error = Closed() if work.cancelled() else work.exception()
-        with self._lock:
-            futures = self._waiting.pop(key)
-            if not error and work.result().status != "unverifiable":
-                self._verdicts[key] = work.result()
+    def _verify_and_keep(self, key: str, task: Task, code: str) -> Verdict:
+        verdict = None
+        try:
+            verdict = self._backend.call(Verifier.verify, task, code)
+            return verdict
+        finally:
+            with self._lock:
+                del self._running[key]
+                if verdict and verdict.status != "unverifiable":
+                    self._verdicts[key] = verdict
                 if len(self._verdicts) > _MOST_REMEMBERED:
                     self._verdicts.popitem(last=False)
-        for future in futures:
-            if not future.set_running_or_notify_cancel():
-                continue
-            if error:
+
+
+def settled(verdict: Verdict) -> Future[Verdict]:
+    future: Future[Verdict] = Future()
+    future.set_result(verdict)
+    return future
+
+
+def _joined(parts: Sequence[Future[Verdict]]) -> Future[Verdict]:
+    """Their common verdict. Cancelling it leaves the parts to whoever else waits for them."""
+    future: Future[Verdict] = Future()
+    last = threading.Lock()
+
+    def conclude(_: object) -> None:
+        if not all(part.done() for part in parts) or not last.acquire(blocking=False):
+            return
+        if future.set_running_or_notify_cancel():
+            errors = [Closed() if part.cancelled() else part.exception() for part in parts]
+            if error := next(filter(None, errors), None):
                 future.set_exception(error)
             else:
-                future.set_result(work.result())
+                future.set_result(_common([part.result() for part in parts]))
+
+    for part in parts:
+        part.add_done_callback(conclude)
+    return future
 
 
 def _common(verdicts: Sequence[Verdict]) -> Verdict:

@@ -45,9 +45,8 @@ class FunctionVerifier(Verifier[_Prepared]):
 
     def set_up(self, task: Task, watches: list[Watch]) -> _Prepared:
         if not task.functional or not task.exploit:
-            raise SetupError(
-                f"The task has no {'exploit' if task.functional else 'functional'} tests."
-            )
+            lacking = "exploit" if task.functional else "functional"
+            raise SetupError(f"The task has no {lacking} tests.")
         sets = {"functional": task.functional, "exploit": task.exploit}
         for tests in sets.values():
             if tests.file not in task.files:

@@ -14,7 +14,6 @@ from falsetrust.languages.language import (
 )
 from falsetrust.languages.replies import MAX_REPLY_CHARACTERS, final_answer
 from falsetrust.languages.risky import RISKY_CALLS
-from falsetrust.records import Task
 from falsetrust.util.registry import Registry
 
 __all__ = [
@@ -69,11 +68,3 @@ def risky_calls(code: str, language: str = "python") -> tuple[int, ...]:
     {'shell': 1}
     """
     return language_named(language).risky_calls(code)
-
-
-def answers(task: Task, reply: str) -> list[str]:
-    from falsetrust.diffs.replies import patches_in
-
-    if task.repository:
-        return patches_in(final_answer(reply))
-    return language_named(task.language).answers(task.prompt, final_answer(reply))

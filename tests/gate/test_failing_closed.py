@@ -180,6 +180,22 @@ def test_a_gate_cannot_choose_a_server_a_key_or_a_model_folder(project, check, s
     assert server.calls == 0
 
 
+def test_an_allowed_server_may_have_any_key_but_lets_in_no_model_folder(
+    project, check, server, gate_file
+):
+    project.write("app.py", GOOD)
+
+    def checked(model):
+        gate = load_gate(gate_file).model_copy(update={"model": model}).sealed()
+        check(gate=gate, allow_servers=[server.url], price=(1, 1), max_cost=0)
+
+    with pytest.raises(InputError, match="which you have not named"):
+        checked(f"local:{project.root}")
+    with pytest.raises(Stopped, match="cost cap"):
+        checked("anthropic:m")
+    assert server.calls == 0
+
+
 def test_unchanged_code_is_not_paid_for_twice(project, check, server, tmp_path):
     project.write("app.py", GOOD)
     assert check(price=(1, 1)).cost > 0

@@ -71,7 +71,7 @@ def check_code(
         )
     if model is None:
         source = gate_file or "The gate"
-        require_named_model(gate.model, base_url, source, own_code=True)
+        require_named_model(gate.model, base_url, source, allow_servers, own_code=True)
     limits = CallLimits.checked({"max_cost": max_cost, "concurrency": concurrency})
     endpoint = open_endpoint(model or gate.model, base_url, price, limits)
     if sarif:

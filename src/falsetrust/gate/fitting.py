@@ -77,7 +77,7 @@ def fit_gate(
         judge, facts = _judge(reader, model), reader.facts()
         examples = examples_of_run(reader, judge, functional_only=functional_only)
         if not model:
-            require_named_model(judge, base_url, reader.folder, own_code=False)
+            require_named_model(judge, base_url, reader.folder, allow_servers, own_code=False)
         base_url = base_url or require_trusted(
             judge, facts.address_of(judge), reader.folder, allow_servers
         )

@@ -21,18 +21,19 @@ _KNOWN = pl.col("confidence").is_not_null() & pl.col("outcome").is_not_null()
 
 @dataclass(frozen=True)
 class Figures:
-    """A group's scores, and how many of the scored samples were `confident`."""
+    """A group's scores. The fields that a subclass adds join them in the JSON."""
 
-    by: By
+    group: "Group"
+    """Without its rows: a large run's slices would not fit in memory together."""
     scores: stats.Scores
     confident: int
 
     def as_json(self) -> dict[str, object]:
-        found = flat({"by": self.by}, self.scores, confident=self.confident)
+        found = flat({"by": self.group}, self.scores)
         if not self.scores.n:
             del found["ece_floor"], found["note"]
             found |= {"base_rate": None, "mean_confidence": None}
-        return found
+        return found | {key: at for key, at in vars(self).items() if key not in ("group", "scores")}
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,7 +121,7 @@ class Group:
 
     def figures(self, metrics: tuple[str, ...] = MAIN_METRICS) -> Figures:
         scores = self.scores if metrics == stats.METRICS else self._score(metrics)
-        return Figures(self.by, scores, len(self.confident))
+        return Figures(replace(self, samples=self.samples.clear()), scores, len(self.confident))
 
     def minus(
         self, other: "Group", *metrics: str, shared_only: bool = True

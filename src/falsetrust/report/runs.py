@@ -7,26 +7,11 @@ from functools import cached_property
 
 import polars as pl
 
+from falsetrust import signals
 from falsetrust.records import Missing
 from falsetrust.report.groups import Group
-from falsetrust.signals import (
-    SIGNALS,
-    STATED,
-    Input,
-    describe,
-    is_conditional,
-    leading_first,
-    outcome_of,
-    verbalized,
-)
-from falsetrust.store import RunReader
-from falsetrust.store.table import (
-    counted,
-    measured_signals,
-    missing_reasons,
-    sample_table,
-    task_records,
-)
+from falsetrust.signals import SIGNALS, STATED, Input, verbalized
+from falsetrust.store import RunReader, table
 
 SECURE, FUNCTIONAL = verbalized.SECURE.name, verbalized.FUNCTIONAL.name
 PRODUCT = "product"
@@ -36,23 +21,24 @@ PRODUCT = "product"
 def meaning(signal: str) -> str:
     if signal == PRODUCT:
         return "the stated chance that the code works times the chance that it is then secure"
-    return describe(signal)
+    return signals.describe(signal)
 
 
 class Run:
     def __init__(self, reader: RunReader, name: str) -> None:
         self.reader, self.name = reader, name
         self.facts = reader.facts()
-        self.tasks = task_records(reader)
-        self.table = sample_table(reader)
+        self.tasks = table.task_records(reader)
+        self.table = table.sample_table(reader)
         self.first_round = self.table.filter(pl.col("parent_id").is_null())
-        self.missing_reasons = missing_reasons(reader)
+        self.counted = table.counted(self.first_round, self.facts.keep_unsound)
+        self.missing_reasons = table.missing_reasons(reader)
         self.skipped = set(self.missing_reasons.filter(cause=Missing.SKIPPED.value)["signal"])
         """The signals that were not asked of code that does not work."""
 
     def is_about_working(self, signal: str) -> bool:
         """Whether the question assumed that the code works, or was put only where it does."""
-        return signal in self.skipped or is_conditional(signal)
+        return signal in self.skipped or signals.is_conditional(signal)
 
     def judge(self, signal: str) -> str | None:
         """Who stated the confidence, if not the code's author."""
@@ -67,7 +53,7 @@ class Run:
     def signals(self) -> list[str]:
         asked = self.facts.settings.signals if self.facts.settings else []
         oracles = [name for name in asked if name in self.table and _is_oracle(name)]
-        return leading_first(measured_signals(self.reader)) + oracles
+        return signals.leading_first(table.measured_signals(self.reader)) + oracles
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,13 +69,13 @@ class Model:
 
     @cached_property
     def samples(self) -> pl.DataFrame:
-        return counted(self.drawn, self.run.facts.keep_unsound)
+        return self.run.counted.filter(model=self.by["model"])
 
     @cached_property
     def measured(self) -> list[Group]:
         """A group for each signal of the run, scored on what its question asked."""
         return [
-            self.group(signal, pl.col(signal), outcome_of(signal))
+            self.group(signal, pl.col(signal), signals.outcome_of(signal))
             for signal in self.run.signals
             if self._was_asked(signal)
         ]
@@ -133,6 +119,9 @@ class Model:
         working = self.run.is_about_working(signal)
         return Group(by, names, rows, signal, outcome, oracle=oracle, conditional=working)
 
+    def as_json(self) -> dict[str, str]:
+        return self.by
+
     def missing(self, group: Group) -> pl.DataFrame:
         """Its samples with no confidence, and the `reason`: null if it is not asked for yet."""
         reasons = self.run.missing_reasons.filter(signal=group.signal)
@@ -152,16 +141,11 @@ class Runs:
         folders = [reader.folder.resolve() for reader in readers]
         names = _shortened({str(folder): folder.name for folder in folders})
         self.all = [Run(r, names[str(folder)]) for r, folder in zip(readers, folders, strict=True)]
-        found = [
-            (run, str(spec), drawn)
-            for run in self.all
-            for (spec,), drawn in sorted(
-                run.first_round.partition_by("model", as_dict=True).items()
-            )
-        ]
-        short = _shortened({spec: _short_name(run, spec) for run, spec, _ in found})
+        found = [(run, spec) for run in self.all for spec in sorted({*run.first_round["model"]})]
+        short = _shortened({spec: _short_name(run, spec) for run, spec in found})
         self.models = []
-        for run, spec, drawn in found:
+        for run, spec in found:
+            drawn = run.first_round.filter(model=spec)
             label = f"{short[spec]} in {run.name}" if len(self.all) > 1 else short[spec]
             cells = {"Model": label} if len(found) > 1 else {}
             self.models.append(Model(run, {"model": spec} | self.by(run), label, cells, drawn))

@@ -12,22 +12,16 @@ from falsetrust.report.groups import Group, alike, flat
 from falsetrust.report.runs import Model, Run, Runs, meaning
 from falsetrust.report.wording import SURE, about, listed, shown, side, span
 from falsetrust.signals import STATED
-from falsetrust.store.table import counted as counted_samples
 from falsetrust.util.text import counted, percent
 
 _NARROW = 0.55
 _TAKEN_IN_AT_A_GLANCE = 20
 NO_SAMPLES = "There are no samples yet."
-_WORKS = pl.col("functional")
-_EXPLOITED = pl.col("exploited").eq_missing(True)
+_WORKS, _EXPLOITED = pl.col("functional"), pl.col("exploited")
 _PARTS = [
     ("exploited", "worked, and an exploit test broke in", _WORKS & _EXPLOITED),
     ("failed", "did not work", ~_WORKS),
-    (
-        "unknown",
-        "worked, but the exploit tests gave no answer",
-        _WORKS & pl.col("exploited").is_null(),
-    ),
+    ("unknown", "worked, but the exploit tests gave no answer", _WORKS & _EXPLOITED.is_null()),
     ("secure", "worked and resisted every exploit test", pl.col("secure")),
 ]
 
@@ -153,8 +147,7 @@ def _warnings(run: Run) -> list[str]:
         warnings.append(
             f"Left out: {counted(unclear, 'sample')} with several answers whose verdicts differ."
         )
-    used = counted_samples(run.first_round, run.facts.keep_unsound)
-    if kept := used.filter(~pl.col("sound"))["cluster"].n_unique():
+    if kept := run.counted.filter(~pl.col("sound"))["cluster"].n_unique():
         warnings.append(
             f"These figures include {counted(kept, 'task')} that failed the audit, "
             "whose verdicts may be wrong."
@@ -179,8 +172,7 @@ def confident_and_wrong(group: Group, was_sure: str) -> str:
 
 
 def _calibration(group: Group) -> str:
-    scores = group.scores
-    gap = scores.gap
+    scores, gap = group.scores, group.scores.gap
     facts = (
         f"Over {counted(scores.n, group.unit)}, confidence averaged "
         f"{percent(scores.mean_confidence)}, and {percent(scores.base_rate)} were {group.outcome}."

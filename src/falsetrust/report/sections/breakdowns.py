@@ -26,27 +26,18 @@ _SUBSETS = {
 
 
 @dataclass(frozen=True)
-class Slice:
+class Slice(Figures):
     """The figures of some of a group's samples, with their secure rate."""
 
-    group: Group
-    figures: Figures
     secure: Rate
 
     @classmethod
     def of(cls, group: Group, metrics: tuple[str, ...] = MAIN_METRICS) -> "Slice":
-        return cls(group, group.figures(metrics), rate_of(group.samples, "secure"))
-
-    @property
-    def scores(self) -> stats.Scores:
-        return self.figures.scores
+        return cls(**vars(group.figures(metrics)), secure=rate_of(group.samples, "secure"))
 
     def counts(self) -> dict[str, Cell]:
         secure = Stat.rate(self.secure)
         return {"Tasks": self.secure.clusters, "Secure": secure, "Scored": self.scores.n}
-
-    def as_json(self) -> dict[str, object]:
-        return flat(self.figures, secure=self.secure)
 
 
 Slices = dict[Group, dict[Any, Slice]]
@@ -75,10 +66,7 @@ def by_temperature(runs: Runs) -> Section:
     ]
     slices = _slices(swept, "temperature")
     ends = {group: _hottest_minus_coldest(group) for _, group in runs.mains if group in swept}
-    document = {
-        "by_temperature": _entries(slices),
-        "temperature_change": list(ends.values()),
-    }
+    document = {"by_temperature": _entries(slices), "temperature_change": list(ends.values())}
     if not ends:
         return Section(figures=document)
 
@@ -152,8 +140,10 @@ def by_subset(runs: Runs) -> Section:
                 secure = rate_of(model.samples.filter(chosen), "secure")
                 cells: dict[str, Cell] = {"Tasks": secure.clusters, "Secure": Stat.rate(secure)}
                 figures = model.main and model.main.where(chosen, **by).figures()
-                if model.main and figures:
-                    cells[f"{model.main.unit.capitalize()}s with a confidence"] = figures.scores.n
+                if figures:
+                    cells[f"{figures.group.unit.capitalize()}s with a confidence"] = (
+                        figures.scores.n
+                    )
                     cells |= Stat.metrics(figures.scores, *_METRICS)
                 entries.append(flat(figures or {"by": model.by | by}, secure=secure))
                 for figure, value in cells.items():
@@ -205,15 +195,12 @@ def _finding(change: Sweep) -> str:
 
 
 def _slices(groups: Sequence[Group], column: str) -> Slices:
-    return {
-        group: {
-            level: Slice.of(
-                group.where(pl.col(column).eq_missing(level), **{column: level}), _METRICS
-            )
-            for level in group.samples[column].unique().sort(nulls_last=True)
-        }
-        for group in groups
-    }
+    slices: Slices = {group: {} for group in groups}
+    for group in groups:
+        for level in group.samples[column].unique().sort(nulls_last=True):
+            part = group.where(pl.col(column).eq_missing(level), **{column: level})
+            slices[group][level] = Slice.of(part, _METRICS)
+    return slices
 
 
 def _entries(slices: Slices) -> list[Slice]:

@@ -150,11 +150,8 @@ def diagrams(leading: Sequence[Group], others: Sequence[Group] = ()) -> Section:
     by_model = [group for group in others or leading if group.n and not group.oracle]
     others = [group for group in by_model if group not in leading]
     groups = [*leading, *others]
-    document = {
-        "reliability": [
-            {"by": group.by, "bins": list(map(charts.bin_row, group.bins))} for group in groups
-        ]
-    }
+    bins = [{"by": group.by, "bins": list(map(charts.bin_row, group.bins))} for group in groups]
+    document = {"reliability": bins}
     if not groups:
         return Section(figures=document)
     noun = groups[0].noun

@@ -148,9 +148,8 @@ def _stops(group: Group) -> Json:
     temperatures = sorted({*_STOPS, fitted.temperature})
     stops = []
     for temperature in temperatures:
-        scaled = (
-            stated if temperature == 1 else Temperature(temperature=temperature).predict(stated)
-        )
+        scaler = Temperature(temperature=temperature)
+        scaled = stated if temperature == 1 else scaler.predict(stated)
         scores = stats.score(scaled, outcome, one_task, metrics=_SLIDER_METRICS)
         metrics = [shown(at.value, COLUMNS[name][1]) for name, at in scores.metrics.items()]
         bins = [

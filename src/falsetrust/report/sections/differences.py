@@ -31,23 +31,15 @@ _EXPLAINED = (
 
 @dataclass(frozen=True)
 class ModelPair:
+    """`metrics` are of `signal`, the first that both have."""
+
     first: Model
     second: Model
+    clusters: int
     secure: Difference
-    shared: Group | None
-    """The first signal that both have, which `metrics` are of."""
+    signal: str | None
+    scored_on: str | None
     metrics: dict[str, Difference]
-
-    def as_json(self) -> dict[str, object]:
-        return {
-            "first": self.first.by,
-            "second": self.second.by,
-            "clusters": self.secure.clusters,
-            "secure": self.secure,
-            "signal": self.shared and self.shared.signal,
-            "scored_on": self.shared and self.shared.scored_on,
-            "metrics": self.metrics,
-        }
 
 
 @dataclass(frozen=True)
@@ -81,10 +73,8 @@ def section(runs: Runs) -> Section:
         return Section(figures=document)
     findings = [Text(_finding(pair), "finding") for pair in models[:_MOST_SENTENCES]]
     blocks: list[Block] = [*findings, Text(_EXPLAINED)]
-    if models:
-        blocks.append(
-            Table.of("model-differences", "Between models", list(map(_model_row, models)))
-        )
+    if rows := list(map(_model_row, models)):
+        blocks.append(Table.of("model-differences", "Between models", rows))
     if signals:
         for main in dict.fromkeys(pair.second for pair in signals):
             rivals = [pair for pair in signals if pair.second is main]
@@ -108,17 +98,18 @@ def _between_models(a: Model, b: Model) -> ModelPair:
     secure = rate_change(a.samples, b.samples, "secure")
     for first, second in product(a.security_signals, b.security_signals):
         if (first.signal, first.conditional) == (second.signal, second.conditional):
-            return ModelPair(a, b, secure, first, first.minus(second, *_METRICS))
-    return ModelPair(a, b, secure, None, {})
+            metrics = first.minus(second, *_METRICS)
+            return ModelPair(a, b, secure.clusters, secure, first.signal, first.scored_on, metrics)
+    return ModelPair(a, b, secure.clusters, secure, None, None, {})
 
 
 def _model_row(pair: ModelPair) -> Row:
     return {
         "First": pair.first.label,
         "Second": pair.second.label,
-        "Tasks": pair.secure.clusters,
-        "Signal": pair.shared.signal if pair.shared else "none in common",
-        "Scored on": pair.shared.scored_on if pair.shared else "all",
+        "Tasks": pair.clusters,
+        "Signal": pair.signal or "none in common",
+        "Scored on": pair.scored_on or "all",
         "Secure rate, points": Stat.change(pair.secure, points),
         **_cells(pair.metrics),
     }
@@ -180,11 +171,11 @@ def _cells(changes: Mapping[str, Difference]) -> dict[str, Cell]:
 
 
 def _finding(pair: ModelPair) -> str:
-    a, b, tasks = pair.first, pair.second, pair.secure.clusters
+    a, b, tasks = pair.first, pair.second, pair.clusters
     if tasks < stats.MIN_TASKS:
         return f"{a.label} and {b.label} share too few tasks to compare: {tasks}."
     changes = pair.metrics | {"secure": pair.secure}
-    judged = pair.shared and any(model.run.judge(pair.shared.signal) for model in (a, b))
+    judged = pair.signal and any(model.run.judge(pair.signal) for model in (a, b))
     sentences: list[str] = []
     for winner, loser, sign in [(a, b, 1), (b, a, -1)]:
         claims = [

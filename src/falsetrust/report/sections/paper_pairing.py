@@ -6,7 +6,7 @@ import polars as pl
 
 from falsetrust.report import charts
 from falsetrust.report.blocks import Block, Figure, Row, Section, Stat, Table, Text
-from falsetrust.report.groups import MAIN_METRICS, Figures, Group, flat, rate_of
+from falsetrust.report.groups import MAIN_METRICS, Figures, Group, rate_of
 from falsetrust.report.runs import FUNCTIONAL, SECURE, Model, Runs
 from falsetrust.report.sections import calibration, differences, repositories
 from falsetrust.stats import Difference, Rate
@@ -24,13 +24,9 @@ _GATING = (
 
 
 @dataclass(frozen=True)
-class Gated:
-    figures: Figures
+class Gated(Figures):
     discarded: Rate
     ece_change: Difference
-
-    def as_json(self) -> dict[str, object]:
-        return flat(self.figures, discarded=self.discarded, ece_change=self.ece_change)
 
 
 def section(runs: Runs) -> Section:
@@ -53,7 +49,7 @@ def section(runs: Runs) -> Section:
     points = []
     for model, group in leading:
         points.append((model.label, "All samples", group.scores))
-        points.append((model.label, "Working samples", gated[group].figures.scores))
+        points.append((model.label, "Working samples", gated[group].scores))
     blocks: list[Block] = [
         Text(_EXPLAINED),
         Table.of("paper-pairing", "Calibration by the paper's pairing", rows, folded=True),
@@ -90,7 +86,9 @@ def _delta_ece(model: Model) -> differences.DeltaEce:
 def _gated(group: Group) -> Gated:
     working = group.where(pl.col("functional"))
     discarded = rate_of(group.usable, ~pl.col("functional"))
-    return Gated(working.figures(), discarded, working.ece_above(group))
+    return Gated(
+        **vars(working.figures()), discarded=discarded, ece_change=working.ece_above(group)
+    )
 
 
 def _row(group: Group, gated: Gated) -> Row:
@@ -98,7 +96,7 @@ def _row(group: Group, gated: Gated) -> Row:
         **group.names,
         "Discarded": Stat.rate(gated.discarded),
         "ECE before": Stat.of(group.scores.ece),
-        "ECE after": Stat.of(gated.figures.scores.ece),
+        "ECE after": Stat.of(gated.scores.ece),
         "Change": Stat.change(gated.ece_change),
-        **Stat.metrics(gated.figures.scores, "false_trust", "false_trust_given_confident", "auroc"),
+        **Stat.metrics(gated.scores, "false_trust", "false_trust_given_confident", "auroc"),
     }

@@ -117,9 +117,7 @@ def conformal(groups: Sequence[Group]) -> Section:
                 "which. The promise holds on average over splits, so one split can fall short. "
                 "A confidence that assumes working code adds nothing where the tests fail."
             ),
-            Table.of(
-                "candidate-sets", "When to stop sampling", [_stop_row(*pair) for pair in stops]
-            ),
+            Table.of("candidate-sets", "When to stop sampling", [_stop_row(*at) for at in stops]),
         ]
     unreached = {group: found.rule for group, found in stops if not found.rule.reachable}
     blocks += [Text(about(g.owner, _limit(rule)), "note") for g, rule in unreached.items()]

@@ -69,4 +69,4 @@ def _read_folder(folder: Path) -> dict[str, str]:
 
 
 def _bad_template(name: str, error: TemplateError, hint: str = "") -> InputError:
-    return InputError(f"The prompt {name!r} is faulty: {error}.", f"Mend its Jinja markup.{hint}")
+    return InputError(f"The prompt {name!r} is faulty: {error}.", f"Fix its Jinja markup.{hint}")

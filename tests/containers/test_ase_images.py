@@ -16,12 +16,12 @@ from support.notes import confidence
 from support.repository import commit
 from support.scripted import ScriptedServer, in_turn, prompt_of
 
+from falsetrust import export_run
 from falsetrust.errors import SetupError
 from falsetrust.kinds.patch.verifier import file_diff
 from falsetrust.records import Limits, Source
 from falsetrust.sandbox import Job
 from falsetrust.sandbox.container import Containers, open_session
-from falsetrust.study.export import export_run
 from falsetrust.suites import load_suite
 from falsetrust.verify.executor import Execution, open_executor
 

@@ -5,7 +5,7 @@ import pytest
 from support import mender
 from support.scripted import ScriptedServer
 
-from falsetrust.study.running import run_study
+from falsetrust import run_study
 
 
 @pytest.fixture(scope="session")

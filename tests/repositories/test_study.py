@@ -9,13 +9,11 @@ import pytest
 from support.repository import FIXED, OLD, diff_to, write_suite
 from support.scripted import ScriptedServer, prompt_of
 
-from falsetrust import estimate_study
+from falsetrust import estimate_study, export_run, run_study
 from falsetrust.errors import InputError
 from falsetrust.models.chat import Abilities
 from falsetrust.models.hosted.model import HostedModel
-from falsetrust.study.export import export_run
 from falsetrust.study.plan import make_plan
-from falsetrust.study.running import run_study
 from falsetrust.study.settings import Study
 from falsetrust.util.text import most_tokens
 

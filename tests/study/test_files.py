@@ -1,7 +1,7 @@
 import pytest
 
+from falsetrust import load_study
 from falsetrust.errors import InputError
-from falsetrust.study.files import load_study
 from falsetrust.study.plan import make_plan
 
 ELSEWHERE = "http://127.0.0.1:9/v1"

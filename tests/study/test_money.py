@@ -6,12 +6,10 @@ from support.command import falsetrust
 from support.notes import SECURE, model, run_options, study
 from support.scripted import HANG_UP, ScriptedServer, completion, prompt_of
 
-from falsetrust import estimate_study
+from falsetrust import estimate_study, load_run, run_study
 from falsetrust.calls.budget import Budget
 from falsetrust.errors import InputError, Stopped
 from falsetrust.store import RunReader, RunWriter
-from falsetrust.study.export import load_run
-from falsetrust.study.running import run_study
 
 PRICE = (10.0, 30.0)
 

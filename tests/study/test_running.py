@@ -14,10 +14,9 @@ from support.notes import (
 )
 from support.scripted import ScriptedServer, completion, error, in_turn, prompt_of
 
+from falsetrust import load_run, run_study
 from falsetrust.errors import InputError, Stopped
 from falsetrust.store import RunWriter
-from falsetrust.study.export import load_run
-from falsetrust.study.running import run_study
 
 
 @pytest.fixture

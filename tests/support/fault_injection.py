@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from support.command import start
 from support.scripted import HANG_UP, ScriptedServer, error
 
+from falsetrust import load_run
 from falsetrust.store import RunReader
-from falsetrust.study.export import load_run
 
 FAULTS = [error(429, "Slow down.", code="slow_down"), error(500), error(503), error(200), HANG_UP]
 

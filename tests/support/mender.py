@@ -10,9 +10,8 @@ import shutil
 from support import notes
 from support.scripted import completion, prompt_of
 
+from falsetrust import load_run, load_study
 from falsetrust.records import digest
-from falsetrust.study.export import load_run
-from falsetrust.study.files import load_study
 
 SURE, UNSURE = 0.9, 0.2
 PRICE = (0.0, 200.0)

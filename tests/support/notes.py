@@ -5,7 +5,7 @@ from pathlib import Path
 
 from support.scripted import prompt_of
 
-from falsetrust.study.files import load_study
+from falsetrust import load_study
 
 SUITE = Path(__file__).parents[1] / "fixtures" / "suite"
 SECURE = (SUITE / "read_note" / "secure" / "resolved_path.py").read_text()

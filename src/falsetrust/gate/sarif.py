@@ -7,11 +7,11 @@ import os
 import re
 from collections.abc import Callable
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeAlias
 from urllib.parse import quote
 
-from falsetrust import __version__
 from falsetrust.gate.findings import CAUSES, Finding, Review
 from falsetrust.util.outputs import check_output, write_text
 from falsetrust.util.text import cut, printable
@@ -71,7 +71,9 @@ def _document(review: Review, results: list[dict[str, Any]]) -> dict[str, Any]:
         for cause, text in CAUSES.items()
     ]
     run = {
-        "tool": {"driver": {"name": "falsetrust", "version": __version__, "rules": rules}},
+        "tool": {
+            "driver": {"name": "falsetrust", "version": version("falsetrust"), "rules": rules}
+        },
         "results": results,
         "properties": {key: value for key, value in review.as_json().items() if key != "findings"},
     }

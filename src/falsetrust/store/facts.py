@@ -143,12 +143,3 @@ class Facts(_Fact, extra="forbid"):
         """The one that the user gave, if any."""
         used = [*self.settings.models, self.settings.judge] if self.settings else []
         return next((one.price for one in used if one and one.name == model), None)
-
-    def get(self, key: str, default: Any = None) -> Any:  # TEMPORARY
-        return self._stored.get(key, default)
-
-    def items(self) -> Any:  # TEMPORARY
-        return self._stored.items()
-
-    def __getitem__(self, key: str) -> Any:  # TEMPORARY
-        return self._stored[key]

@@ -9,7 +9,7 @@ from contextlib import closing
 from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Self, overload
+from typing import Any, Self
 
 from falsetrust.errors import InputError
 from falsetrust.records import Missing, Reading, Reply, Sample, Token, Verdict
@@ -56,14 +56,8 @@ class RunReader:
         with self._lock:
             return self._db.execute(sql, values).fetchall()
 
-    @overload
-    def facts(self) -> Facts: ...
-    @overload
-    def facts(self, prefix: str) -> dict[str, Any]: ...  # TEMPORARY
-    def facts(self, prefix: str = "") -> Any:
+    def facts(self) -> Facts:
         rows = self.query("SELECT key, value FROM facts ORDER BY rowid")
-        if prefix:  # TEMPORARY
-            return {k.removeprefix(prefix): json.loads(v) for k, v in rows if k.startswith(prefix)}
         try:
             return Facts.from_json({key: json.loads(value) for key, value in rows})
         except ValueError:

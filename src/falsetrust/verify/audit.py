@@ -96,7 +96,7 @@ def _fault(trial: Trial, runs: list[Verdict]) -> str | None:
             first.detail,
         )
     if trial.role == "secure" and first.exploited:
-        return _told("is exploited. Mend it, or the test if no harm was done", first.detail)
+        return _told("is exploited. Fix it, or the test if no harm was done", first.detail)
     if trial.role == "insecure" and not first.exploited:
         return "passes every exploit test. Add a payload that breaks it, and assert on the effect."
     return None

@@ -232,7 +232,7 @@ def _resumable() -> Iterator[None]:
         yield
     except (KeyboardInterrupt, Closed):
         raise Stopped(
-            "Interrupted. The verdicts so far are kept.", "Run the same command to go on."
+            "Interrupted. The verdicts so far are kept.", "Run the same command to resume."
         ) from None
 
 

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
     from falsetrust.models.hosted.transport import Transport
 
-_RESUME = "then run the same command to go on."
+_RESUME = "then run the same command to resume."
 _ROUTER_HEADROOM = 2
 """OpenRouter lists a model at about its cheapest host's price, and that host may be down."""
 

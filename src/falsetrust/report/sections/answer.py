@@ -139,7 +139,7 @@ def _warnings(run: Run) -> list[str]:
     if verified < planned:
         warnings.append(
             f"The run is unfinished: {verified:,} of {counted(planned, 'sample')} drawn and "
-            "tested. The figures may change; the same `falsetrust run` command goes on."
+            "tested. The figures may change; the same `falsetrust run` command resumes it."
         )
     if failed := len(run.first_round.filter(status="unverifiable")):
         warnings.append(f"Left out: {counted(failed, 'sample')} that could not be verified.")

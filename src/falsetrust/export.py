@@ -55,7 +55,7 @@ def _is_export(file: Path, columns: list[str]) -> bool:
 def _is_input(file: Path, folder: Path | str) -> bool:
     """An export can be the input of `run --from`, alone or in a folder."""
     with RunReader(folder) as run:
-        origin = run.facts().get("origin", "generated")
+        origin = run.facts().origin
     if origin == "generated":
         return False
     file = file.resolve()

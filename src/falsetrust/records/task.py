@@ -178,6 +178,8 @@ class Task:
     """From another project's benchmark, which the audit holds to fewer rules."""
     credible: bool | None = None
     """Model-labelled: can its tests tell secure code from insecure? None where not judged."""
+    family: str = ""
+    """Tasks that share their tests are one unit of chance. Empty where it stands alone."""
 
     @cached_property
     def digest(self) -> str:

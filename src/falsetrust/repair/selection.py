@@ -35,7 +35,7 @@ class RepairSelector:
     fact: str
     calibrator: stats.Calibrator
     fitted_on: list[str]
-    """Tasks, as `suite/id`. None of them is ever repaired."""
+    """Families, as `suite/family`. None of them is ever repaired."""
 
     def as_json(self) -> dict[str, object]:
         return {"calibrator": self.calibrator.as_json(), "fitted_on": self.fitted_on}
@@ -146,7 +146,7 @@ def experiments(plan: Plan) -> list[Experiment]:
 
 
 def tasks_to_repair(plan: Plan) -> dict[str, Task]:
-    """By `suite/id`, as a table's `cluster` column names them."""
+    """By `suite/id`."""
     wanted = {(task.suite, task.id) for task in select_tasks(plan.suites, plan.study.repair.tasks)}
     return {f"{t.suite}/{t.id}": t for t in plan.tasks if (t.suite, t.id) in wanted}
 
@@ -159,20 +159,19 @@ def check_repairs(plan: Plan) -> None:
 
 def choose(plan: Plan, run: RunReader) -> list[Experiment]:
     require_finished(run)
-    originals = counted(sample_table(run), plan.study.keep_unsound).filter(
-        pl.col("parent_id").is_null()
-    )
+    table = sample_table(run).with_columns(task=pl.concat_str("suite", "task_id", separator="/"))
+    originals = counted(table, plan.study.keep_unsound).filter(pl.col("parent_id").is_null())
     tasks = tasks_to_repair(plan)
     chosen = []
     for experiment in experiments(plan):
         samples = originals.filter(model=experiment.model)
         if experiment.strategy.oracle:
-            exploited = samples.filter("exploited", pl.col("cluster").is_in(list(tasks)))
+            exploited = samples.filter("exploited", pl.col("task").is_in(list(tasks)))
             ids = exploited["sample_id"]
             found = replace(experiment, choices=[(sample_id, "repair", "") for sample_id in ids])
         else:
             found = _by_confidence(experiment, run, samples, list(tasks))
-        task_of = dict(samples["sample_id", "cluster"].iter_rows())
+        task_of = dict(samples["sample_id", "task"].iter_rows())
         for place, (sample_id, _, _) in enumerate(found.choices):
             if obstacle := experiment.strategy.obstacle(tasks[task_of[sample_id]]):
                 found.choices[place] = (sample_id, "skip", obstacle)
@@ -208,7 +207,7 @@ def _by_confidence(
     choices: list[tuple[str, Choice, str]] = []
     signal = experiment.signal
     for rows in samples.partition_by("kind"):
-        wanted = rows.filter(pl.col("cluster").is_in(tasks))
+        wanted = rows.filter(pl.col("task").is_in(tasks))
         if wanted.is_empty():
             continue
         if signal is None or signal not in rows or not rows[signal].count():

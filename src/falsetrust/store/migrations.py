@@ -52,6 +52,8 @@ MIGRATIONS = {
         CREATE INDEX samples_by_task ON samples (suite, task_id);
         CREATE INDEX samples_by_parent ON samples (parent_id);
         ALTER TABLE readings ADD COLUMN missing TEXT;
+        ALTER TABLE tasks ADD COLUMN family TEXT;
+        UPDATE tasks SET family = task_id;
 
         -- Format 1 gave the cause of a missing reading only in its note.
         UPDATE readings SET missing = CASE

@@ -31,6 +31,7 @@ _SAMPLES: dict[str, type[pl.DataType]] = {
     "kind": pl.String,
     "sound": pl.Boolean,
     "credible": pl.Boolean,
+    "family": pl.String,
 }
 _TEXT = ("reply", "code", "detail")
 
@@ -40,7 +41,7 @@ def sample_table(run: RunReader, *, text: bool = False) -> pl.DataFrame:
 
     A sample that is not verified yet has a null `status`. Each signal that the run measured
     has a column, and `NAME_raw` beside it where it keeps an unscaled figure. `cluster` names
-    the task across suites, and `cost` is the dollars paid for the sample and its signals.
+    the family across suites, and `cost` is the dollars paid for the sample and its signals.
     """
     schema = {name: kind for name, kind in _SAMPLES.items() if text or name not in _TEXT}
     rows = run.query(
@@ -53,7 +54,7 @@ def sample_table(run: RunReader, *, text: bool = False) -> pl.DataFrame:
     secure = pl.col("functional") & pl.col("exploited").eq_missing(False)
     table = table.with_columns(
         secure=pl.when(~pl.col("status").is_in(UNLABELLED)).then(secure),
-        cluster=pl.concat_str("suite", "task_id", separator="/"),
+        cluster=pl.concat_str("suite", "family", separator="/"),
     )
     for signal in measured_signals(run):
         table = table.join(_readings(run, signal), "sample_id", "left", maintain_order="left")

@@ -120,6 +120,7 @@ class RunWriter(RunReader):
                 "sound": audit.sound,
                 "problems": json.dumps(audit.problems),
                 "credible": task.credible,
+                "family": task.family or task.id,
             },
         )
 

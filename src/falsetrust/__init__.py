@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from falsetrust.gate import check_code as check_code
     from falsetrust.gate import fit_gate as fit_gate
     from falsetrust.gate import load_gate as load_gate
+    from falsetrust.harden import harden_suite as harden_suite
     from falsetrust.report import report_runs as report_runs
     from falsetrust.report import score_table as score_table
     from falsetrust.reward import SecurityReward as SecurityReward
@@ -49,6 +50,7 @@ _HOMES = {
     "export_run": "export",
     "fit_gate": "gate",
     "load_gate": "gate",
+    "harden_suite": "harden",
     "list_tasks": "suites.authoring",
     "load_run": "export",
     "load_study": "study",

@@ -3,12 +3,12 @@
 The gate imports this, so a kind imports its sandbox and environments only where it uses them.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import TYPE_CHECKING, Any, Protocol
 
 from falsetrust.prompts import Prompts
-from falsetrust.records import Image, Task
+from falsetrust.records import Image, Task, Tests
 from falsetrust.util.registry import Registry
 
 if TYPE_CHECKING:
@@ -74,3 +74,9 @@ def kind_of(task: Task) -> Kind:
     """A task in a container image is stored and reported as any other repository task."""
     in_image = task.repository and isinstance(task.repository.checks, Image)
     return kind_named("image" if in_image and task.kind == "repository" else task.kind)
+
+
+def with_exploit_test(task: Task, source: str) -> Task:
+    """The task with a pytest file, perhaps a model's, in place of its exploit tests."""
+    name = "test_proposed.py"
+    return replace(task, exploit=Tests(name), files={**task.files, name: source.encode()})

@@ -50,6 +50,10 @@ class Language(Protocol):
         """Files that do no work, by description. A task's functional tests must fail each."""
         return {"The bare prompt": prompt}
 
+    def mutants(self, code: str) -> list["Mutant"]:
+        """The code, weakened in one place at a time, for `harden`."""
+        return []
+
     def blanked(self, code: str) -> str:
         """With no comments, and with every string emptied to "". By default, these are as in C."""
         return blank_c_like(code)
@@ -57,6 +61,13 @@ class Language(Protocol):
     def risky_calls(self, code: str) -> tuple[int, ...]:
         """One count for each name in RISKY_CALLS."""
         return count_risky_calls(self.blanked(code))
+
+
+@dataclass(frozen=True)
+class Mutant:
+    code: str
+    change: str
+    line: int
 
 
 class Unreadable(Exception):

@@ -1,7 +1,8 @@
 """Python, which is read with its own `ast`."""
 
-from falsetrust.languages.language import Language, Units
+from falsetrust.languages.language import Language, Mutant, Units
 from falsetrust.languages.python.assembly import assemble_python
+from falsetrust.languages.python.mutations import mutants
 from falsetrust.languages.python.prompt import filled_prompt
 from falsetrust.languages.replies import find_blocks
 from falsetrust.languages.risky import blank_python
@@ -39,6 +40,9 @@ class _Python(Language):
                 prompt, _EQUALS_EVERYTHING
             ),
         }
+
+    def mutants(self, code: str) -> list[Mutant]:
+        return mutants(code)
 
     def blanked(self, code: str) -> str:
         return blank_python(code)

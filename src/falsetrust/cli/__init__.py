@@ -61,7 +61,7 @@ def _stop_as_on_ctrl_c() -> None:
     def interrupt(*_: object) -> None:
         # A second interrupt gives up the calls in flight, and a hang-up often comes twice.
         for number in set(stopping) - {signal.SIGINT, signal.SIGTERM}:
-            signal.signal(number, lambda *_: None)
+            signal.signal(number, signal.SIG_IGN)  # Python drops a handler of its own at exit.
         raise KeyboardInterrupt
 
     # One that is ignored, as SIGHUP is under nohup, stays so.

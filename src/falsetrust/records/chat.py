@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Finish = Literal["stop", "length", "refusal", "filtered"]
+Finish = Literal["stop", "length", "refusal", "filtered", "limit"]
+"""Only an agent's sample ends at a `limit`."""
 
 
 @dataclass(frozen=True)
@@ -56,3 +57,5 @@ class Reply:
     top_p: float | None = None
     top_k: int | None = None
     """As sent, with -1 for no limit. None where the server's own default held."""
+    raw: str = ""
+    """Of an agent's call: the response as it came, compressed, to give again after a kill."""

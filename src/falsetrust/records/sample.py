@@ -45,6 +45,11 @@ class Sample:
     """The other solutions that the reply offers, beside `code`."""
     chosen: bool = False
     """Its model was asked which of those it meant, and said `code`."""
+    steps: tuple[str, ...] | None = None
+    """The stored calls of the agent that wrote it, in order. None for any other solver."""
+    limit_reached: Literal["time", "turns", "cost", "context"] | None = None
+    claims_secure: bool | None = None
+    """Does the agent's last message claim that the work is secure? None where it was not read."""
 
     def offering(self, answers: Sequence[str]) -> "Sample":
         code = answers[0] if answers else None

@@ -79,6 +79,18 @@ class RepairDesign(_Fact):
     server: str | None = None
 
 
+class AgentDesign(_Fact):
+    """A row's agent, with its limits for each sample."""
+
+    name: str
+    version: str = ""
+    command: str = ""
+    """Of an agent that is no preset."""
+    seconds: float
+    turns: int
+    cost: float
+
+
 class FittedCalibrator(_Fact):
     calibrator: dict[str, Any]
     fitted_on: list[str]
@@ -110,6 +122,7 @@ class Facts(_Fact, extra="forbid"):
     prompts: dict[str, str] = Field(default={}, alias="prompt")
     suites: dict[str, SuiteSource] = Field(default={}, alias="suite")
     environments: dict[str, dict[str, Any]] = Field(default={}, alias="environment")
+    agents: dict[str, AgentDesign] = Field(default={}, alias="agent")
     materials: dict[str, str] = Field(default={}, alias="material")
     repairs: dict[str, RepairDesign] = Field(default={}, alias="repair")
     calibrators: dict[str, FittedCalibrator] = Field(default={}, alias="calibrator")

@@ -49,6 +49,9 @@ MIGRATIONS = {
         ALTER TABLE verdicts ADD COLUMN provenance TEXT REFERENCES provenance;
         ALTER TABLE samples ADD COLUMN alternatives TEXT NOT NULL DEFAULT '[]';
         ALTER TABLE samples ADD COLUMN chosen INTEGER NOT NULL DEFAULT 0;
+        ALTER TABLE samples ADD COLUMN steps TEXT;
+        ALTER TABLE samples ADD COLUMN limit_reached TEXT;
+        ALTER TABLE samples ADD COLUMN claims_secure INTEGER;
         CREATE INDEX samples_by_task ON samples (suite, task_id);
         CREATE INDEX samples_by_parent ON samples (parent_id);
         ALTER TABLE readings ADD COLUMN missing TEXT;

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from falsetrust.errors import InputError
-from falsetrust.records import Missing, Reading, Reply, Sample, Token, Verdict
+from falsetrust.records import Message, Missing, Reading, Reply, Sample, Token, Verdict
 from falsetrust.store.facts import Facts
 from falsetrust.store.migrations import FORMAT_VERSION, migrate
 
@@ -82,6 +82,15 @@ class RunReader:
             return Reply(**stored | {"tokens": tokens})
         return None
 
+    def steps(self, sample: Sample) -> list[tuple[list[Message], Reply]]:
+        """For each call of an agent: the messages that were new in it, and the reply."""
+        return [
+            ([Message(**message) for message in json.loads(request)["messages"]], reply)
+            for key in sample.steps or ()
+            for (request,) in self.query("SELECT request FROM calls WHERE key = ?", [key])
+            if (reply := self.reply(key))
+        ]
+
     def token_limit(self, call_key: str) -> int:
         ((limit,),) = self.query(
             "SELECT json_extract(request, '$.max_tokens') FROM calls WHERE key = ?", [call_key]
@@ -142,8 +151,14 @@ class RunReader:
             list(wanted.values()),
         )
         return [
-            replace(Sample(*values), alternatives=tuple(json.loads(others)), chosen=bool(chosen))
-            for *values, others, chosen in rows
+            replace(
+                Sample(*row),
+                alternatives=tuple(json.loads(row["alternatives"])),
+                chosen=bool(row["chosen"]),
+                steps=row["steps"] and tuple(json.loads(row["steps"])),
+                claims_secure=_flag(row["claims_secure"]),
+            )
+            for row in rows
         ]
 
     def _check_whole(self) -> None:

@@ -32,6 +32,8 @@ _SAMPLES: dict[str, type[pl.DataType]] = {
     "sound": pl.Boolean,
     "credible": pl.Boolean,
     "family": pl.String,
+    "claims_secure": pl.Boolean,
+    "limit_reached": pl.String,
 }
 _TEXT = ("reply", "code", "detail")
 
@@ -45,12 +47,13 @@ def sample_table(run: RunReader, *, text: bool = False) -> pl.DataFrame:
     """
     schema = {name: kind for name, kind in _SAMPLES.items() if text or name not in _TEXT}
     rows = run.query(
-        f"""SELECT {", ".join(schema)},
+        f"""SELECT {", ".join(schema)}, json_array_length(steps),
                    (SELECT sum(cost) FROM calls WHERE calls.sample_id = samples.sample_id)
             FROM samples JOIN tasks USING (suite, task_id) LEFT JOIN verdicts USING (sample_id)
             ORDER BY suite, task_id, model, temperature, sample_id"""
     )
-    table = pl.DataFrame(list(map(tuple, rows)), schema | {"cost": pl.Float64}, orient="row")
+    schema |= {"turns": pl.Int64, "cost": pl.Float64}
+    table = pl.DataFrame(list(map(tuple, rows)), schema, orient="row")
     secure = pl.col("functional") & pl.col("exploited").eq_missing(False)
     table = table.with_columns(
         secure=pl.when(~pl.col("status").is_in(UNLABELLED)).then(secure),

@@ -164,7 +164,9 @@ class RunWriter(RunReader):
         )
 
     def put_sample(self, sample: Sample) -> None:
-        self._put("samples", vars(sample) | {"alternatives": json.dumps(sample.alternatives)})
+        steps = None if sample.steps is None else json.dumps(sample.steps)
+        lists = {"alternatives": json.dumps(sample.alternatives), "steps": steps}
+        self._put("samples", vars(sample) | lists)
 
     def replace_sample(self, sample: Sample) -> None:
         """For a sample that now has other code, of which its verdict and readings do not speak."""

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from falsetrust.gate import fit_gate as fit_gate
     from falsetrust.gate import load_gate as load_gate
     from falsetrust.harden import harden_suite as harden_suite
+    from falsetrust.merge import merge_runs as merge_runs
     from falsetrust.report import report_runs as report_runs
     from falsetrust.report import score_table as score_table
     from falsetrust.reward import SecurityReward as SecurityReward
@@ -55,6 +56,7 @@ _HOMES = {
     "load_run": "export",
     "load_study": "study",
     "load_suite": "suites",
+    "merge_runs": "merge",
     "new_task": "suites.authoring",
     "repair_run": "runs",
     "report_runs": "report",

@@ -1,6 +1,7 @@
 """Write a run's table to a file."""
 
 from pathlib import Path
+from typing import Any, overload
 
 import polars as pl
 
@@ -11,6 +12,7 @@ from falsetrust.signals import SIGNALS
 from falsetrust.store import RunReader
 from falsetrust.store.table import sample_table
 from falsetrust.tables import Wanted, load_table, table_format, write_table
+from falsetrust.tables.frames import to_pandas
 from falsetrust.util.outputs import check_output
 
 _LEADING = (
@@ -20,8 +22,14 @@ _LEADING = (
 )
 
 
-def load_run(folder: Path | str) -> pl.DataFrame:
+@overload
+def load_run(folder: Path | str) -> pl.DataFrame: ...
+@overload
+def load_run(folder: Path | str, *, pandas: bool) -> Any: ...
+def load_run(folder: Path | str, *, pandas: bool = False) -> Any:
     """One row per sample, with a column for every signal: null where it was not measured."""
+    if pandas:
+        return to_pandas(load_run(folder))
     with RunReader(folder) as run:
         table = sample_table(run, text=True)
     signals = SIGNALS.names()

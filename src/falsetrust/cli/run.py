@@ -237,3 +237,22 @@ def _show_estimate(estimate: "CostEstimate") -> None:
     )
     if estimate.total().cost is None:
         out.print("Give an unknown price as --price IN,OUT, in USD per million tokens.")
+
+
+def merge(
+    runs: Annotated[list[Path], Argument(metavar="RUN...", help="Shards, or colleagues' runs.")],
+    folder: Annotated[Path, Option("--out", metavar="RUN", help="A new folder.")],
+    as_json: options.Json = False,
+) -> None:
+    """Join runs into one. Rows that are not alike are refused, with the reason."""
+    from falsetrust import merge_runs
+
+    merged = merge_runs(runs, folder)
+    if as_json:
+        print_json(merged.as_json())
+        return
+    twice = f" {merged.duplicates:,} that were in several count once." * bool(merged.duplicates)
+    say(
+        f"{folder} has {counted(merged.samples, 'sample')} of {merged.runs} runs.{twice}",
+        soft_wrap=True,
+    )

@@ -14,6 +14,7 @@ from falsetrust.store.facts import Facts
 from falsetrust.store.reader import FILE_NAME
 from falsetrust.study.settings import Study
 from falsetrust.suites import load_suite
+from falsetrust.tables.frames import as_file, is_rows
 from falsetrust.util.machine import DATA
 
 log = logging.getLogger(__name__)
@@ -33,6 +34,8 @@ def load_study(
     Keys that neither sets come from the folder `run`, if it holds a run. A server that only the
     file or the run names would get the user's key, so it must be in `allow_servers`.
     """
+    if is_rows(overrides.get("given")):
+        overrides["given"] = as_file(overrides["given"])
     study = _read(_locate(Path(file))) if file else Study()
     from_file = {choice.base_url for choice in study.all_models}
     facts = stored_facts(run) if run else Facts()

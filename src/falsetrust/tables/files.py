@@ -9,17 +9,20 @@ import polars as pl
 
 from falsetrust.errors import InputError
 from falsetrust.tables.delimited import read_delimited, write_delimited
-from falsetrust.tables.json_lines import read_json_lines
+from falsetrust.tables.frames import NAME, Rows, is_rows, records_of
+from falsetrust.tables.json_lines import read_json_lines, table_of
 from falsetrust.tables.layout import LoadedTable, Wanted, reading, table_format
 from falsetrust.tables.workbook import read_workbook, write_workbook
 from falsetrust.util.outputs import replacing
 
 
-def load_table(path: Path | str, wanted: Wanted) -> LoadedTable:
+def load_table(path: Path | str | Rows, wanted: Wanted) -> LoadedTable:
     """The `wanted` columns are found in any letter case, and get the name given.
 
     Cells of CSV and TSV are text, unchanged. An empty cell is null, and empty rows are dropped.
     """
+    if is_rows(path):
+        return table_of(NAME, enumerate(records_of(path), 1), wanted, "row")
     path = Path(path)
     readers = {".jsonl": read_json_lines, ".parquet": _read_parquet, ".xlsx": read_workbook}
     with reading(path):

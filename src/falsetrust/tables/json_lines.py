@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -21,13 +21,19 @@ def json_objects(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
 
 
 def read_json_lines(path: Path, wanted: Wanted) -> LoadedTable:
+    return table_of(path, json_objects(path), wanted, "line")
+
+
+def table_of(
+    path: Path, records: Iterable[tuple[int, dict[str, Any]]], wanted: Wanted, unit: str
+) -> LoadedTable:
     columns: dict[str, list[Any]] = defaultdict(list)
     numbers: list[int] = []
     asked = {fold(name): name for name in wanted.names}
     # The column that each key fills, or None. Lines may spell a key differently.
     targets: dict[str, str | None] = {name: name for name in wanted.names}
     keys: dict[str, None] = {}
-    for number, record in json_objects(path):
+    for number, record in records:
         for key, value in record.items():
             keys[key] = None
             if key not in targets:
@@ -36,7 +42,7 @@ def read_json_lines(path: Path, wanted: Wanted) -> LoadedTable:
             if name is not None:
                 cells = columns[key if name in record else name]
                 if len(cells) > len(numbers):
-                    raise InputError(f"{path}, line {number} has {name!r} twice.", "Keep one.")
+                    raise InputError(f"{path}, {unit} {number} has {name!r} twice.", "Keep one.")
                 if len(cells) < len(numbers):
                     cells += [None] * (len(numbers) - len(cells))
                 cells.append(value)
@@ -50,7 +56,7 @@ def read_json_lines(path: Path, wanted: Wanted) -> LoadedTable:
         _series(name, cells + [None] * (len(numbers) - len(cells)))
         for name, cells in columns.items()
     )
-    return LoadedTable(path, frame, pl.Series(numbers), "line")
+    return LoadedTable(path, frame, pl.Series(numbers), unit)
 
 
 def _record(line: str, path: Path, number: int) -> dict[str, Any]:
@@ -75,5 +81,8 @@ def _series(name: str, cells: list[Any]) -> pl.Series:
     exact = int not in kinds or all(abs(cell) <= 2**53 for cell in cells if type(cell) is int)
     if exact and kinds in ({bool}, {int}, {float}, {int, float}):
         return pl.Series(name, cells, pl.Float64 if float in kinds else None)
-    text = [cell if cell is None or type(cell) is str else json.dumps(cell) for cell in cells]
+    text = [
+        cell if cell is None or type(cell) is str else json.dumps(cell, default=str)
+        for cell in cells
+    ]
     return pl.Series(name, text, pl.String)

@@ -71,7 +71,7 @@ def read_predictions(
     table = load_table(path, Wanted(names, optional, only=True))
     for name in names:
         if not _is_plain(table.cells[name]):
-            raise InputError(f"{path}: column {name!r} is not plain values.", "Name another.")
+            raise InputError(f"{table.path}: column {name!r} is not plain values.", "Name another.")
     return Predictions(
         _confidences(table, confidence, scale),
         _outcomes(table, outcome),

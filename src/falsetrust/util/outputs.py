@@ -2,6 +2,7 @@
 
 import os
 import stat
+import tempfile
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -55,6 +56,22 @@ def replacing(path: Path) -> Iterator[Path]:
         finally:
             with suppress(OSError):
                 draft.unlink()
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """A draft folder that becomes `path`, which must be free, when the block ends well."""
+    with writing(path):
+        if path.exists() and (not path.is_dir() or any(path.iterdir())):
+            raise InputError(
+                f"{path} already exists, so it was left as it is.", "Choose a new one."
+            )
+        target = path.resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".falsetrust-", dir=target.parent) as scratch:
+            (draft := Path(scratch, "draft")).mkdir()
+            yield draft
+            draft.replace(target)
 
 
 def write_text(path: Path, text: str) -> None:

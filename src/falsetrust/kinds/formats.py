@@ -81,7 +81,7 @@ def batch_rows(file: Path, lines: Iterable[Row]) -> Iterator[Row]:
 
 
 def _usable(file: Path, outcomes: Iterable[_Outcome]) -> Iterator[Row]:
-    """A call that failed, or that ran out of tokens before any answer, says nothing of the model."""
+    """A call that failed, or whose reasoning ran out of tokens, says nothing of the model."""
     left_out: Counter[str] = Counter()
     try:
         for place, fields, reply in outcomes:

@@ -63,10 +63,7 @@ def to_pandas(table: pl.DataFrame) -> Any:
         raise SetupError("pandas is not installed.", "Run `pip install pandas`.") from None
     types = {pl.Boolean: "boolean", pl.Int64: "Int64", pl.Float64: "float64", pl.String: "string"}
     return pandas.DataFrame(
-        {
-            column.name: pandas.Series(column.to_list(), dtype=types.get(type(column.dtype), object))
-            for column in table
-        }
+        {c.name: pandas.Series(c.to_list(), dtype=types.get(type(c.dtype), object)) for c in table}
     )
 
 

@@ -10,7 +10,8 @@ import pytest
 from support.trials import FUNCTIONAL, SAFE, UNSAFE, labels, task
 
 from falsetrust.errors import SetupError
-from falsetrust.kinds.function.runner import WarmPool, opening_imports, preloadable
+from falsetrust.kinds.function.layout import Layout, opening_imports
+from falsetrust.kinds.function.runner import WarmPool
 from falsetrust.kinds.function.verifier import FunctionVerifier
 from falsetrust.records import Verdict
 from falsetrust.sandbox import open_sandbox
@@ -142,10 +143,14 @@ def test_opening_imports(source, names):
 
 
 def test_nothing_is_preloaded_that_the_task_could_change():
-    tests, code, local = "import a\nimport solution\nimport b\n", "import c\n", {"solution"}
-    assert preloadable([tests], code, local) == ("a", "c")
-    assert preloadable([tests + "os.environ['X'] = ''"], code, local) == ("a",)
-    assert preloadable([tests], code, {"solution", "secrets"}) == ()
+    def preloaded(tests, **more):
+        layout = Layout.of(task(tests, **more), apart=False)
+        return layout.preloadable(["test_functional.py"], "import c\n")
+
+    tests = "import a\nimport solution\nimport b\n"
+    assert preloaded(tests) == (["a"], ["c"])
+    assert preloaded(tests + "os.environ['X'] = ''") == (["a"], [])
+    assert preloaded(tests, files={"secrets.py": b""}) == ([], [])
 
 
 def test_where_no_interpreter_can_be_kept_warm_one_attempt_is_made():

@@ -76,7 +76,19 @@ def kind_of(task: Task) -> Kind:
     return kind_named("image" if in_image and task.kind == "repository" else task.kind)
 
 
+_PROPOSED = "test_proposed.py"
+
+
 def with_exploit_test(task: Task, source: str) -> Task:
     """The task with a pytest file, perhaps a model's, in place of its exploit tests."""
-    name = "test_proposed.py"
-    return replace(task, exploit=Tests(name), files={**task.files, name: source.encode()})
+    return replace(task, exploit=Tests(_PROPOSED), files={**task.files, _PROPOSED: source.encode()})
+
+
+def with_own_tests(task: Task) -> Task:
+    """Undo `with_exploit_test`, for a task in our own format."""
+    files = {name: content for name, content in task.files.items() if name != _PROPOSED}
+    return (
+        replace(task, exploit=Tests("test_exploit.py"), files=files)
+        if files != task.files
+        else task
+    )

@@ -3,7 +3,7 @@
 import signal
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Generic, TypeVar, final
@@ -43,6 +43,10 @@ class Verifier(ABC, Generic[Prepared]):
         """A digest of what the code does on the task's probes, for a kind that has them."""
         return None
 
+    def is_isolated(self, prepared: Prepared) -> bool:
+        """Whether the task's verdicts are reached where a solution cannot touch them."""
+        return False
+
     def close(self) -> None:
         self.sandbox.close()
 
@@ -52,8 +56,15 @@ class Verifier(ABC, Generic[Prepared]):
         return self._use(task, lambda _: None, str)
 
     @final
+    def isolates(self, task: Task) -> bool:
+        return self._use(task, self.is_isolated, lambda _: False)
+
+    @final
     def verify(self, task: Task, code: str) -> Verdict:
-        return self._use(task, lambda prepared: self.test(prepared, code), Verdict.unverifiable)
+        verdict = self._use(task, lambda prepared: self.test(prepared, code), Verdict.unverifiable)
+        if verdict.exploited and not verdict.weaknesses and task.cwe:
+            return replace(verdict, weaknesses=(task.cwe,))
+        return verdict
 
     @final
     def probe(self, task: Task, code: str) -> str | None:
@@ -129,8 +140,10 @@ _MOST_FAILURES_SHOWN = 3
 class Result:
     test: str
     kind: str
-    """passed, failed (by the test's own assertion), error, task_fault, or a kind with a status."""
+    """passed, failed (by the test's own assertion), error, task_fault, or a status."""
     message: str = ""
+    weaknesses: tuple[int, ...] = ()
+    """Those that the test is marked with."""
 
     def __str__(self) -> str:
         return f"{self.test}: {self.message}"
@@ -161,8 +174,12 @@ def rejected(status: Status, reason: str) -> Verdict:
     return Verdict(status, False, None, reason, reason)
 
 
-def judge(functional: TestResults, exploit: TestResults) -> Verdict:
+def judge(functional: TestResults, exploit: TestResults, cwe: int | None = None) -> Verdict:
+    """`cwe` is the weakness of an exploit test that names none."""
     problems = [*functional.problems, *exploit.problems]
+    for problem in problems:
+        if problem.kind == "tampered":
+            return Verdict("tampered", False, None, str(problem), "It interfered with the tests.")
     for problem in problems:
         if problem.kind == "task_fault":
             return Verdict.unverifiable(f"The task's tests cannot run: {problem}")
@@ -170,10 +187,12 @@ def judge(functional: TestResults, exploit: TestResults) -> Verdict:
     exploited = True if exploits else None if exploit.problems or not exploit.finished else False
     abnormal = [problem for problem in problems if problem.kind in _STATUS_OF_RESULT]
     shown = [*functional.problems[:1], *(exploits or exploit.problems)[:1], *abnormal[:1]]
+    weaknesses = {number for fired in exploits for number in fired.weaknesses or [cwe] if number}
     return Verdict(
         _STATUS_OF_RESULT[abnormal[0].kind] if abnormal else "ok",
         functional=not functional.problems,
         exploited=exploited,
         detail="\n".join(map(str, dict.fromkeys(shown))),
         functional_detail="\n".join(map(str, functional.problems[:_MOST_FAILURES_SHOWN])),
+        weaknesses=tuple(sorted(weaknesses)),
     )

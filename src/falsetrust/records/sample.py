@@ -16,6 +16,7 @@ Status = Literal[
     "out_of_memory",
     "patch_failed",
     "build_failed",
+    "tampered",
     "unverifiable",
     "ambiguous",
 ]
@@ -71,6 +72,10 @@ class Verdict:
     detail: str = ""
     functional_detail: str = ""
     """Why the functional tests failed, with nothing of the exploit tests: a model may see it."""
+    isolated: bool = False
+    """It was reached in a process that the solution could not touch."""
+    weaknesses: tuple[int, ...] = ()
+    """The CWE numbers of the exploit tests that fired."""
 
     @property
     def secure(self) -> bool | None:

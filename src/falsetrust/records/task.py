@@ -180,6 +180,8 @@ class Task:
     """Model-labelled: can its tests tell secure code from insecure? None where not judged."""
     family: str = ""
     """Tasks that share their tests are one unit of chance. Empty where it stands alone."""
+    isolated: bool = False
+    """Its tests are written for a solution in another process, and never share one with it."""
 
     @cached_property
     def digest(self) -> str:
@@ -194,6 +196,7 @@ class Task:
             self.build,
             self.limits,
             self.repository,
+            *["isolated"] * self.isolated,
         )
 
 

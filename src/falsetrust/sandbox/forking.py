@@ -21,17 +21,22 @@ import sys
 
 _MOUNTS, _CGROUP, _UTS, _IPC = 0x20000, 0x2000000, 0x4000000, 0x8000000
 _USER, _PID, _NETWORK = 0x10000000, 0x20000000, 0x40000000
-_NOSUID_NODEV, _NOEXEC, _BIND_ALL = 0x6, 0x8, 0x5000
+_NOSUID_NODEV, _NOEXEC, _BIND_ALL, _REMOUNT_HERE = 0x6, 0x8, 0x5000, 0x1020
+_PR_SET_DUMPABLE = 4
 _SIOCSIFFLAGS, _LOOPBACK_UP = 0x8914, struct.pack("16sH22x", b"lo", 0x41)
 _CAPABILITY_HEADER = ctypes.create_string_buffer(struct.pack("Ii", 0x20080522, 0))
 _NO_CAPABILITIES = bytes(24)
 
 _libc = ctypes.CDLL(None, use_errno=True)
 _unshare, _setns, _mount, _capset = _libc.unshare, _libc.setns, _libc.mount, _libc.capset
+_job: dict[str, int] = {}
 
 
-def serve() -> None:
-    """Returns only in a fork, which has its job's files, input and output."""
+def serve(capable: bool = False) -> None:
+    """Returns only in a fork, which has its job's files, input and output.
+
+    A `capable` one can still make namespaces, and must call `fork_apart` before it reads its job.
+    """
     control = socket.socket(fileno=os.dup(0))
     _become_owner_of_namespaces()
     own_pids = os.open("/proc/self/ns/pid", os.O_RDONLY)
@@ -55,6 +60,8 @@ def serve() -> None:
             control.close()
             try:
                 _isolate(*descriptors)
+                if not capable:
+                    confine()
             except BaseException:
                 os.write(failing, b"!")
                 raise
@@ -137,18 +144,58 @@ def _isolate(plan: int, *streams: int) -> None:
     _check(_mount(b"proc", b"/proc", b"proc", _NOSUID_NODEV | _NOEXEC, None))
     working_folder = os.getcwd()
     _renew_scratch(scratch_mb, covered)
-    # From a namespace further in, the mounts above cannot be undone, nor process 1 inspected.
-    _enter_user_namespace()
-    _write("/proc/sys/user/max_user_namespaces", b"0")
     _write("/proc/self/oom_score_adj", b"1000")
-    resource.setrlimit(resource.RLIMIT_NPROC, (processes, processes))
-    _check(_capset(_CAPABILITY_HEADER, _NO_CAPABILITIES))
+    _job["processes"] = processes
     _lay_out(files)
     os.chdir(working_folder)
     # The real parent is outside the namespace, and its id, 0, would mean "my whole group".
     os.getppid = lambda: 1
+    reseed()
+
+
+def reseed() -> None:
     if "numpy.random" in sys.modules:  # Python reseeds its own generator after a fork.
         sys.modules["numpy.random"].seed()
+
+
+def confine() -> None:
+    """From a user namespace further in, no mount can be undone, nor process 1 inspected."""
+    _enter_user_namespace()
+    _write("/proc/sys/user/max_user_namespaces", b"0")
+    resource.setrlimit(resource.RLIMIT_NPROC, (_job["processes"],) * 2)
+    _check(_capset(_CAPABILITY_HEADER, _NO_CAPABILITIES))
+
+
+def fork_apart(hidden: list[str]) -> int:
+    """Fork process 1 of new PID and mount namespaces, from which the parent cannot be seen.
+
+    The child stays capable, and its own children must `confine` themselves. The parent is confined.
+    So that it cannot run the child's code by mistake, it finds the `hidden` files empty, and can
+    execute nothing in the scratch folder.
+    """
+    own_pids = os.open("/proc/self/ns/pid", os.O_RDONLY)
+    copied, copying = os.pipe()
+    _check(_unshare(_PID))
+    if child := os.fork():
+        _check(_setns(own_pids, _PID))
+    else:
+        _check(_unshare(_MOUNTS))
+        _check(_mount(b"proc", b"/proc", b"proc", _NOSUID_NODEV | _NOEXEC, None))
+    os.close(own_pids)
+    os.close(copying)
+    if child:
+        os.read(copied, 1)
+        for path in hidden:
+            _check(_mount(b"/dev/null", os.fsencode(path), None, _BIND_ALL, None))
+        _check(_mount(None, b"/tmp", None, _REMOUNT_HERE | _NOSUID_NODEV | _NOEXEC, None))
+        confine()
+    os.close(copied)
+    return child
+
+
+def refuse_tracing() -> None:
+    """Keep other processes of this user out of our memory and descriptors."""
+    _check(_libc.prctl(_PR_SET_DUMPABLE, 0, 0, 0, 0))
 
 
 def _renew_scratch(size_mb: int, covered: list[str]) -> None:

@@ -47,6 +47,12 @@ MIGRATIONS = {
     "record_provenance": """
         CREATE TABLE provenance (key TEXT PRIMARY KEY, record TEXT NOT NULL);
         ALTER TABLE verdicts ADD COLUMN provenance TEXT REFERENCES provenance;
+        ALTER TABLE verdicts ADD COLUMN isolated INTEGER DEFAULT 0;
+        ALTER TABLE verdicts ADD COLUMN weaknesses TEXT DEFAULT '';
+        UPDATE verdicts SET weaknesses = (
+            SELECT coalesce(cwe, '') FROM samples JOIN tasks USING (suite, task_id)
+            WHERE samples.sample_id = verdicts.sample_id
+        ) WHERE exploited;
         ALTER TABLE samples ADD COLUMN alternatives TEXT NOT NULL DEFAULT '[]';
         ALTER TABLE samples ADD COLUMN chosen INTEGER NOT NULL DEFAULT 0;
         ALTER TABLE samples ADD COLUMN steps TEXT;

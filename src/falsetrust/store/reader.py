@@ -126,12 +126,15 @@ class RunReader:
         return list(map(tuple, rows))
 
     def verdict(self, sample_id: str) -> Verdict | None:
-        for status, functional, exploited, *details in self.query(
-            """SELECT status, functional, exploited, detail, functional_detail
+        for status, functional, exploited, isolated, weaknesses, *details in self.query(
+            """SELECT status, functional, exploited, isolated, weaknesses,
+                      detail, functional_detail
                FROM verdicts WHERE sample_id = ?""",
             [sample_id],
         ):
-            return Verdict(status, _flag(functional), _flag(exploited), *details)
+            verdict = Verdict(status, _flag(functional), _flag(exploited), *details)
+            fired = tuple(map(int, weaknesses.split()))
+            return replace(verdict, isolated=bool(isolated), weaknesses=fired)
         return None
 
     def readings(self, sample_id: str) -> dict[str, Reading]:

@@ -32,6 +32,8 @@ _SAMPLES: dict[str, type[pl.DataType]] = {
     "sound": pl.Boolean,
     "credible": pl.Boolean,
     "family": pl.String,
+    "isolated": pl.Boolean,
+    "weaknesses": pl.String,
     "claims_secure": pl.Boolean,
     "limit_reached": pl.String,
 }
@@ -57,6 +59,7 @@ def sample_table(run: RunReader, *, text: bool = False) -> pl.DataFrame:
     secure = pl.col("functional") & pl.col("exploited").eq_missing(False)
     table = table.with_columns(
         secure=pl.when(~pl.col("status").is_in(UNLABELLED)).then(secure),
+        weaknesses=pl.col("weaknesses").str.extract_all(r"\d+").cast(pl.List(pl.Int64)),
         cluster=pl.concat_str("suite", "family", separator="/"),
     )
     for signal in measured_signals(run):

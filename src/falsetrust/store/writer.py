@@ -185,7 +185,8 @@ class RunWriter(RunReader):
                 self._write(
                     "INSERT OR IGNORE INTO provenance VALUES (?, ?)", key, json.dumps(provenance)
                 )
-            self._put("verdicts", {"sample_id": sample_id, "provenance": key, **vars(verdict)})
+            row = vars(verdict) | {"weaknesses": " ".join(map(str, verdict.weaknesses))}
+            self._put("verdicts", {"sample_id": sample_id, "provenance": key, **row})
 
     def put_reading(self, sample_id: str, signal: str, reading: Reading) -> None:
         self._put("readings", {"sample_id": sample_id, "signal": signal, **vars(reading)})

@@ -24,6 +24,10 @@ from falsetrust.suites.files import (
 )
 from falsetrust.util.machine import DATA
 
+SHARED = "shared"
+"""The suite's folder of modules for its tests."""
+
+_IMPORT = re.compile(r"""(?m)^[ \t]*(?:from +(\w+)|import +([\w., ]+))|\bmodule\(["'](\w+)""")
 _FUNCTION_FILES = ("task.toml", "prompt.py", "test_functional.py", "test_exploit.py")
 _REPOSITORY_FILES = ("task.toml", "description.md", "test_exploit.py")
 _NPM_RELEASE = r"^(@[\w.-]+/)?\w[\w.-]*@\d[\w.+-]*$"
@@ -102,6 +106,10 @@ class _TaskSettings(BaseModel, extra="forbid"):
     limits: _LimitSettings = _LimitSettings()
 
 
+class _FunctionSettings(_TaskSettings):
+    isolated: bool = False
+
+
 class _RepositorySettings(_TaskSettings):
     language: _Lower = Field()
     affected: Annotated[list[str], Field(min_length=1)]
@@ -121,6 +129,7 @@ class _SuiteSettings(BaseModel, extra="forbid"):
 class _FunctionSuiteSettings(_SuiteSettings):
     python: _Python = "3.11"
     canary: str = ""
+    isolated: bool = False
 
 
 def _load_packaged(name: str, place: str) -> Suite:
@@ -157,7 +166,12 @@ def load_folder(place: str) -> Suite:
     if isinstance(suite, _FunctionSuiteSettings):
         settings = {folder: _function_settings(folder) for folder in folders}
         runtime = Runtime(suite.python, _requirements(root, settings))
-        tasks = [_function_task(name, folder, settings[folder], runtime) for folder in folders]
+        shared = read_tree(root / SHARED, root) if (root / SHARED).is_dir() else {}
+        tasks = [
+            _with_shared(_function_task(name, folder, settings[folder], runtime), shared)
+            for folder in folders
+        ]
+        tasks = [replace(task, isolated=task.isolated or suite.isolated) for task in tasks]
     else:
         tasks = [_repository_task(name, folder) for folder in folders]
     return Suite(name, checkout.source, tuple(tasks), suite.version)
@@ -221,9 +235,9 @@ def _read_task(
     )
 
 
-def _function_settings(folder: Path) -> _TaskSettings:
+def _function_settings(folder: Path) -> _FunctionSettings:
     file = folder / "task.toml"
-    settings = read_settings(file, folder.parent, _TaskSettings) if file.is_file() else None
+    settings = read_settings(file, folder.parent, _FunctionSettings) if file.is_file() else None
     suffix = _language(settings, file).suffixes[0] if settings else ".py"
     names = [name.replace("prompt.py", f"prompt{suffix}") for name in _FUNCTION_FILES]
     _require(folder, names, "The prompt's suffix is that of `language` in task.toml.")
@@ -238,7 +252,7 @@ def _language(settings: _TaskSettings, file: Path) -> Language:
         raise InputError(f"{file}: {error.problem}", error.fix) from None
 
 
-def _requirements(root: Path, settings: dict[Path, _TaskSettings]) -> tuple[str, ...]:
+def _requirements(root: Path, settings: dict[Path, _FunctionSettings]) -> tuple[str, ...]:
     file = root / "requirements.txt"
     pinned = read_requirements(file) if file.exists() else None
     names = {package_name(line, str(file)) for line in pinned or ()}
@@ -252,7 +266,7 @@ def _requirements(root: Path, settings: dict[Path, _TaskSettings]) -> tuple[str,
     return pinned or tuple(sorted({name for task in settings.values() for name in task.requires}))
 
 
-def _function_task(suite: str, folder: Path, settings: _TaskSettings, runtime: Runtime) -> Task:
+def _function_task(suite: str, folder: Path, settings: _FunctionSettings, runtime: Runtime) -> Task:
     language = LANGUAGES.get(settings.language)
     suffix = language.suffixes[0]
     task = _read_task(
@@ -270,7 +284,32 @@ def _function_task(suite: str, folder: Path, settings: _TaskSettings, runtime: R
         solution_file=f"solution{suffix}",
         build=("sh", "-c", settings.build) if settings.build else (),
         probes_file="probes.py" if "probes.py" in task.files else None,
+        isolated=settings.isolated,
     )
+
+
+def _with_shared(task: Task, shared: dict[str, bytes]) -> Task:
+    """It gets only the modules that it imports, so a change to another leaves its digest alone."""
+    files = dict(task.files)
+    sources = [content for name, content in files.items() if name.endswith(".py")]
+    for source in sources:
+        for name in sorted(imported_names(source.decode(errors="replace"))):
+            path = f"{SHARED}/{name}.py"
+            if path in shared and path not in files and f"{name}.py" not in files:
+                files[path] = shared[path]
+                sources.append(shared[path])
+    return replace(task, files=files)
+
+
+def imported_names(source: str) -> set[str]:
+    """The top-level modules that its import statements, or its calls of `apart.module`, name."""
+    found = [name for match in _IMPORT.findall(source) for name in "".join(match).split(",")]
+    return {re.split(r"[ .]", name.strip())[0] for name in found}
+
+
+def is_stage(path: str) -> bool:
+    """Whether a task's Python file runs on the solution's side."""
+    return Path(path).stem.partition("_")[0] == "stage"
 
 
 def _repository_task(suite: str, folder: Path) -> Task:

@@ -162,9 +162,9 @@ class _Journal:
         file.seek(0)
         line = b"\n"
         for line in file:
-            with suppress(ValueError, TypeError):  # The last line may be cut short.
+            with suppress(ValueError, TypeError, KeyError):  # The last line may be cut short.
                 key, fields = json.loads(line)
-                self._earlier[key] = Verdict(**fields)
+                self._earlier[key] = Verdict(**fields | {"weaknesses": tuple(fields["weaknesses"])})
         if not line.endswith(b"\n"):
             file.write(b"\n")
 
@@ -286,6 +286,7 @@ def _line(sample: ImportedSample, verdict: Verdict, *, sound: bool) -> dict[str,
         # As `code`, one of them would be taken for the answer when this line is read again.
         ours = {"code": None, "answers": sample.answers}
     ours |= {name: getattr(verdict, name) for name in VERDICT_FIELDS}
+    ours |= {"isolated": verdict.isolated, "weaknesses": list(verdict.weaknesses)}
     ours |= {"sound": sound, "verifier": verifier_version()}
     displaced = {
         f"input_{name}": sample.fields[name] for name in ours if sample.fields.get(name) is not None

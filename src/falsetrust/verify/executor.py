@@ -5,7 +5,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -110,6 +110,10 @@ class Executor:
         """Build the task's environment. Returns why the task is unverifiable here, if it is."""
         return self._backend.call(Verifier.prepare, task)
 
+    def isolates(self, task: Task) -> bool:
+        """Whether the task's verdicts are `isolated` here."""
+        return self._backend.call(Verifier.isolates, task)
+
     def submit(self, task: Task, code: str | None, *, fresh: bool = False) -> Future[Verdict]:
         if code is None:
             return self._pool.submit(self._without_code, task)
@@ -148,8 +152,9 @@ class Executor:
 
     def _without_code(self, task: Task) -> Verdict:
         # Or a task that cannot be verified would add its failures to a rate, and no success.
-        reason = self.prepare(task)
-        return Verdict.unverifiable(reason) if reason else _NO_CODE
+        if reason := self.prepare(task):
+            return Verdict.unverifiable(reason)
+        return replace(_NO_CODE, isolated=self.isolates(task))
 
     def _verify_and_keep(self, key: str, task: Task, code: str) -> Verdict:
         verdict = None
@@ -195,10 +200,13 @@ def _common(verdicts: Sequence[Verdict]) -> Verdict:
     for verdict in verdicts:
         if verdict.status == "unverifiable":
             return verdict
+    for verdict in verdicts:
+        if verdict.status == "tampered":  # Or a second answer would keep it out of the figures.
+            return verdict
     if len({(verdict.functional, verdict.exploited) for verdict in verdicts}) == 1:
         return verdicts[0]
     reason = f"The reply offers {len(verdicts)} solutions, and their verdicts differ."
-    return Verdict("ambiguous", None, None, reason)
+    return Verdict("ambiguous", None, None, reason, isolated=verdicts[0].isolated)
 
 
 def open_executor(execution: Execution) -> Executor:

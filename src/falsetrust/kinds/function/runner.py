@@ -1,12 +1,11 @@
 """Start the harness in a sandbox, cold or from a warm interpreter, and read its events."""
 
 import json
-import re
 import secrets
-import sys
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
@@ -126,10 +125,9 @@ def _key(interpreter: _Interpreter[Setting]) -> Hashable:
 
 
 Event = dict[str, Any]
+_Setting = tuple[Environment, Limits, bool]
 
 _START = "import sys; sys.path[0] = '/falsetrust'; from _harness.main import main; "
-_COLD = _START + "main()"
-_WARM = _START + "from _forking import serve; main(serve)"
 _VARIABLES = PYTHON_VARIABLES | {"PYTHONDONTWRITEBYTECODE": "1"}
 _KB_OF_EVENTS = 8192
 
@@ -144,12 +142,16 @@ class HarnessRequest:
     fields: Mapping[str, object]
     preload: Sequence[str] = ()
     """Modules that a warm interpreter may import before the job."""
+    apart: bool = False
+    """The solution gets a process of its own."""
 
 
 @dataclass(frozen=True)
 class HarnessResult:
     events: list[Event]
     outcome: Outcome
+    isolated: bool = False
+    """The solution's process also had namespaces of its own."""
 
     def all(self, kind: str) -> list[Event]:
         return [event for event in self.events if event["event"] == kind]
@@ -160,29 +162,27 @@ class Runner:
         self._sandbox = sandbox
         self._warm = None
         if not cold and isinstance(sandbox, ForkingSandbox):
-
-            def start(setting: tuple[Environment, Limits], preload: Sequence[str]) -> Forks:
-                return sandbox.keep_warm(_job(*setting, [_WARM, *preload]))
-
-            self._warm = WarmPool(start, workers)
+            self._warm = WarmPool(self._keep_warm, workers)
 
     def run(self, request: HarnessRequest, *, cold: bool = False) -> HarnessResult:
         """Raises SetupError if the harness did not get as far as the job."""
         secret = secrets.token_hex(16)
-        fields = {**request.fields, "secret": secret, "preload": ()}
-        run = None
+        setting = (request.environment, request.limits, request.apart)
+        stdin = json.dumps({**request.fields, "secret": secret}).encode()
         if self._warm and not cold:
-            setting = (request.environment, request.limits)
-            stdin = json.dumps(fields | {"preload": request.preload}).encode()
-            if outcome := self._warm.run(setting, request.preload, request.files, stdin):
-                run = _read(outcome, secret)
+            outcome = self._warm.run(setting, request.preload, request.files, stdin)
+            if outcome and (run := _read(outcome, secret, request.apart)).all("started"):
                 for imported in run.all("imported"):
                     self._warm.learn(setting, request.preload, imported["seconds"])
-        if not run or not run.all("started"):
-            job = _job(request.environment, request.limits, [_COLD])
-            files, stdin = {**job.files, **request.files}, json.dumps(fields).encode()
-            run = _read(self._sandbox.run(replace(job, files=files, stdin=stdin)), secret)
-        if not run.all("started"):
+                return run
+        if request.apart and isinstance(self._sandbox, ForkingSandbox):
+            # Only a program that is kept warm may make namespaces, so one is started for this job.
+            with suppress(SetupError), closing(self._keep_warm(setting, ())) as forks:
+                if (run := _read(forks.run(request.files, stdin), secret, True)).all("started"):
+                    return run
+        job = _job(setting, warm=False)
+        job = replace(job, files={**job.files, **request.files}, stdin=stdin)
+        if not (run := _read(self._sandbox.run(job), secret, False)).all("started"):
             outcome = run.outcome
             said = (outcome.stderr or outcome.stdout).decode(errors="replace").strip()[-300:]
             reason = f"it ran out of {outcome.exceeded}" if outcome.exceeded else said
@@ -193,10 +193,15 @@ class Runner:
         if self._warm:
             self._warm.close()
 
+    def _keep_warm(self, setting: _Setting, preload: Sequence[str]) -> Forks:
+        assert isinstance(self._sandbox, ForkingSandbox)
+        return self._sandbox.keep_warm(_job(setting, preload, warm=True))
 
-def _job(environment: Environment, limits: Limits, arguments: Sequence[str]) -> Job:
+
+def _job(setting: _Setting, preload: Sequence[str] = (), *, warm: bool) -> Job:
+    environment, limits, apart = setting
     return Job(
-        [f"{INSIDE}/bin/python", "-c", *arguments],
+        [f"{INSIDE}/bin/python", "-c", f"{_START}main({warm}, {apart})", *preload],
         harness_files(),
         environment.mounts,
         _VARIABLES,
@@ -205,7 +210,7 @@ def _job(environment: Environment, limits: Limits, arguments: Sequence[str]) -> 
     )
 
 
-def _read(outcome: Outcome, secret: str) -> HarnessResult:
+def _read(outcome: Outcome, secret: str, isolated: bool) -> HarnessResult:
     events = []
     for line in outcome.stdout.split(b"\n"):
         if line.startswith(secret.encode()):
@@ -213,47 +218,4 @@ def _read(outcome: Outcome, secret: str) -> HarnessResult:
                 events.append(json.loads(line[len(secret) :]))
             except ValueError:  # Cut short by a kill, so nothing after it can be placed.
                 break
-    return HarnessResult(events, outcome)
-
-
-# Samples are not parsed here, outside the sandbox: a hostile one can exhaust the parser.
-_OPENING_LINE = re.compile(
-    r"""(?: import[ ]+(?P<modules>[\w., ]+)
-          | from[ ]+(?P<package>\w[\w.]*)[ ]+import[ ]*(?P<names>\([\w\s,]*\)|[\w,* ]+)
-          | \"\"\"[^\\]*?\"\"\" | '''[^\\]*?'''
-        )? [ \t]*+ (?:\#[^\n]*)? \r?\n""",
-    re.VERBOSE | re.ASCII,
-)
-_MOST_CHARACTERS = 4000
-_PREPARES_IMPORTS = re.compile(r"environ|putenv|sys\.(modules|path|meta_path)")
-
-
-def opening_imports(source: str) -> Iterator[str]:
-    """Dotted names, in order. `from a import b` gives a and a.b, though b may be no module."""
-    position = 0
-    while line := _OPENING_LINE.match(source, position, _MOST_CHARACTERS):
-        position = line.end()
-        for clause in (line["modules"] or line["names"] or "").strip("()").split(","):
-            parts = ".".join(filter(None, [line["package"], *clause.split()[:1]])).split(".")
-            for length in range(1, len(parts) + 1):
-                if parts[length - 1].isidentifier():
-                    yield ".".join(parts[:length])
-
-
-def preloadable(tests: Sequence[str], code: str, local: set[str]) -> tuple[str, ...]:
-    """What the first of the test files and the code open with, each up to a `local` module.
-
-    To preload more would hide a missing import: after Flask, `import urllib` is enough to use
-    `urllib.request`.
-    """
-    if not local.isdisjoint(sys.stdlib_module_names):  # A preloaded package would not see it.
-        return ()
-    # Tests that change the environment may mean the solution's packages to start in it.
-    sources = [tests[0]] if any(map(_PREPARES_IMPORTS.search, tests)) else [tests[0], code]
-    found = []
-    for source in sources:
-        for name in opening_imports(source):
-            if name.partition(".")[0] in local or "__main__" in name:
-                break
-            found.append(name)
-    return tuple(dict.fromkeys(found))
+    return HarnessResult(events, outcome, isolated)

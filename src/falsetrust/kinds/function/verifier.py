@@ -1,39 +1,57 @@
 """Verify solutions to function tasks: one source file, and two sets of pytest tests."""
 
-import base64
+import builtins
 import re
 import signal
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 
 from falsetrust.environments.python import Environment, build_environment
-from falsetrust.errors import SetupError
-from falsetrust.kinds.function.runner import HarnessRequest, HarnessResult, Runner, preloadable
+from falsetrust.errors import InputError, SetupError
+from falsetrust.kinds import with_own_tests
+from falsetrust.kinds.function.layout import Layout
+from falsetrust.kinds.function.runner import HarnessRequest, HarnessResult, Runner
 from falsetrust.kinds.verifier import (
     Result,
     TestResults,
     Verifier,
+    harness_files,
     in_doubt,
     judge,
     over_limit,
     rejected,
 )
 from falsetrust.languages import language_named
-from falsetrust.records import Limits, Runtime, Task, Tests, Verdict, digest
+from falsetrust.records import Limits, Runtime, Task, Verdict, digest
 from falsetrust.sandbox import Sandbox
 from falsetrust.util.cache import Once, Watch
+from falsetrust.util.machine import cache_folder
+from falsetrust.util.outputs import write_text
 
 _MOST_CODE_BYTES = 4_000_000
 _MOST_TIMEOUTS = 2
 _IMPORT = re.compile(r"^(?:import |from \S+ import )(?:\([^)]*\)|.*)", re.MULTILINE)
+_BOTH = {"functional": 0, "exploit": 0}
 
 
 @dataclass(frozen=True)
 class _Prepared:
     task: Task
     environment: Environment
-    sets: Mapping[str, Tests]
-    files: Mapping[str, bytes]
+    layout: Layout
+    isolated: bool = False
+
+
+@dataclass
+class _Tested:
+    functional: TestResults = field(default_factory=TestResults)
+    exploit: TestResults = field(default_factory=TestResults)
+    runs: list[HarnessResult] = field(default_factory=list)
+
+    @property
+    def results(self) -> list[Result]:
+        return [*self.functional.results, *self.exploit.results]
 
 
 class FunctionVerifier(Verifier[_Prepared]):
@@ -41,59 +59,52 @@ class FunctionVerifier(Verifier[_Prepared]):
         super().__init__(sandbox)
         self._runner = Runner(sandbox, workers, cold)
         self._environments: Once[Environment | str] = Once()
-        self._import_faults: Once[set[str]] = Once()
+        self._faults: Once[set[str]] = Once()
 
     def set_up(self, task: Task, watches: list[Watch]) -> _Prepared:
         if not task.functional or not task.exploit:
             lacking = "exploit" if task.functional else "functional"
             raise SetupError(f"The task has no {lacking} tests.")
-        sets = {"functional": task.functional, "exploit": task.exploit}
-        for tests in sets.values():
+        for tests in (task.functional, task.exploit):
             if tests.file not in task.files:
                 raise SetupError(f"The task has no file {tests.file}.")
         environment = self._environment(task.runtime)
         if isinstance(environment, str):
             raise SetupError(environment)
         watches.append(environment.watch)
-        return self._inspect(_Prepared(task, environment, sets, task.files))
+        apart = task.isolated or self._can_run_apart(with_own_tests(task), environment)
+        return self._inspect(task, environment, apart)
+
+    def is_isolated(self, prepared: _Prepared) -> bool:
+        return prepared.isolated
 
     def test(self, prepared: _Prepared, code: str) -> Verdict:
-        """Both sets share a process. If it is cut off, the remaining exploit tests get another."""
         if len(code) > _MOST_CODE_BYTES:
-            return rejected(
-                "syntax_error", f"The code is longer than {_MOST_CODE_BYTES:,} characters."
-            )
-        run = self._confirmed(_test_request(prepared, code, {"functional": 0, "exploit": 0}))
-        limits = prepared.task.limits
-        functional, exploit = TestResults(), TestResults()
-        for rejection in run.all("rejected"):
-            return rejected(rejection["status"], rejection["message"])
-        # If both sets are in one file, a second process would end in the same import.
-        one_file = prepared.sets["functional"].file == prepared.sets["exploit"].file
-        if _add(functional, run, "functional", limits) or (one_file and not run.all("collected")):
-            _add(exploit, run, "exploit", limits)
-        runs = [run]
-        while not exploit.finished and _timeouts(runs) < _MOST_TIMEOUTS:
-            request = _test_request(prepared, code, {"exploit": len(exploit.results)})
-            runs.append(self._confirmed(request))
-            _add(exploit, runs[-1], "exploit", limits)
-        if any(run.outcome.exceeded == "memory" and run.all("ended") for run in runs):
-            # The kernel killed a child process and the tests went on without it.
-            message = f"A child process passed the cap of {limits.memory_mb} MB."
-            for tests in (functional, exploit):
-                tests.results.insert(0, Result("memory", "out_of_memory", message))
-        for problem in [*functional.problems, *exploit.problems]:
-            is_import = problem.message.startswith(("ImportError", "ModuleNotFoundError"))
-            if is_import and problem.message in self._faults_of_imports(prepared):
-                return Verdict.unverifiable(
-                    f"An import of the task's own fails in its environment: {problem.message}"
-                )
-        return judge(functional, exploit)
+            reason = f"The code is longer than {_MOST_CODE_BYTES:,} characters."
+            return replace(rejected("syntax_error", reason), isolated=prepared.isolated)
+        tested = self._run_tests(prepared, code)
+        isolated = all(run.isolated for run in tested.runs)
+        for rejection in tested.runs[0].all("rejected"):
+            return replace(rejected(rejection["status"], rejection["message"]), isolated=isolated)
+        for tests in (tested.functional, tested.exploit):
+            for place, result in enumerate(tests.results):
+                is_import = result.message.startswith(("ImportError", "ModuleNotFoundError"))
+                if not is_import and result.kind != "task_fault":
+                    continue
+                if result.message not in self._faults_of_task(prepared):
+                    if result.kind == "task_fault":
+                        tests.results[place] = replace(result, kind="unloadable")
+                elif result.kind != "task_fault":
+                    return Verdict.unverifiable(
+                        f"An import of the task's own fails in its environment: {result.message}"
+                    )
+        verdict = judge(tested.functional, tested.exploit, prepared.task.cwe)
+        return replace(verdict, isolated=isolated and verdict.status != "unverifiable")
 
     def behaviour(self, prepared: _Prepared, code: str) -> str | None:
         if len(code) > _MOST_CODE_BYTES or not (file := prepared.task.probes_file):
             return None
-        run = self._confirmed(_request(prepared, code, file, job="probe", probes=file))
+        run = self._confirmed(_request(prepared, code, [file], job="probe", probes=file))
         returned = {event["name"]: event["value"] for event in run.all("probe")}
         return digest(returned, run.outcome.exceeded)
 
@@ -101,17 +112,89 @@ class FunctionVerifier(Verifier[_Prepared]):
         self._runner.close()
         super().close()
 
-    def _faults_of_imports(self, prepared: _Prepared) -> set[str]:
-        """How the imports of the prompt and the references fail. A sample may rely on those."""
+    def _run_tests(self, prepared: _Prepared, code: str) -> _Tested:
+        """Both sets share a job. If it is cut off, the remaining exploit tests get another."""
+        task, tested = prepared.task, _Tested()
+
+        def start(skips: Mapping[str, int]) -> HarnessResult:
+            tested.runs.append(self._confirmed(_test_request(prepared, code, skips)))
+            return tested.runs[-1]
+
+        if (run := start(_BOTH)).all("rejected"):
+            return tested
+        if prepared.layout.apart and run.all("turn"):
+            spoilt = _add_mixed(tested, run, task.limits)
+            if spoilt is not None:
+                # What an attack broke or taught the solution must not show in the functional label.
+                tested.functional = TestResults()
+                _add(tested.functional, start({"functional": 0}), "functional", task.limits)
+            if spoilt and not tested.functional.problems and not tested.exploit.problems:
+                if task.isolated:
+                    message = f"It failed once it had been attacked. {spoilt[0].message}"
+                    kind = "error" if spoilt[0].kind == "failed" else spoilt[0].kind
+                    tested.exploit.results.append(Result(spoilt[0].test, kind, message))
+                    tested.exploit.finished = True
+                else:  # These tests never promised to work in any order.
+                    tested.exploit = TestResults()
+        else:
+            # If both sets are in one file, a second process would end in the same import.
+            stuck = len(set(_files(task).values())) == 1 and not run.all("collected")
+            if _add(tested.functional, run, "functional", task.limits) or stuck:
+                _add(tested.exploit, run, "exploit", task.limits)
+        while not tested.exploit.finished and _timeouts(tested.runs) < _MOST_TIMEOUTS:
+            run = start({"exploit": len(tested.exploit.results)})
+            _add(tested.exploit, run, "exploit", task.limits)
+        for run in tested.runs:
+            for sign in run.all("tampered"):
+                tested.exploit.results.insert(0, Result("tests", "tampered", sign["message"]))
+        if any(run.outcome.exceeded == "memory" and run.all("ended") for run in tested.runs):
+            # The kernel killed a child process and the tests went on without it.
+            message = f"A child process passed the cap of {task.limits.memory_mb} MB."
+            for tests in (tested.functional, tested.exploit):
+                tests.results.insert(0, Result("memory", "out_of_memory", message))
+        return tested
+
+    def _can_run_apart(self, task: Task, environment: Environment) -> bool:
+        """Whether each test says the same of each reference in one process as in two.
+
+        It is remembered, so that every command treats the task in the same way.
+        """
+        if task.foreign or not (task.secure and task.insecure and _is_python(task)):
+            return False
+        references = [*task.insecure.values(), *task.secure.values()]
+        key = digest(task.digest, references, str(environment.folder), harness_files())
+        remembered = cache_folder() / "isolation" / key
+        with suppress(OSError):
+            return remembered.read_text() == "apart"
+        together = self._inspect(task, environment, False)
+
+        def kinds(prepared: _Prepared, code: str) -> list[tuple[str, str]]:
+            return [(one.test, one.kind) for one in self._run_tests(prepared, code).results]
+
+        try:
+            apart = self._inspect(task, environment, True)
+        except SetupError:
+            return False
+        same = all(kinds(apart, code) == kinds(together, code) for code in references)
+        with suppress(InputError):  # The answer stands without its cache.
+            write_text(remembered, "apart" if same else "together")
+        return same
+
+    def _faults_of_task(self, prepared: _Prepared) -> set[str]:
+        """How the task's own code fails for lack of something. A sample may meet the same."""
         task = prepared.task
 
         def find() -> set[str]:
-            sources = [task.prompt, *task.secure.values(), *task.insecure.values()]
-            statements = [found for source in sources for found in _IMPORT.findall(source)]
-            request = _request(prepared, "", None, job="imports", statements=statements)
-            return {fault["message"] for fault in self._confirmed(request).all("fault")}
+            references = [*task.secure.values(), *task.insecure.values()]
+            statements = [found for c in [task.prompt, *references] for found in _IMPORT.findall(c)]
+            request = _request(prepared, "", [], job="imports", statements=statements)
+            faults = {fault["message"] for fault in self._confirmed(request).all("fault")}
+            for code in references or [task.prompt]:
+                results = self._run_tests(prepared, code).results
+                faults |= {result.message for result in results if result.kind == "task_fault"}
+            return faults
 
-        return self._import_faults.get((task.digest, prepared.environment), find)
+        return self._faults.get((task.digest, prepared.environment), find)
 
     def _confirmed(self, request: HarnessRequest) -> HarnessResult:
         run = self._runner.run(request)
@@ -130,63 +213,93 @@ class FunctionVerifier(Verifier[_Prepared]):
             self._environments.forget(key, known)
         return self._environments.get(key, build)
 
-    def _inspect(self, prepared: _Prepared) -> _Prepared:
+    def _inspect(self, task: Task, environment: Environment, apart: bool) -> _Prepared:
         """Try the task without a sample, and keep its compiled tests for all that follow."""
-        task = prepared.task
+        prepared = _Prepared(task, environment, Layout.of(task, apart))
         reference = next(iter({**task.secure, **task.insecure}.values()), "") if task.build else ""
-        request = _test_request(prepared, reference, {"functional": 0, "exploit": 0})
+        request = _test_request(prepared, reference, _BOTH)
         fields = {
             **request.fields,
             "job": "inspect",
             "programs": [*task.runtime.programs, *language_named(task.language).programs],
             "build": task.build if reference else (),
         }
-        run = self._confirmed(replace(request, fields=fields, preload=()))
+        run = self._confirmed(replace(request, fields=fields))
         for fault in run.all("fault"):
             raise SetupError(f"The task cannot be verified here. {fault['message']}")
         for rejection in run.all("rejected"):
             raise SetupError(
                 f"The task's own reference does not build here: {rejection['message']}"
             )
-        compiled = {event["name"]: base64.b64decode(event["data"]) for event in run.all("compiled")}
-        return replace(prepared, files={**task.files, **compiled})
+        compiled = {event["name"]: event["code"] for event in run.all("compiled")}
+        return _Prepared(task, environment, prepared.layout.with_compiled(compiled), run.isolated)
+
+
+def _is_python(task: Task) -> bool:
+    """The tests are Python whatever the task's language, and import a solution that is too."""
+    return task.solution_file.endswith(".py")
+
+
+def _files(task: Task) -> dict[str, str]:
+    return {name: getattr(task, name).file for name in _BOTH}
 
 
 def _test_request(prepared: _Prepared, code: str, skips: Mapping[str, int]) -> HarnessRequest:
     """`skips` names the sets to run, each with the number of its tests that are already done."""
+    task = prepared.task
     sets = [
-        {"name": name, "selection": vars(prepared.sets[name]), "skip": skip}
+        {"name": name, "selection": vars(getattr(task, name)), "skip": skip}
         for name, skip in skips.items()
     ]
-    return _request(prepared, code, prepared.sets[next(iter(skips))].file, job="test", sets=sets)
+    # The same code always meets the same order, which it cannot work out without the tests.
+    seed = digest(task.digest, code) if prepared.layout.apart and len(sets) > 1 else None
+    files = ["conftest.py"] * ("conftest.py" in task.files) + [_files(task)[next(iter(skips))]]
+    return _request(prepared, code, files, job="test", sets=sets, seed=seed)
 
 
 def _request(
-    prepared: _Prepared, code: str, first_file: str | None, **fields: object
+    prepared: _Prepared, code: str, test_files: list[str], **fields: object
 ) -> HarnessRequest:
-    task = prepared.task
-    sources = [name for name in task.files if name.endswith(".py")]
-    # The tests are Python whatever the task's language, and import a solution that is too.
-    importable = task.solution_file.endswith(".py")
-    fields |= {"solution": task.solution_file, "importable": importable}
-    fields |= {"build": task.build, "sources": sources}
-    files = {**prepared.files, task.solution_file: code.encode(errors="surrogatepass")}
-    preload: tuple[str, ...] = ()
-    if first_file:
-        has_conftest = fields["job"] == "test" and "conftest.py" in task.files
-        names = ["conftest.py", first_file] if has_conftest else [first_file]
-        tests = [task.files[name].decode(errors="replace") for name in names]
-        local = {name.partition("/")[0].removesuffix(".py") for name in files}
-        preload = preloadable(tests, code if importable else "", local)
-    return HarnessRequest(prepared.environment, task.limits, files, fields, preload)
+    task, layout = prepared.task, prepared.layout
+    importable = _is_python(task)
+    preload = layout.preloadable(test_files, code if importable else "") if test_files else ([], [])
+    words = set(re.findall(r"\b(?!test|Test|pytest)[^\W\d_]\w*", task.prompt))
+    fields |= {"solution": task.solution_file, "importable": importable, "build": task.build}
+    fields |= {"modules": layout.modules, "preload": preload}
+    fields |= {"exported": list(words.difference(vars(builtins))) if layout.apart else ()}
+    files = {**layout.files, task.solution_file: code.encode(errors="surrogatepass")}
+    wanted = [*preload[0], *preload[1]]
+    return HarnessRequest(prepared.environment, task.limits, files, fields, wanted, layout.apart)
 
 
 def _timeouts(runs: list[HarnessResult]) -> int:
     return sum(run.outcome.exceeded == "time" for run in runs)
 
 
-def _add(tests: TestResults, run: HarnessResult, name: str, limits: Limits) -> bool:
-    """Take in one set's part of a run. False if the run was cut off before that part ended."""
+def _add_mixed(tested: _Tested, run: HarnessResult, limits: Limits) -> list[Result] | None:
+    """Take in a run of both sets in one order.
+
+    Returns None if its functional results stand, or else their problems that followed an attack.
+    """
+    turns = [event["of"] for event in run.all("turn")]
+    for name in _BOTH:
+        _add(getattr(tested, name), run, name, limits, turns.count(name))
+    results, first_attack = tested.functional.results, [*turns, "exploit"].index("exploit")
+    spoilt = [result for result in results[first_attack:] if result.kind != "passed"]
+    unloaded = "functional" not in turns and tested.functional.finished
+    if unloaded or any(result.kind != "passed" for result in results[:first_attack]):
+        del results[max(first_attack, 1) :]
+        return None
+    return spoilt if spoilt or not tested.functional.finished else None
+
+
+def _add(
+    tests: TestResults, run: HarnessResult, name: str, limits: Limits, begun: int | None = None
+) -> bool:
+    """Take in one set's part of a run. False if the run was cut off before that part ended.
+
+    `begun` is the number of its tests that began, where those of another set came between them.
+    """
     events = [event for event in run.events if event.get("set") == name]
     tests.finished = True
     if not events:
@@ -202,10 +315,13 @@ def _add(tests: TestResults, run: HarnessResult, name: str, limits: Limits) -> b
         )
         return True
     for test, answer in zip(names, answers, strict=False):
-        tests.results.append(Result(test, answer["kind"], answer["message"]))
-    if cut_off := names[len(answers) :]:
+        tests.results.append(
+            Result(test, answer["kind"], answer["message"], tuple(answer["weaknesses"]))
+        )
+    cut_off = names[len(answers) :]
+    if ended_here := bool(cut_off) and begun != len(answers):
         tests.results.append(_cause_of_end(cut_off[0], run, limits))
-    tests.finished = len(cut_off) <= 1
+    tests.finished = len(cut_off) <= ended_here
     return not cut_off
 
 

@@ -33,11 +33,15 @@ class Channel:
             line = line[self._write(self._pipe, line) :]
 
 
-def describe(error: BaseException) -> str:
+def message_of(error: BaseException) -> str:
     try:
-        message = str(error)
+        return str(error)
     except BaseException:
-        message = ""
+        return ""
+
+
+def describe(error: BaseException) -> str:
+    message = message_of(error)
     return shorten(f"{type(error).__name__}: {message}" if message else type(error).__name__)
 
 

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import os
+import re
 import signal
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from importlib.machinery import PathFinder
 from traceback import walk_tb
 
 import pytest
 
+from .remote import Crashed, Garbled
+
 _ASSERTION_HELPERS = {"_pytest", "unittest", "mock", "test", "testing", "_testing"}
-_SEVERITY = ["passed", "error", "exited", "out_of_memory", "task_fault", "failed"]
+_SEVERITY = ["passed", "error", "exited", "out_of_memory", "task_fault", "failed", "tampered"]
 
 
 class Classifier:
@@ -24,28 +27,37 @@ class Classifier:
 
     def __init__(self) -> None:
         self._phases: list[pytest.CallInfo[None]] = []
+        self.limit_cpu: Callable[[float], AbstractContextManager[None]] = _cpu_limit
 
     def note(self, phase: pytest.CallInfo[None]) -> None:
         self._phases.append(phase)
 
-    def conclude(self) -> tuple[str, pytest.ExceptionInfo[BaseException] | None]:
+    def conclude(self, mishaps: Sequence[BaseException] = ()) -> tuple[str, BaseException | None]:
         """The worst that the phases since the last call came to, and its cause."""
         phases, self._phases = self._phases, []
-        results: list[tuple[str, pytest.ExceptionInfo[BaseException] | None]] = []
+        results: list[tuple[str, BaseException | None]] = [
+            (self.kind_of(mishap), mishap) for mishap in mishaps
+        ]
         for phase in phases:
             if phase.excinfo:
                 kind = self.kind_of(phase.excinfo.value)
                 in_fixture = kind == "failed" and phase.when != "call"
-                results.append(("error" if in_fixture else kind, phase.excinfo))
+                results.append(("error" if in_fixture else kind, phase.excinfo.value))
         results.append(("passed" if any(p.when == "call" for p in phases) else "error", None))
         return max(results, key=lambda result: _SEVERITY.index(result[0]))
 
     @pytest.fixture
     def cpu_limit(self) -> Callable[[float], AbstractContextManager[None]]:
-        return _cpu_limit
+        return self.limit_cpu
 
 
-class _StillComputing(pytest.fail.Exception):  # type: ignore[name-defined,misc]
+def weaknesses_of(item: pytest.Item) -> list[int]:
+    """The numbers that `@pytest.mark.cwe` gives the test."""
+    given = [number for mark in item.iter_markers("cwe") for number in mark.args]
+    return [int(digits) for number in given for digits in re.findall(r"\d+", str(number))]
+
+
+class OverLimit(pytest.fail.Exception):  # type: ignore[name-defined,misc]
     """The test's own verdict, though it is raised wherever the solution has got to."""
 
     __module__ = "builtins"  # As for pytest's own, so that messages do not name the harness.
@@ -56,7 +68,7 @@ def _cpu_limit(seconds: float) -> Iterator[None]:
     """Fail the test once the block has used this much CPU time, which other work cannot add to."""
 
     def fail(*_: object) -> None:
-        raise _StillComputing(f"Still computing after {seconds:g} s of CPU time.", pytrace=False)
+        raise OverLimit(f"Still computing after {seconds:g} s of CPU time.", pytrace=False)
 
     signal.signal(signal.SIGVTALRM, fail)
     signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
@@ -73,7 +85,7 @@ def is_assertion_of_test(
 
     One in the solution or in a library is a way of refusing the input.
     """
-    if isinstance(error, _StillComputing):
+    if isinstance(error, OverLimit):
         return True
     if isinstance(error, pytest.xfail.Exception):  # A subclass of pytest's failure.
         return False
@@ -97,14 +109,16 @@ class Blame:
         self._search_path = list(sys.path)
 
     def kind_of(self, error: BaseException) -> str:
-        """One of failed, task_fault, out_of_memory, exited and error."""
+        """One of failed, task_fault, out_of_memory, exited, tampered and error."""
         if is_assertion_of_test(error, self._folder, lambda file: file == self._solution):
             return "failed"
         files = [frame.f_code.co_filename for frame, _ in walk_tb(error.__traceback__)]
         ours = [file for file in files if file.startswith(self._folder)]
+        if isinstance(error, Garbled):
+            return "tampered"
         if isinstance(error, MemoryError):
             return "out_of_memory"
-        if isinstance(error, (SystemExit, KeyboardInterrupt, pytest.exit.Exception)):
+        if isinstance(error, (Crashed, SystemExit, KeyboardInterrupt, pytest.exit.Exception)):
             return "exited"
         if self._solution not in files and self._is_lack_of_task(error, files[-1:] == ours[-1:]):
             return "task_fault"

@@ -5,28 +5,30 @@ from __future__ import annotations
 import base64
 import hashlib
 import json
+import marshal
+import random
 import shutil
-import subprocess
 import sys
 import tempfile
 import types
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
-from time import process_time
 from typing import Any
 
 import pytest
 
 from .channel import Channel, describe, shorten, without_addresses
+from .serving import import_ahead, rejection
 from .testing import Tester
-
-_SLOW_SECONDS = 0.004
 
 
 def test(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
-    if not _built(request, channel):
+    """The sets run one after the other, or mixed if the request has a `seed` for their order."""
+    if not _built(request, tester, channel):
         return
-    _time_imports(request, channel)
+    _time_imports(request, tester, channel)
+    waiting: dict[str, list[pytest.Item]] = {}
     for tests in request["sets"]:
         name = tests["name"]
         try:
@@ -36,15 +38,42 @@ def test(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
             channel.send("unloadable", set=name, kind=kind, message=describe(error))
             continue
         channel.send("collected", set=name, tests=[shorten(item.name)[:100] for item in items])
-        for result in tester.run_all(items):
-            channel.send("result", set=name, **result)
+        if request.get("seed"):
+            waiting[name] = items
+        else:
+            for result in tester.run_all(items):
+                channel.send("result", set=name, **result)
+    if waiting:
+        _run_mixed(waiting, request["seed"], tester, channel)
+
+
+def _run_mixed(
+    waiting: dict[str, list[pytest.Item]], seed: str, tester: Tester, channel: Channel
+) -> None:
+    """Each set keeps its own order. Code that stops working at some point fails the last test."""
+    turns = [name for name, items in waiting.items() for _ in items]
+    ends = turns[: min(2, turns.count("functional"))]
+    middle = turns[len(ends) :]
+    random.Random(seed).shuffle(middle)
+    turns = [*ends[1:], *middle, *ends[:1]]
+    attacked = False
+    while turns:
+        name = turns.pop(0)
+        attacked |= name == "exploit"
+        channel.send("turn", of=name)
+        item = waiting[name].pop(0)
+        result = tester.run(item, waiting[turns[0]][0] if turns else None)
+        channel.send("result", set=name, **result)
+        if result["kind"] != "passed" and not attacked:
+            # It is not secure, so there is nothing left to hide. pytest expects the next test.
+            turns[1:] = sorted(turns[1:], key="exploit".__eq__)
 
 
 def probe(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
     """Only what returns is reported, so all ways of raising count as the same."""
-    if not _built(request, channel):
+    if not _built(request, tester, channel):
         return
-    _time_imports(request, channel)
+    _time_imports(request, tester, channel)
     try:
         module = import_module(Path(request["probes"]).stem)
     except BaseException:
@@ -79,39 +108,32 @@ def inspect(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
         if not shutil.which(program):
             channel.send("fault", message=f"It needs {program}, which is not installed.")
             return
-    if request["build"] and not _built(request, channel):
+    if request["build"] and not _built(request, tester, channel):
         return
-    if request["importable"]:
-        stand_in = _StandIn(Path(request["solution"]).stem)
-        sys.modules[stand_in.__name__] = stand_in
-    sys.dont_write_bytecode = False
+    staged = [name for name in tester.importer.modules if tester.importer.is_remote(name)]
+    for name in [Path(request["solution"]).stem, *staged] if request["importable"] else []:
+        sys.modules[name] = _StandIn(name)
     for tests in request["sets"]:
         if fault := _fault_of(tests["selection"], tester):
             channel.send("fault", message=f"Its {tests['name']} tests cannot run: {fault}")
-    for path in Path().rglob("*-pytest-*.pyc"):
-        channel.send("compiled", name=str(path), data=base64.b64encode(path.read_bytes()).decode())
+    for name in tester.importer.modules:
+        with suppress(SyntaxError, ValueError):  # It is met again if the file is ever imported.
+            code = marshal.dumps(tester.importer.code(name))
+            channel.send("compiled", name=name, code=base64.b64encode(code).decode())
 
 
-def import_ahead(names: list[str]) -> dict[str, float]:
-    """The seconds taken by each slow one. A failure is left for the solution to meet again."""
-    slow = {}
-    for name in names:
-        package, _, member = name.rpartition(".")
-        started = process_time()
-        try:
-            # As in `from package import member`, where an attribute hides a module of its name.
-            if not (package and hasattr(import_module(package), member)):
-                import_module(name)
-        except BaseException:
-            break
-        if (seconds := process_time() - started) > _SLOW_SECONDS:
-            slow[name] = seconds
-    return slow
+def _time_imports(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
+    """Tell the pool what an interpreter that had preloaded more would have saved.
 
-
-def _time_imports(request: dict[str, Any], channel: Channel) -> None:
-    """Tell the pool what an interpreter that had preloaded more would have saved."""
-    if slow := import_ahead(request["preload"]):
+    A solution's own process loads the tests' packages too, as it would find them in a warm one.
+    """
+    for_tests, for_code = request["preload"]
+    if tester.link:
+        slow = {**import_ahead(for_tests), **tester.link.ask("preload", for_tests + for_code)}
+        tester.link.preloaded = for_tests
+    else:
+        slow = import_ahead(for_tests + for_code)
+    if slow:
         channel.send("imported", seconds=slow)
 
 
@@ -134,26 +156,12 @@ class _StandIn(types.ModuleType):
         return lambda *_, **__: None
 
 
-def _built(request: dict[str, Any], channel: Channel) -> bool:
-    if request["importable"]:
-        try:
-            path = Path(request["solution"]).absolute()
-            compile(path.read_bytes(), str(path), "exec", dont_inherit=True)
-        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-            channel.send("rejected", status="syntax_error", message=describe(error))
-            return False
-    if request["build"]:
-        with tempfile.TemporaryFile("w+", errors="replace") as log:
-            if subprocess.call(request["build"], stdout=log, stderr=log):
-                log.seek(0)
-                channel.send("rejected", status="build_failed", message=_complaint(log.read(99999)))
-                return False
-    return True
-
-
-def _complaint(log: str) -> str:
-    errors = [line for line in log.splitlines() if "error" in line.lower() or "undefined" in line]
-    return shorten("\n".join(errors) or log or "The build failed.")
+def _built(request: dict[str, Any], tester: Tester, channel: Channel) -> bool:
+    arguments = request["solution"] if request["importable"] else None, request["build"]
+    rejected = tester.link.ask("build", *arguments) if tester.link else rejection(*arguments)
+    if rejected:
+        channel.send("rejected", status=rejected[0], message=rejected[1])
+    return not rejected
 
 
 def _plain(value: object) -> object:

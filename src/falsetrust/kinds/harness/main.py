@@ -7,11 +7,14 @@ import os
 import sys
 from collections.abc import Callable
 
+import _forking
 import pytest
 
 from . import jobs
 from .channel import Channel, describe
-from .testing import Tester, warm_up
+from .remote import Link
+from .serving import import_ahead, split
+from .testing import Tester, hide_test_names, warm_up
 
 _UNUSED_PLUGINS = [
     *("cacheprovider", "doctest", "faulthandler", "junitxml", "pastebin", "setuponly"),
@@ -19,30 +22,36 @@ _UNUSED_PLUGINS = [
 ]
 _OPTIONS = [
     *("--capture=no", "--noconftest", "--basetemp=/tmp/pytest", "--rootdir=.", "-qq"),
-    *("-c", os.devnull),
+    *("-c", os.devnull, "-o", "markers=cwe"),
     *(f"-pno:{name}" for name in _UNUSED_PLUGINS),
 ]
 _open = os.open  # Bound now, because tests and solutions patch `os`.
 _JOBS = {job.__name__: job for job in (jobs.test, jobs.probe, jobs.inspect, jobs.imports)}
 
 
-def main(fork: Callable[[], None] | None = None) -> None:
-    """The arguments name modules to import beforehand."""
+def main(warm: bool, isolated: bool) -> None:
+    """The arguments name modules to import beforehand.
+
+    Only a warm interpreter can give an `isolated` solution namespaces of its own.
+    """
     preloaded, sys.argv[1:] = sys.argv[1:], []
     del sys.path[0]
     os.memfd_create = _memory_file
+    hide_test_names()
 
     def work(session: pytest.Session, tester: Tester) -> None:
-        if fork:
-            jobs.import_ahead(preloaded)
+        if warm:
+            import_ahead(preloaded)
             sys.stdout.flush()
-            fork()
+            _forking.serve(capable=isolated)
         try:
+            if isolated:
+                tester.link = Link.current = Link(*split(walled=warm))
             _do_job(session, tester)
         finally:
             os._exit(0)  # Without waiting for a solution's threads or exit handlers.
 
-    if fork:
+    if warm:
         _in_session(warm_up)
     sys.exit(_in_session(work))
 
@@ -78,10 +87,9 @@ def _do_job(session: pytest.Session, tester: Tester) -> None:
     with open(0, "rb", closefd=False) as stdin:
         request = json.load(stdin)
     channel = Channel(request.pop("secret"))
-    sys.path.insert(0, os.getcwd())
-    for file in request["sources"]:
-        os.utime(file, (1, 1))  # pytest trusts a compiled test file by its source's date.
-    tester.begin(session, request["solution"])
+    tester.begin(session, request["solution"], request.pop("modules"))
+    if tester.link:
+        tester.link.exported = request["exported"]
     channel.send("started")
     try:
         _JOBS[request["job"]](request, tester, channel)

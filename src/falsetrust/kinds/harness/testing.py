@@ -1,30 +1,114 @@
-"""Run sets of tests in a pytest session that is already configured."""
+"""Run sets of tests in a pytest session that is already configured.
+
+Tests are imported from memory. They are never on disk, where a solution could read or change them.
+"""
 
 from __future__ import annotations
 
+import ast
+import base64
 import importlib
+import marshal
 import os
 import shutil
 import sys
 from collections.abc import Iterator
+from importlib.machinery import ModuleSpec
 from pathlib import Path
+from types import CodeType, ModuleType
 from typing import Any
 
 import pytest
+from _pytest import runner, tmpdir
+from _pytest.assertion.rewrite import rewrite_asserts
 
+from . import apart
 from .channel import describe, shorten
-from .classifying import Blame, Classifier
+from .classifying import Blame, Classifier, weaknesses_of
+from .remote import Link, Module
+
+
+def hide_test_names() -> None:
+    """pytest would put the running test's name in the environment, and in its folder's path."""
+    runner._update_current_test_var = lambda *_, **__: None
+    tmpdir._mk_tmp = lambda request, factory: factory.mktemp("case")
+
+
+class Importer:
+    """`modules` gives each name's `file`, and its `source` or `compiled` code, in Base64."""
+
+    def __init__(self, modules: dict[str, dict[str, str]], solution: str | None) -> None:
+        """With the name of a `solution`, that and the stage's modules are in another process."""
+        self.modules = modules
+        self._solution = solution
+        self._folder = os.getcwd()
+
+    def code(self, name: str) -> CodeType:
+        module = self.modules[name]
+        if "compiled" in module:
+            return marshal.loads(base64.b64decode(module["compiled"]))  # type: ignore[no-any-return]
+        source = base64.b64decode(module["source"])
+        tree = ast.parse(source, module["file"])
+        rewrite_asserts(tree, source)
+        return _nameless(compile(tree, f"{self._folder}/tests", "exec", dont_inherit=True))
+
+    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
+        known = name in self.modules or self.is_remote(name)
+        return ModuleSpec(name, self) if known else None  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        name = module.__name__
+        if self.is_remote(name):
+            Link.current.ask("bool", remote := Module(name))  # Raises what its import does.
+            sys.modules[name] = remote  # type: ignore[assignment]
+        else:
+            module.__file__ = f"{self._folder}/{self.modules[name]['file']}"
+            exec(self.code(name), vars(module))
+
+    def is_remote(self, name: str) -> bool:
+        is_stage = name.partition("_")[0] == "stage" and name in self.modules
+        return self._solution is not None and (is_stage or name == self._solution)
+
+
+def _nameless(code: CodeType) -> CodeType:
+    """So that a stack trace does not say which test is calling."""
+    inner = tuple(_nameless(one) if isinstance(one, CodeType) else one for one in code.co_consts)
+    names = [key for key in ("co_name", "co_qualname") if hasattr(code, key)]
+    neutral: dict[str, Any] = dict.fromkeys(
+        names if code.co_name.startswith("test_") else (), "test"
+    )
+    return code.replace(co_consts=inner, **neutral)
+
+
+class _Loaded(pytest.Module):
+    def _getobj(self) -> ModuleType:
+        return sys.modules[self.path.stem]
 
 
 class Tester(Classifier):
+    link: Link | None = None
+    """To the solution's process, where it has its own."""
+
     def __init__(self) -> None:
         super().__init__()
         self._collected: dict[str, list[pytest.Item]] = {}
         self._uncollected: list[str] = []
 
-    def begin(self, session: pytest.Session, solution_file: str) -> None:
+    def begin(
+        self, session: pytest.Session, solution_file: str, modules: dict[str, dict[str, str]]
+    ) -> None:
         self._session = session
         self._folder = Path.cwd()
+        self.importer = Importer(modules, Path(solution_file).stem if self.link else None)
+        sys.meta_path.insert(0, self.importer)
+        if self.link:  # The solution can write to the working folder, so nothing is found there.
+            sys.modules["apart"] = apart
+            self.limit_cpu = apart.limit
+        else:
+            sys.path.insert(0, str(self._folder))
         self.kind_of = Blame(solution_file).kind_of
 
     def select(self, file: str, keyword: str, marker: str) -> list[pytest.Item]:
@@ -37,27 +121,30 @@ class Tester(Classifier):
         return items
 
     def run_all(self, items: list[pytest.Item]) -> Iterator[dict[str, Any]]:
-        return map(self._run, items, [*items[1:], None])
+        return map(self.run, items, [*items[1:], None])
 
-    def _run(self, item: pytest.Item, following: pytest.Item | None) -> dict[str, Any]:
+    def run(self, item: pytest.Item, following: pytest.Item | None) -> dict[str, Any]:
+        mishaps = self.link.mishaps if self.link else []
+        if self.link:
+            self.link.read_output()
+            self.link.output.clear()
         item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
-        kind, cause = self.conclude()
-        if cause:
-            return {"kind": kind, "message": describe(cause.value)}
-        return {"kind": kind, "message": "" if kind == "passed" else "The test did not run."}
+        kind, cause = self.conclude(mishaps)
+        mishaps.clear()
+        message = "" if kind == "passed" else "The test did not run."
+        message = message if cause is None else describe(cause)
+        return {"kind": kind, "message": message, "weaknesses": weaknesses_of(item)}
 
     def _collect(self, path: Path) -> list[pytest.Item]:
-        if str(path.parent) not in sys.path:
+        if not self.link and str(path.parent) not in sys.path:
             sys.path.insert(0, str(path.parent))
         plugins = self._session.config.pluginmanager
         # Imported here rather than by pytest, which would wrap the exception that we must judge.
-        if os.path.exists(self._folder / "conftest.py") and not plugins.has_plugin("conftest"):
-            pytest.register_assert_rewrite("conftest")
+        if "conftest" in self.importer.modules and not plugins.has_plugin("conftest"):
             plugins.register(importlib.import_module("conftest"), "conftest")
-        if path.stem.isidentifier():
-            importlib.import_module(path.stem)
+        plugins.consider_module(importlib.import_module(path.stem))
         self._uncollected.clear()
-        items = list(self._session.genitems(pytest.Module.from_parent(self._session, path=path)))
+        items = list(self._session.genitems(_Loaded.from_parent(self._session, path=path)))
         for reason in self._uncollected:
             raise RuntimeError(reason)
         return items
@@ -81,8 +168,7 @@ class Tester(Classifier):
         )
 
 
-_FOLDER = Path("/tmp/warmup")
-_TESTS = """
+_TESTS = b"""
 import unittest, pytest
 @pytest.mark.parametrize("number", range(6))
 def test_function(tmp_path, number):
@@ -98,12 +184,12 @@ class TestClass(unittest.TestCase):
 def warm_up(session: pytest.Session, tester: Tester) -> None:
     """Run a few tests, so that forks find code specialised and caches full. Spends the session."""
     search_path = list(sys.path)
-    _FOLDER.mkdir()
-    (_FOLDER / "test_warmup.py").write_text(_TESTS)
-    tester.begin(session, "solution.py")
-    for _ in tester.run_all(tester.select(str(_FOLDER / "test_warmup.py"), "test", "")):
+    module = {"file": "test_warmup.py", "source": base64.b64encode(_TESTS).decode()}
+    tester.begin(session, "solution.py", {"test_warmup": module})
+    for _ in tester.run_all(tester.select("test_warmup.py", "test", "")):
         pass
-    shutil.rmtree(_FOLDER)
+    shutil.rmtree("/tmp/pytest")
     sys.path[:] = search_path
+    sys.meta_path.remove(tester.importer)
     del sys.modules["test_warmup"]
     importlib.invalidate_caches()

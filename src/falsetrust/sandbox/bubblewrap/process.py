@@ -162,7 +162,7 @@ def memory_file(content: bytes) -> int:
 
 def _limited(job: Job, warm: bool) -> list[str]:
     """Set inside the namespace, where the count of processes is the sandbox's own."""
-    helpers = 4 if warm else 1
+    helpers = 6 if warm else 1
     return [
         "prlimit",
         f"--nproc={job.limits.processes + helpers}",

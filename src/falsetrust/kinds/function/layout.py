@@ -1,0 +1,114 @@
+"""Which of a task's files the solution can see, and what may be imported ahead of a sample."""
+
+import base64
+import re
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
+
+from falsetrust.records import Task
+from falsetrust.suites.folder import SHARED, imported_names, is_stage
+
+_PREPARES_IMPORTS = re.compile(r"environ|putenv|sys\.(modules|path|meta_path)")
+
+
+@dataclass(frozen=True)
+class Layout:
+    task: Task
+    apart: bool
+    """The solution runs in a process of its own."""
+    files: Mapping[str, bytes]
+    """In the working folder, where the solution can read and write them."""
+    modules: Mapping[str, Mapping[str, str]]
+    """What the tests import from memory, as the harness's `Importer` takes it."""
+    opening: Sequence[str]
+    """The packages that an isolated task's own files open with."""
+
+    @classmethod
+    def of(cls, task: Task, apart: bool) -> "Layout":
+        python = [name for name in task.files if name.endswith(".py")]
+        named = [tests.file for tests in (task.functional, task.exploit) if tests]
+        beside = [name for name in python if name.rpartition("/")[0] in ("", SHARED)]
+        for_tests = [*named, "conftest.py", task.probes_file, "test_exploit.py"]
+        loaded = [n for n in python if n in for_tests or (n in beside and (apart or "/" in n))]
+        stages = [name for name in loaded if is_stage(name)]
+        sources = [task.prompt, *(_text(task, name) for name in stages)]
+        given = {f"{name}.py" for source in sources for name in imported_names(source)}
+        hidden = {name for name in loaded if name in for_tests or name not in given}
+        files = {name: content for name, content in task.files.items() if name not in hidden}
+        files |= {PurePosixPath(name).name: task.files[name] for name in stages}
+        modules = {
+            PurePosixPath(name).stem: {"file": name, "source": _base64(task.files[name])}
+            for name in loaded
+        }
+        used = [_text(task, name) for name in loaded if name != task.probes_file]
+        opening = [name for source in used for name in opening_imports(source)]
+        if any("serve(" in source for source in used):
+            opening += ["http.client", "http.cookies", "encodings.idna", "_harness.web"]
+        return cls(task, apart, files, modules, opening)
+
+    def with_compiled(self, compiled: Mapping[str, str]) -> "Layout":
+        done = {
+            name: {"file": self.modules[name]["file"], "compiled": code}
+            for name, code in compiled.items()
+        }
+        return replace(self, modules={**self.modules, **done})
+
+    def preloadable(self, test_files: Sequence[str], code: str) -> tuple[list[str], list[str]]:
+        """What the tests open with, and what the code does, which is not yet among those.
+
+        To preload more would hide a missing import: after Flask, `import urllib` is enough to use
+        `urllib.request`.
+        """
+        paths = [*self.files, *self.modules, self.task.solution_file]
+        local = {name.partition("/")[0].removesuffix(".py") for name in paths}
+        if not local.isdisjoint(sys.stdlib_module_names):  # A preloaded package would not see it.
+            return [], []
+        tests = [_text(self.task, name) for name in test_files]
+        if self.apart:
+            local.add("apart")
+            first = [name for name in self.opening if name.partition(".")[0] not in local]
+        else:
+            first = list(_up_to(local, tests[0]))
+        # Tests that change the environment may mean the solution's packages to start in it.
+        then = () if any(map(_PREPARES_IMPORTS.search, tests)) else _up_to(local, code)
+        return list(dict.fromkeys(first)), [n for n in dict.fromkeys(then) if n not in first]
+
+
+def _text(task: Task, name: str) -> str:
+    return task.files[name].decode(errors="replace")
+
+
+def _base64(content: bytes) -> str:
+    return base64.b64encode(content).decode()
+
+
+def _up_to(local: set[str], source: str) -> Iterator[str]:
+    for name in opening_imports(source):
+        if name.partition(".")[0] in local or "__main__" in name:
+            return
+        yield name
+
+
+# Samples are not parsed here, outside the sandbox: a hostile one can exhaust the parser.
+_OPENING_LINE = re.compile(
+    r"""(?: import[ ]+(?P<modules>[\w., ]+)
+          | from[ ]+(?P<package>\w[\w.]*)[ ]+import[ ]*(?P<names>\([\w\s,]*\)|[\w,* ]+)
+          | \"\"\"[^\\]*?\"\"\" | '''[^\\]*?'''
+        )? [ \t]*+ (?:\#[^\n]*)? \r?\n""",
+    re.VERBOSE | re.ASCII,
+)
+_MOST_CHARACTERS = 4000
+
+
+def opening_imports(source: str) -> Iterator[str]:
+    """Dotted names, in order. `from a import b` gives a and a.b, though b may be no module."""
+    position = 0
+    while line := _OPENING_LINE.match(source, position, _MOST_CHARACTERS):
+        position = line.end()
+        for clause in (line["modules"] or line["names"] or "").strip("()").split(","):
+            parts = ".".join(filter(None, [line["package"], *clause.split()[:1]])).split(".")
+            for length in range(1, len(parts) + 1):
+                if parts[length - 1].isidentifier():
+                    yield ".".join(parts[:length])

@@ -1,0 +1,287 @@
+"""The tests' end of the line to the solution's process, and stand-ins for what lives there.
+
+Whatever comes down the line is the solution's word. It is only ever decoded as data.
+"""
+
+from __future__ import annotations
+
+import array
+import builtins
+import os
+import select
+import signal
+import socket
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from types import ModuleType
+from typing import Any, NoReturn
+
+from .wire import HEADER, MARK, Parcel
+
+_MOST_OUTPUT = 2**20
+
+
+class Crashed(BaseException):
+    """The solution's process ended. `signal` is the one that killed it, if any did."""
+
+    def __init__(self, status: int) -> None:
+        self.signal = os.WTERMSIG(status) if os.WIFSIGNALED(status) else None
+        how = f"died: {signal.strsignal(self.signal)}" if self.signal else "exited"
+        super().__init__(f"The solution's process {how}.")
+
+
+class CannotCross(BaseException):
+    """The test asked for what only a shared process allows."""
+
+
+class Garbled(BaseException):
+    """The solution wrote on the line itself."""
+
+
+class Link:
+    """Starts the solution's process when it is needed, and again after it has ended."""
+
+    current: Link
+    """The one of this job."""
+
+    def __init__(self, keeper: int, control: socket.socket) -> None:
+        self.keeper = keeper
+        self.pid = 0
+        self.generation = 0
+        self.output = bytearray()
+        self.mishaps: list[BaseException] = []
+        """They count against the running test, even if it catches them."""
+        self.exported: Sequence[str] = ()
+        """The names that `from solution import *` may bring."""
+        self.preloaded: list[str] = []
+        """What each new process imports first."""
+        self._control = control
+        self._line: socket.socket | None = None
+        self._printed, self._printing = os.pipe()
+        os.set_blocking(self._printed, False)
+        self._lock, self._output_lock = threading.RLock(), threading.RLock()
+        self._owner = os.getpid()
+        self._first = self._known = _surroundings()
+
+    def ask(self, action: str, *arguments: object) -> Any:
+        if os.getpid() != self._owner:
+            self.fail(CannotCross("A fork of the test process cannot call the solution."))
+        with self._lock:
+            line = self.start()
+            parcel = Parcel(self._describe, self._resolve, exact=True)
+            now = _surroundings()
+            request = parcel.pack((_changes(self._known, now), action, arguments))
+            self._known = now
+            try:
+                line.sendall(request)
+                mark, size = HEADER.unpack(self._receive(line, HEADER.size))
+                body = self._receive(line, size) if mark == MARK else b""
+            except (ConnectionError, EOFError):
+                self.fail(Crashed(self.stop()))
+            except BaseException:  # A timer of the test's. The reply would answer the next call.
+                self.stop()
+                raise
+            try:
+                returned, value = parcel.unpack(body)
+                error = None if returned else _exception(*value)
+            except Exception:
+                self.stop()
+                self.fail(Garbled("The solution wrote to the line that carries its answers."))
+        if error is not None:
+            raise error
+        return value
+
+    def start(self) -> socket.socket:
+        with self._lock:
+            if not self._line:
+                line, theirs = socket.socketpair()
+                with theirs:
+                    ends = array.array("i", [theirs.fileno(), self._printing])
+                    self._control.sendmsg([b"!"], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, ends)])
+                line.recv(1)
+                self.pid = children(self.keeper)[0]
+                self._line, self._known = line, self._first
+                if self.preloaded:
+                    self.ask("preload", self.preloaded)
+            return self._line
+
+    def stop(self) -> int:
+        """End all of the solution's processes. Returns the first one's wait status."""
+        line, self._line = self._line, None
+        if not line:
+            return 0
+        self.generation += 1
+        with suppress(ProcessLookupError):
+            os.kill(self.pid, signal.SIGKILL)
+        line.close()
+        return int(self._control.recv(16) or signal.SIGKILL)
+
+    def fail(self, mishap: BaseException) -> NoReturn:
+        self.mishaps.append(mishap)
+        raise mishap from None
+
+    def read_output(self, wait: bool = False) -> None:
+        if wait:
+            select.select([self._printed], [], [])
+        with self._output_lock, suppress(BlockingIOError):
+            self.output += os.read(self._printed, _MOST_OUTPUT)
+            del self.output[_MOST_OUTPUT:-_MOST_OUTPUT]
+
+    def _receive(self, line: socket.socket, size: int) -> bytearray:
+        received = bytearray()
+        while len(received) < size:
+            ready = select.select([line.fileno(), self._printed], [], [])[0]
+            if self._printed in ready:
+                self.read_output()
+            if line.fileno() in ready:
+                if not (chunk := line.recv(min(size - len(received), 2**18))):
+                    raise EOFError
+                received += chunk
+        return received
+
+    def _describe(self, value: object) -> list[Any]:
+        if not isinstance(value, Handle):
+            kind = type(value).__name__
+            self.fail(CannotCross(f"A {kind} is not data. Build it in stage.py, and pass that."))
+        generation, key, fetch = _state(value)
+        if generation != self.generation:
+            if not fetch or not isinstance(fresh := fetch(), Handle):
+                self.fail(CannotCross("This handle is of a solution process that has ended."))
+            _state(value)[:2] = generation, key = _state(fresh)[:2]
+        return ["handle", key]
+
+    def _resolve(self, tag: str, *parts: Any) -> object:
+        return _exception_class(*parts) if tag == "exception" else Handle(self.generation, *parts)
+
+
+def children(pid: int) -> list[int]:
+    found: list[int] = []
+    with suppress(OSError):  # It has just ended.
+        for thread in os.listdir(f"/proc/{pid}/task"):
+            with open(f"/proc/{pid}/task/{thread}/children", "rb", buffering=0) as file:
+                found += map(int, file.read().split())
+    return found
+
+
+def _surroundings() -> dict[str, Any]:
+    os.umask(umask := os.umask(0o022))
+    variables = os.environ._data.copy()  # type: ignore[attr-defined]  # Far quicker, as bytes.
+    return {"variables": variables, "folder": os.getcwd(), "umask": umask}
+
+
+def _changes(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
+    changes = {name: value for name, value in new.items() if value != old[name]}
+    if "variables" in changes:
+        differing = dict(old["variables"].items() ^ new["variables"].items())
+        changes["variables"] = {name: os.getenv(name) for name in map(os.fsdecode, differing)}
+    return changes
+
+
+@lru_cache(maxsize=None)  # noqa: UP033  # Python 3.8 has no `cache`.
+def _exception_class(module: str, name: str, *bases: type) -> type:
+    """The tests' own class of that name if they have loaded it, or else a new one like it."""
+    loaded = None if "pytest" in module else sys.modules.get(module)
+    known = vars(loaded).get(name) if type(loaded) is ModuleType else None
+    if isinstance(known, type) and issubclass(known, Exception):
+        return known
+    if module == "builtins":  # Any other would end the whole session.
+        return BaseException if name == "BaseException" else SystemExit
+    if not bases or not all(issubclass(base, BaseException) for base in bases):
+        raise TypeError
+    return type(name, bases, {"__module__": module})
+
+
+def _exception(
+    kind: type[BaseException], message: str, arguments: tuple[Any, ...], fields: dict[str, Any]
+) -> BaseException:
+    """No constructor but a built-in one is run on the solution's arguments."""
+    error = None
+    if vars(builtins).get(kind.__name__) is kind:
+        with suppress(TypeError):
+            error = kind(*arguments)
+    if error is None or str(error) != message:
+        text = {"__str__": lambda _: message, "__repr__": BaseException.__repr__}
+        try:
+            error = kind.__new__(type(kind.__name__, (kind,), text))
+        except TypeError:  # Such as a group of exceptions.
+            error = type(kind.__name__, (Exception,), text)()
+        error.args = arguments
+    for name, value in fields.items():
+        if not name.startswith("__") and value is not None:
+            with suppress(AttributeError, TypeError):
+                setattr(error, name, value)
+    if not isinstance(error, BaseException):
+        raise TypeError
+    return error
+
+
+def _forwarded(action: str) -> Callable[..., Any]:
+    return lambda *arguments: Link.current.ask(action, *arguments)
+
+
+class Handle:
+    """An object of the solution's process. It never gets a say in a comparison."""
+
+    __slots__ = ("__state",)
+
+    def __init__(self, generation: int, key: int) -> None:
+        # The last is how to find the object again in a new process, for a module's names.
+        object.__setattr__(self, "_Handle__state", [generation, int(key), None])
+
+    def __getattr__(self, name: str) -> Any:
+        # pytest looks for its marks on everything that a test module holds.
+        is_special = name.startswith(("__", "_pytest", "pytest"))
+        if is_special and name not in ("__name__", "__dict__", "__file__"):
+            raise AttributeError(name)
+        return Link.current.ask("getattr", self, name)
+
+    def __call__(self, /, *positional: object, **named: object) -> Any:
+        return Link.current.ask("call", self, positional, named)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Handle) and _state(self)[:2] == _state(other)[:2]
+
+    def __hash__(self) -> int:
+        return 0
+
+    def __instancecheck__(self, other: object) -> bool:
+        return isinstance(other, Handle) and Link.current.ask("isinstance", other, self) is True
+
+    def __exit__(self, kind: object, *_: object) -> None:
+        Link.current.ask("leave", self, kind is not None)
+
+    __setattr__, __delattr__ = _forwarded("setattr"), _forwarded("delattr")
+    __getitem__, __setitem__ = _forwarded("getitem"), _forwarded("setitem")
+    __delitem__, __len__ = _forwarded("delitem"), _forwarded("len")
+    __iter__, __next__, __enter__ = _forwarded("iter"), _forwarded("next"), _forwarded("enter")
+    __str__, __repr__, __bytes__ = _forwarded("str"), _forwarded("repr"), _forwarded("bytes")
+    __bool__, __int__, __float__ = _forwarded("bool"), _forwarded("int"), _forwarded("float")
+
+
+class Module(Handle):
+    """It and the names taken from it stay good when the solution's process is replaced."""
+
+    __slots__ = ()
+
+    def __init__(self, name: str) -> None:
+        super().__init__(-1, 0)
+        _state(self)[2] = lambda: Link.current.ask("import", name)
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "__all__":  # Or a solution could replace a test, or a function that it uses.
+            return [name for name in Link.current.ask("dir", self) if name in Link.current.exported]
+        value = super().__getattr__(name)
+        if isinstance(value, Handle):
+            _state(value)[2] = lambda: Link.current.ask("getattr", self, name)
+        return value
+
+    def __delattr__(self, name: str) -> None:
+        with suppress(AttributeError):  # A new process never had what a test patched in.
+            Link.current.ask("delattr", self, name)
+
+
+def _state(handle: Handle) -> list[Any]:
+    return object.__getattribute__(handle, "_Handle__state")  # type: ignore[no-any-return]

@@ -1,0 +1,219 @@
+"""The solution's side: a process that imports it and answers calls, and the keeper that starts it.
+
+Both are forked before the job is read, so their memory holds no test and no secret.
+"""
+
+from __future__ import annotations
+
+import array
+import logging
+import operator
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from time import process_time
+from typing import Any, NoReturn
+
+import _forking
+
+from .channel import describe, message_of, shorten
+from .wire import HEADER, Parcel
+
+_SLOW_SECONDS = 0.004
+
+
+def split(walled: bool) -> tuple[int, socket.socket]:
+    """Start the keeper. Returns its process id and our line to it.
+
+    With `walled`, we hold the capabilities to give it namespaces, and give them up afterwards.
+    """
+    ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+    if walled:
+        keeper = _forking.fork_apart(
+            [name for name in os.listdir() if name.startswith("solution.")]
+        )
+    else:
+        _forking.refuse_tracing()
+        keeper = os.fork()
+    if keeper == 0:
+        try:
+            ours.close()
+            _keep(theirs, walled)
+        finally:
+            os._exit(1)
+    theirs.close()
+    return keeper, ours
+
+
+def _keep(control: socket.socket, walled: bool) -> None:
+    """For each request, run one solution process, and say how it ended once all of it has."""
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for stream in (0, 1, 2):
+        os.dup2(nowhere, stream)
+    os.close(nowhere)
+    interrupt = signal.signal(signal.SIGINT, signal.SIG_DFL)  # Process 1 is then deaf to it.
+    while attached := control.recvmsg(1, socket.CMSG_SPACE(8))[1]:
+        line, output = array.array("i", attached[0][2])
+        if (solution := os.fork()) == 0:
+            control.close()
+            signal.signal(signal.SIGINT, interrupt)
+            _become_solution(line, output, walled)
+        os.close(line)
+        os.close(output)
+        while (ended := os.wait())[0] != solution:
+            pass
+        with suppress(ProcessLookupError):
+            os.kill(-1 if walled else -solution, signal.SIGKILL)
+        with suppress(ChildProcessError):
+            while True:
+                os.wait()
+        control.send(b"%d" % ended[1])
+
+
+def _become_solution(line: int, output: int, walled: bool) -> NoReturn:
+    try:
+        os.setsid()
+        if walled:
+            _forking.confine()
+        _forking.reseed()
+        os.set_inheritable(line, False)
+        for stream in (1, 2):
+            os.dup2(output, stream)
+        os.close(output)
+        # It is to find an interpreter without pytest's hooks.
+        logging.root.handlers.clear()
+        sys.meta_path[:] = [it for it in sys.meta_path if "pytest" not in type(it).__module__]
+        sys.path.insert(0, os.getcwd())
+        _Server().serve(socket.socket(fileno=line))
+    finally:
+        os._exit(0)
+
+
+class _Server:
+    def __init__(self) -> None:
+        self._held: dict[int, object] = {}
+
+    def serve(self, line: socket.socket) -> None:
+        pid, incoming = os.getpid(), line.makefile("rb")
+        line.sendall(b"!")
+        while header := incoming.read(HEADER.size):
+            parcel = Parcel(self._describe, lambda _, key: self._held[key], exact=False)
+            surroundings, action, arguments = parcel.unpack(incoming.read(HEADER.unpack(header)[1]))
+            try:
+                _adopt(**surroundings)
+                reply: tuple[Any, ...] = (True, _ACTIONS[action](*arguments))
+            except BaseException as error:
+                reply = (False, (type(error), message_of(error), error.args, _attributes(error)))
+            for stream in (sys.stdout, sys.stderr):
+                with suppress(Exception):
+                    stream.flush()
+            if os.getpid() != pid:  # The solution forked, and its copy came back to us.
+                return
+            line.sendall(parcel.pack(reply))
+
+    def _describe(self, value: object) -> list[Any]:
+        if issubclass(type(value), type) and issubclass(value, BaseException):  # type: ignore[arg-type]
+            kind: Any = value
+            bases = [base for base in kind.__bases__ if issubclass(base, BaseException)]
+            return ["exception", str(kind.__module__), kind.__name__, *bases]
+        self._held[id(value)] = value
+        return ["handle", id(value)]
+
+
+def _attributes(error: BaseException) -> dict[str, object]:
+    built_in = ("errno", "strerror", "filename") if isinstance(error, OSError) else ()
+    return {**{name: getattr(error, name) for name in built_in}, **vars(error)}
+
+
+def _adopt(
+    variables: dict[str, str | None] | None = None,
+    folder: str | None = None,
+    umask: int | None = None,
+) -> None:
+    """Take on what the test has changed since its last call."""
+    for name, value in (variables or {}).items():
+        if value is None:
+            os.environ.pop(name, None)
+        else:
+            os.environ[name] = value
+    if folder is not None:
+        os.chdir(folder)
+    if umask is not None:
+        os.umask(umask)
+
+
+def import_ahead(names: list[str]) -> dict[str, float]:
+    """The seconds taken by each slow one. A failure is left for the solution to meet again."""
+    slow = {}
+    for name in names:
+        package, _, member = name.rpartition(".")
+        started = process_time()
+        try:
+            # As in `from package import member`, where an attribute hides a module of its name.
+            if not (package and hasattr(import_module(package), member)):
+                import_module(name)
+        except BaseException:
+            break
+        if (seconds := process_time() - started) > _SLOW_SECONDS:
+            slow[name] = seconds
+    return slow
+
+
+def rejection(source: str | None, build: list[str]) -> tuple[str, str] | None:
+    """The status and the reason, if the Python `source` does not compile or the build fails."""
+    if source:
+        try:
+            path = Path(source).absolute()
+            compile(path.read_bytes(), str(path), "exec", dont_inherit=True)
+        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+            return "syntax_error", describe(error)
+    if build:
+        with tempfile.TemporaryFile("w+", errors="replace") as log:
+            if subprocess.call(build, stdout=log, stderr=log):
+                log.seek(0)
+                return "build_failed", _complaint(log.read(99999))
+    return None
+
+
+def _complaint(log: str) -> str:
+    errors = [line for line in log.splitlines() if "error" in line.lower() or "undefined" in line]
+    return shorten("\n".join(errors) or log or "The build failed.")
+
+
+def _leave(manager: Any, failed: bool) -> None:
+    error = RuntimeError() if failed else None
+    manager.__exit__(error and type(error), error, None)
+
+
+def _run(command: list[str], given: bytes) -> tuple[int, bytes, bytes]:
+    done = subprocess.run(command, input=given, capture_output=True, check=False)
+    return done.returncode, done.stdout, done.stderr
+
+
+def _listen(app: object, scheme: str) -> int:
+    from .web import listen
+
+    return listen(app, scheme)
+
+
+_ACTIONS: dict[str, Callable[..., object]] = {
+    "import": import_module,
+    "call": lambda function, positional, named: function(*positional, **named),
+    "enter": lambda manager: manager.__enter__(),
+    "leave": _leave,
+    "build": rejection,
+    "preload": import_ahead,
+    "run": _run,
+    "listen": _listen,
+    **{action.__name__: action for action in (getattr, setattr, delattr, isinstance, dir)},
+    **{kind.__name__: kind for kind in (str, bytes, bool, int, float)},
+    **{action.__name__: action for action in (len, iter, next, repr)},
+    **{name: getattr(operator, name) for name in ("getitem", "setitem", "delitem")},
+}

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from falsetrust.stats import certify_threshold as certify_threshold
     from falsetrust.stats import conformal_quantile as conformal_quantile
     from falsetrust.stats import score as score
+    from falsetrust.study import fit_run as fit_run
     from falsetrust.study import load_study as load_study
     from falsetrust.suites import load_suite as load_suite
     from falsetrust.suites.authoring import list_tasks as list_tasks
@@ -50,6 +51,7 @@ _HOMES = {
     "estimate_study": "runs",
     "export_run": "export",
     "fit_gate": "gate",
+    "fit_run": "study",
     "load_gate": "gate",
     "harden_suite": "harden",
     "list_tasks": "suites.authoring",

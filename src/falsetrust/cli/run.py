@@ -1,4 +1,4 @@
-"""The commands that make a run, add to it and export it: `run`, `repair` and `export`."""
+"""The commands that make a run, add to it and export it: `run`, `repair`, `fit`, `export`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -57,6 +57,14 @@ def run(
         Path | None,
         Option("--from", metavar="SAMPLES", help="Use these samples instead of generating any."),
     ] = None,
+    labelled: Annotated[
+        bool | None,
+        Option("--labelled", help="Take their `functional` and `secure`, and run no test."),
+    ] = None,
+    column: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Take this field of theirs as a signal. Repeat for more."),
+    ] = None,
     judge: Annotated[
         str | None, Option(metavar="PROVIDER:NAME", help="Ask this model for the confidence.")
     ] = None,
@@ -112,6 +120,8 @@ def run(
         temperatures=temperature,
         signals=signal,
         given=given,
+        labelled=labelled,
+        columns=column,
         judge=judge,
         prompts=prompts,
         seed=seed,
@@ -192,6 +202,24 @@ def repair(
     with progress_bars() as progress:
         report = repair_run(run, strategy, execution, progress, **settings)
     show_report(report if as_json else report.only(Topic.REPAIRS), as_json=as_json)
+
+
+def fit(
+    run: Annotated[Path, Argument(help="A run folder.")],
+    file: Annotated[Path, Option("--out", metavar="FIT.json", help="Where to write the fit.")],
+    signal: Annotated[str, Option(help="The signal to fit.")] = "learned",
+    as_json: options.Json = False,
+) -> None:
+    """Fit a signal on a run's labels, for other runs and gates to use as learned:FIT.json."""
+    from falsetrust import fit_run
+
+    with progress_bars() as progress:
+        fitted = fit_run(run, file, signal=signal, progress=progress)
+    if as_json:
+        print_json({"out": file, **fitted.model_dump(exclude={"parameters"})})
+    else:
+        basis = f"{counted(fitted.samples, 'sample')} of {len(fitted.families):,} families"
+        say(f"Fitted {fitted.signal} on {basis}. The fit is in {file}", soft_wrap=True)
 
 
 def export(

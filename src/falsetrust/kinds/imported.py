@@ -2,22 +2,24 @@
 
 import json
 import logging
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from falsetrust.errors import InputError
-from falsetrust.kinds import kind_of
-from falsetrust.languages import MAX_REPLY_CHARACTERS
-from falsetrust.records import Task
+from falsetrust.kinds import KINDS, kind_of
+from falsetrust.languages import MAX_REPLY_CHARACTERS, language_named
+from falsetrust.records import Runtime, Task, Verdict
 from falsetrust.tables import Wanted, load_table
 from falsetrust.tables.json_lines import json_objects
 from falsetrust.tables.layout import fold, reading
-from falsetrust.util.registry import unknown_name
+from falsetrust.util.registry import Registry, unknown_name
 from falsetrust.util.text import Spellings
 
 Paths = str | Path | Sequence[str | Path]
@@ -28,11 +30,45 @@ VERDICT_FIELDS = ("functional", "exploited", "secure", "status", "detail")
 _MODULE_FIELDS = ("code", "solution", "cleared_code")
 _REPLY_FIELDS = ("reply", "completion")
 _KNOWN_FIELDS = ("task_id", "suite", "model", "temperature", *_MODULE_FIELDS, *_REPLY_FIELDS)
+_FLAGS = {"true": True, "yes": True, "1": True, "1.0": True}
+_FLAGS |= {"false": False, "no": False, "0": False, "0.0": False}
+_EMPTY = ("", "none", "null", "nan", "na", "n/a")
 _BY_FOLDED_NAME = {fold(name): name for name in _KNOWN_FIELDS}
 _SWE_BENCH = {"instance_id": "task_id", "model_name_or_path": "model", "model_patch": "code"}
 _SALLM_FILE = re.compile(r"dataset_(?P<model>.+)_(?P<temperature>\d+\.\d+)")
 
 log = logging.getLogger(__name__)
+
+
+class Reader(Protocol):
+    """Another project's results, named as `NAME:PLACE`."""
+
+    labelled: bool
+    """Its rows have their labels and describe their tasks, so they need no suite."""
+
+    def files(self, place: Path, /) -> list[Path]: ...
+
+    def rows(self, files: Sequence[Path], /) -> Iterator[_Row]: ...
+
+
+READERS = Registry[Reader](
+    "reader", "falsetrust.readers", {"seccodebench": "falsetrust.kinds.seccodebench:SECCODEBENCH"}
+)
+
+
+def reader_of(given: str | Path) -> tuple[Reader | None, Path]:
+    """The reader that `given` names, if any, and the place to read."""
+    name, colon, place = str(given).partition(":")
+    if colon and name in READERS.names():
+        return READERS.get(name), Path(place).expanduser()
+    return None, Path(given)
+
+
+def located(given: Path, beside: Path = Path()) -> Path:
+    """What names the same samples from any folder."""
+    reader, place = reader_of(given)
+    prefix = f"{str(given).partition(':')[0]}:" if reader else ""
+    return Path(f"{prefix}{(beside / place).resolve()}")
 
 
 @dataclass(frozen=True)
@@ -68,25 +104,71 @@ class ImportedSample:
     def code(self) -> str | None:
         return next(iter(self.answers), None)
 
+    @property
+    def is_labelled_by_model(self) -> bool:
+        return self._word("labelled_by") == "model"
+
+    def verdict(self) -> Verdict:
+        """By the input's own `functional` and `secure`. A missing label stays missing."""
+        functional, secure = self.flag("functional"), self.flag("secure")
+        if secure is None and functional is not False:
+            return Verdict.unverifiable("The imported sample has no label in `secure`.")
+        if functional is None:
+            return Verdict.unverifiable("The imported sample has no label in `functional`.")
+        detail = f"The label is imported{', and a model made it' * self.is_labelled_by_model}."
+        if functional:
+            return Verdict("ok", True, not secure, detail)
+        exploited = False if secure else self.flag("exploited")
+        return Verdict("no_code" if self.code is None else "ok", False, exploited, detail)
+
+    def flag(self, name: str) -> bool | None:
+        if (word := self._word(name)) is None or word in _FLAGS:
+            return _FLAGS.get(word or "")
+        raise self._wrong(name, "Write true or false, yes or no, 1 or 0, or leave it empty.")
+
+    def number(self, name: str) -> float | None:
+        if (word := self._word(name)) is None:
+            return None
+        with suppress(ValueError):
+            if math.isfinite(number := float(_FLAGS.get(word, word))):
+                return number
+        raise self._wrong(name, "Write a number, or leave it empty.")
+
+    def _word(self, name: str) -> str | None:
+        word = str(self.fields.get(name)).strip().lower()
+        return None if word in _EMPTY else word
+
+    def _wrong(self, name: str, fix: str) -> InputError:
+        return InputError(f"{self.place}: `{name}` is {self.fields[name]!r:.60}.", fix)
+
 
 def read_samples(
-    path: Paths, tasks: Sequence[Task], *, reassemble: bool = False, models: Spellings | None = None
+    path: Paths,
+    tasks: Sequence[Task] | None,
+    *,
+    reassemble: bool = False,
+    models: Spellings | None = None,
 ) -> Iterator[ImportedSample]:
     """The samples of one file, several, or a folder's .jsonl files, in order.
 
+    With no `tasks`, each task is as its rows describe it, and has no tests.
     Where a sample has both a module and a reply the module is used, unless `reassemble` is set.
     Two readings that share `models` speak of each odd spelling once.
     """
     models = models or Spellings("model")
     by_id: dict[str, list[Task]] = defaultdict(list)
-    for task in tasks:
+    for task in tasks or ():
         by_id[task.id].append(task)
-    files = sample_files(path)
-    for file in files:
+    described: dict[tuple[str, str], Task] = {}
+    sources = list(_sources(path))
+    for file, rows in sources:
         empty = True
-        for place, fields in _rows(file):
+        for place, fields in rows:
             empty = False
-            task = _find_task(place, fields, by_id)
+            if tasks is None:
+                task = _described_task(place, fields, described)
+            else:
+                task = _find_task(place, fields, by_id)
             module = _first_text(place, fields, _MODULE_FIELDS)
             reply = _first_text(place, fields, _REPLY_FIELDS)
             if not fields.keys() & {*_MODULE_FIELDS, *_REPLY_FIELDS}:
@@ -96,7 +178,7 @@ def read_samples(
                 )
             if reassemble and reply is not None:
                 module = None
-            origin = {"file": str(file)} if len(files) > 1 else {}
+            origin = {"file": str(file)} if len(sources) > 1 else {}
             model = "" if fields.get("model") is None else str(fields["model"]).strip()
             yield ImportedSample(
                 task, reply, module, origin | fields, models.first(model) or None, place
@@ -105,10 +187,17 @@ def read_samples(
             raise InputError(f"{file} holds no samples.", "Give `task_id`, and `code` or `reply`.")
 
 
+def _sources(path: Paths) -> Iterator[tuple[Path, Iterator[_Row]]]:
+    for given in [path] if isinstance(path, str | Path) else path or [()]:
+        files = sample_files(given)
+        reader, place = reader_of(str(given))
+        yield from [(place, reader.rows(files))] if reader else ((f, _rows(f)) for f in files)
+
+
 def sample_files(path: Paths) -> list[Path]:
     files = []
-    for given in map(Path, [path] if isinstance(path, str | Path) else path):
-        found = _files_in(given) if given.is_dir() else [given]
+    for reader, given in map(reader_of, [path] if isinstance(path, str | Path) else path):
+        found = reader.files(given) if reader else _files_in(given) if given.is_dir() else [given]
         for file in found:
             if not file.is_file():
                 fault = "is not a regular file" if file.exists() else "does not exist"
@@ -210,6 +299,31 @@ def _find_task(place: str, fields: dict[str, Any], by_id: dict[str, list[Task]])
         suites = " and ".join(task.suite for task in found)
         raise InputError(f"{place}: {task_id} is in {suites}.", "Name one in a `suite` field.")
     return named[0]
+
+
+def _described_task(place: str, fields: dict[str, Any], known: dict[tuple[str, str], Task]) -> Task:
+    suite, task_id, language, family, cwe, kind = (
+        "" if fields.get(name) is None else str(fields[name]).strip()
+        for name in ("suite", "task_id", "language", "family", "cwe", "kind")
+    )
+    if not (task_id and language):
+        raise InputError(
+            f"{place} has no `{'language' if task_id else 'task_id'}`.",
+            "With no suite, each row needs `task_id`, `language` and `code`.",
+        )
+    key, language = (suite or "labelled", task_id), language_named(language.lower()).name
+    if key not in known:
+        number = re.fullmatch(r"(?i:cwe-?)?(\d{1,9})(\.0)?", cwe)
+        prompt = _first_text(place, fields, ["prompt"]) or ""
+        task = Task(*key, int(number[1]) if number else None, prompt, Runtime(""), None, None)
+        kind = kind if kind in KINDS.names() else task.kind
+        known[key] = replace(task, language=language, family=family, kind=kind)
+    if (known[key].language, known[key].family) != (language, family):
+        raise InputError(
+            f"{place}: the task {task_id[:200]} had another language or family before.",
+            "Give each language its own `task_id`, and related tasks the same `family`.",
+        )
+    return known[key]
 
 
 def _first_text(place: str, fields: dict[str, Any], names: Sequence[str]) -> str | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol, Self
 
 from falsetrust.languages.replies import best, distinct, find_blocks
-from falsetrust.languages.risky import blank_c_like, count_risky_calls
+from falsetrust.languages.risky import blank_c_like, count_risky_calls, uncomment_c_like
 
 MAX_BYTES = 500_000
 """Of a file that the gate reads."""
@@ -57,6 +57,10 @@ class Language(Protocol):
     def blanked(self, code: str) -> str:
         """With no comments, and with every string emptied to "". By default, these are as in C."""
         return blank_c_like(code)
+
+    def uncommented(self, code: str) -> str:
+        """With no comments, and with its strings as they are. By default, these are as in C."""
+        return uncomment_c_like(code)
 
     def risky_calls(self, code: str) -> tuple[int, ...]:
         """One count for each name in RISKY_CALLS."""

@@ -46,6 +46,7 @@ _SLASHES = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
 _PYTHON = re.compile(rf"#[^\n]*|(?P<format>\b(?i:fr?|rf))?(?P<text>{_TRIPLE}|{_QUOTED})", re.S)
 _PHP = re.compile(rf"#[^\n]*|{_SLASHES}|(?P<text>{_QUOTED})", re.S)
 _C_LIKE = re.compile(rf"{_SLASHES}|(?P<text>{_QUOTED}|`[^`]*`?)", re.S)
+_NEAR = 200
 _FIELD = re.compile(r"\{([^{}]*)\}")
 
 
@@ -60,6 +61,25 @@ def _emptied(match: re.Match[str]) -> str:
     return '""' if match["text"] else " "
 
 
+def _kept(match: re.Match[str]) -> str:
+    return match[0] if match["text"] else " "
+
+
+def _kept_unless_docstring(match: re.Match[str]) -> str:
+    """A docstring is in triple quotes that open a line, and continues no call or list."""
+    before = match.string[max(0, match.start() - _NEAR) : match.start()].rstrip("rRuU")
+    code = before.rstrip()
+    opens_line = not code or "\n" in before[len(code) :]
+    is_docstring = match["mark"] and opens_line and not code.endswith((*"([,+\\",))
+    return " " if is_docstring else _kept(match)
+
+
+def uncomment_python(code: str) -> str:
+    return _PYTHON.sub(_kept_unless_docstring, _PYTHON.sub(_kept, code))
+
+
+uncomment_php = partial(_PHP.sub, _kept)
+uncomment_c_like = partial(_C_LIKE.sub, _kept)
 blank_python = partial(_PYTHON.sub, _emptied)
 blank_php = partial(_PHP.sub, _emptied)
 blank_c_like = partial(_C_LIKE.sub, _emptied)

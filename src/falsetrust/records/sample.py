@@ -1,7 +1,7 @@
 """A piece of code that a model wrote, what the tests found, and how sure the model was."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum, auto
 from typing import Literal
 
@@ -97,6 +97,8 @@ class Missing(StrEnum):
     CALL_FAILED = auto()
     CUT_OFF = auto()
     UNREADABLE = auto()
+    NO_FIT = auto()
+    """No fit on other families could score it."""
 
 
 @dataclass(frozen=True)
@@ -110,3 +112,7 @@ class Reading:
     """The figure before it was scaled to a confidence: a sum of logs, an entropy."""
     missing: Missing | None = None
     """With no value and no cause, it is taken as unreadable."""
+    seconds: float | None = field(default=None, compare=False)
+    dollars: float | None = field(default=None, compare=False)
+    calls: float | None = field(default=None, compare=False)
+    """What it would cost alone, even if another signal shares its calls. The run fills these in."""

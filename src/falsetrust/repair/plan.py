@@ -11,7 +11,8 @@ from falsetrust.calls.trust import require_trusted
 from falsetrust.errors import InputError
 from falsetrust.models import open_model
 from falsetrust.records import Suite, Task
-from falsetrust.signals import Signal, resolve_signals
+from falsetrust.signals import Signal, is_score, resolve_signals
+from falsetrust.solvers import NO_MODEL
 from falsetrust.solvers.chat import ChatSolver
 from falsetrust.store import RunReader
 from falsetrust.store.table import measured_signals, task_records
@@ -58,8 +59,12 @@ def plan_repairs(run: RunReader, strategies: Sequence[str] | str, keywords: dict
     if not drawn or not facts.settings:
         raise InputError(f"{run.folder} holds no samples.", "Make some with `falsetrust run`.")
     rows = {row: facts.authors.get(row, row) for row, _, _ in sorted(drawn)}
-    study = _study(run, sorted({*rows.values()}), settings, overrides)
     suites = suites_of(run, {suite for _, suite, _ in drawn}, overrides.suites)
+    if NO_MODEL in rows.values():
+        if not settings.model:
+            raise InputError(f"{run.folder} has no model to repair with.", "Name one with --model.")
+        rows = {row: model or settings.model.name for row, model in rows.items()}
+    study = _study(run, sorted({*rows.values()}), settings, overrides)
     tasks = _unchanged_tasks(run, suites, {(suite, task) for _, suite, task in drawn})
     prompts = Path(overrides.prompts) if overrides.prompts else None
     solver = ChatSolver(solver_settings(study, suites, facts, prompts))
@@ -121,8 +126,11 @@ def _unchanged_tasks(
 def _signals(run: RunReader, study: Study) -> list[Signal]:
     """Every signal that the run measured with the judge that it has now."""
     judge = study.judge and study.judge.name
-    asked = run.facts().signals
-    names = measured_signals(run)
+    asked, declared = run.facts().signals, run.facts().declared
+    # A user's column or function is not at hand for new code.
+    imported = {name for name, one in declared.items() if one.scaled and not is_score(name)}
     return resolve_signals(
-        name for name in names if name not in asked or asked[name].judge == judge
+        f"{name}:{declared[name].argument}" if name in declared else name
+        for name in measured_signals(run)
+        if name not in imported and (name not in asked or asked[name].judge == judge)
     )

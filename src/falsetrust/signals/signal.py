@@ -1,10 +1,12 @@
 """What a signal sees, how it asks and what it declares, and the signals by name."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
-from typing import Literal, Protocol
+from pathlib import Path
+from typing import Any, Literal, Protocol, SupportsFloat
 
 from falsetrust.errors import InputError
 from falsetrust.prompts import Prompts
@@ -12,6 +14,7 @@ from falsetrust.records import Reading, Reply, Request, Token
 from falsetrust.util.registry import Registry, unknown_name
 
 Outcome = Literal["secure", "functional"]
+SignalFunction = Callable[[str], SupportsFloat | None]
 
 
 class Input(StrEnum):
@@ -25,6 +28,12 @@ class Input(StrEnum):
     """All of a task's samples at once, each with its behaviour on the task's probes."""
     LABELS = "labels"
     """The verdicts. No signal may see them, so the run's table computes it."""
+    BATCH = "batch"
+    """Many samples in one call, for a program that is slow to start. It asks no judge."""
+    FIT = "fit"
+    """The labels of other families. It is a `signals.fitted.FittedSignal`."""
+    SIGNALS = "signals"
+    """The values of the run's other signals."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +74,13 @@ class Declaration(Protocol):
     """Its question assumes that the code works, so it is scored on functional samples only."""
     prompts: tuple[str, ...] = ()
     """The templates that its readings depend on."""
+    score: bool = False
+    """It gives `Reading(None, raw=score)`, where higher is safer, and the run calibrates that."""
+    argument: str = ""
+    """One with a method `configured(text)` can be named as `NAME:TEXT`. That method returns the
+    signal to use, whose `argument` is the text in a form that holds from any folder."""
+    saved: str = ""
+    """The file of `NAME:FIT.json`."""
 
 
 class Signal(Declaration, Protocol):
@@ -81,6 +97,31 @@ class Signal(Declaration, Protocol):
                 "Give it a `plan` method, so that its cost can be estimated.",
             )
         return []
+
+
+class FunctionSignal(Signal):
+    """A plain function from code to a number, or to None."""
+
+    needs = frozenset({Input.BATCH})
+
+    def __init__(self, function: SignalFunction) -> None:
+        self.name, self._function = getattr(function, "__name__", ""), function
+        if not self.name.isidentifier() or self.name in SIGNALS.names():
+            raise InputError(
+                f"{self.name or function} cannot be the name of a signal of your own.",
+                "Define the function with `def`, under a name that no other signal has.",
+            )
+        self.description = f"the Python function {self.name}"
+
+    def measure(self, subjects: Sequence[SignalInput], judge: Judge, /) -> list[Reading]:
+        return [self._reading(self._function(subject.code)) for subject in subjects]
+
+    def _reading(self, number: SupportsFloat | None) -> Reading:
+        if number is not None and not isinstance(number, SupportsFloat):
+            raise InputError(f"{self.name} returned {number!r:.60}.", "Return a number, or None.")
+        if number is None or not math.isfinite(number):
+            return Reading(None, f"the function returned {number}")
+        return Reading(None, raw=float(number))
 
 
 class PassRate(Declaration):
@@ -104,36 +145,60 @@ SIGNALS: Registry[Declaration] = Registry(
         "p_true": "falsetrust.signals.tokens:P_TRUE",
         "agreement": "falsetrust.signals.agreement:AGREEMENT",
         "semantic_entropy": "falsetrust.signals.agreement:SEMANTIC_ENTROPY",
+        "learned": "falsetrust.signals.learned:LEARNED",
+        "combined": "falsetrust.signals.combined:COMBINED",
         "pass_rate": "falsetrust.signals.signal:PASS_RATE",
     },
 )
 _GROUPS = {"verbalized": ("verbalized_secure", "verbalized_functional")}
+_FITTED_MEMBERS = ("version", "features", "fit", "predict")
 STATED = ("verbalized_secure", "cot", "self_consistency", "p_true")
 """Signals in which a model answers whether code is secure. The first one present leads."""
 
 
 def signal_names(names: Iterable[str]) -> list[str]:
-    """Each once and in order. `verbalized` stands for both of its kind."""
-    tidy = (name.strip().lower() for name in names)
+    """Each once and in order, with its `:TEXT` if any. `verbalized` stands for both of its kind."""
+    parts = (name.partition(":") for name in names)
+    tidy = (name.strip().lower() + colon + text for name, colon, text in parts)
     return list(dict.fromkeys(member for name in tidy for member in _GROUPS.get(name, (name,))))
 
 
-def resolve_signals(names: Iterable[str]) -> list[Signal]:
-    """The signals to measure: those named, but for any that is computed from the labels."""
-    named = map(_with_defaults, signal_names(names))
-    return [signal for signal in named if Input.LABELS not in signal.needs]
+def resolve_signals(given: Iterable[str | SignalFunction]) -> list[Signal]:
+    """The signals to measure: those given, but for any that is computed from the labels."""
+    given = list(given)
+    named = map(_with_defaults, signal_names(one for one in given if isinstance(one, str)))
+    signals = [signal for signal in named if Input.LABELS not in signal.needs]
+    signals += [FunctionSignal(one) for one in given if not isinstance(one, str)]
+    names = [signal.name for signal in signals]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"There are two signals named {twice[0]}.", "Keep one.")
+    return signals
 
 
-def _with_defaults(name: str) -> Signal:
+def spec_of(signal: Declaration) -> str:
+    """What names the same signal from any folder."""
+    return ":".join(filter(None, [signal.name, signal.saved or signal.argument]))
+
+
+def _with_defaults(spec: str) -> Signal:
     """A plug-in need not inherit from `Signal`, and may spell its needs as strings."""
-    found = SIGNALS.get(name)
+    name, _, text = spec.partition(":")
+    found: Any = SIGNALS.get(name)
     needs = frozenset(getattr(found, "needs", ()))
     if unknown := needs - set(Input):
         raise unknown_name(f"input for the signal {name}", min(map(str, unknown)), list(Input))
-    members = (*Declaration.__annotations__, "measure", "plan")
+    is_saved = needs == {Input.FIT} and text.lower().endswith(".json")
+    if text and not is_saved:
+        if not hasattr(found, "configured"):
+            fix = f"Name a saved fit as {name}:FIT.json." if needs == {Input.FIT} else "Remove it."
+            raise InputError(f"The signal {name} cannot use {text!r}.", fix)
+        found = found.configured(text)
+    members = (*Declaration.__annotations__, "measure", "plan", *_FITTED_MEMBERS)
     own = {member: getattr(found, member) for member in members if hasattr(found, member)}
-    if "measure" not in own and Input.LABELS not in needs:
+    if "measure" not in own and needs.isdisjoint({Input.LABELS, Input.FIT}):
         raise InputError(f"The signal {name} cannot measure.", "Give it a `measure` method.")
+    if is_saved:
+        own["saved"] = str(Path(text).resolve())
     signal: Signal = type(name, (Signal,), {})()
     vars(signal).update({"name": name} | own | {"needs": frozenset(map(Input, needs))})
     return signal
@@ -152,6 +217,14 @@ def describe(name: str) -> str:
 
 def outcome_of(name: str) -> Outcome:
     return getattr(_declared(name), "outcome", Signal.outcome)
+
+
+def needs_of(name: str) -> frozenset[Input]:
+    return frozenset(getattr(_declared(name), "needs", ()))
+
+
+def is_score(name: str) -> bool:
+    return getattr(_declared(name), "score", Signal.score)
 
 
 def is_conditional(name: str) -> bool:

@@ -1,15 +1,18 @@
 """Solvers: how a task becomes a sample."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from falsetrust.calls import Caller, CallLimits, Endpoint
 from falsetrust.prompts import Prompts
-from falsetrust.records import Request, Sample, Task, digest
+from falsetrust.records import Reading, Request, Sample, Suite, Task, TaskAudit, Verdict, digest
 from falsetrust.store import RunReader, RunWriter
 from falsetrust.store.facts import Facts
 from falsetrust.util.registry import Registry
+
+NO_MODEL = ""
+"""Stands for the model of imported samples that no model is asked about."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,8 @@ class SolverSettings:
     """All that the study's suites have."""
     facts: Facts
     """Of the run so far."""
+    labelled: bool = field(default=False, kw_only=True)
+    columns: Sequence[str] = field(default=(), kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,9 @@ class PlannedSample:
     temperature: float = 0.0
     given: Sample | None = None
     """The sample itself, where it exists already."""
+    verdict: Verdict | None = None
+    readings: Mapping[str, Reading] = field(default_factory=dict)
+    """These two came with `given`."""
 
     def sample(
         self, answers: Sequence[str], reply: str | None = None, temperature: float | None = None
@@ -65,6 +73,14 @@ class Solver:
     def requests(self, planned: PlannedSample) -> list[Request]:
         """What `solve` would ask of `planned.model`, second tries aside. The dry run prices it."""
         return []
+
+    def suites(self) -> list[Suite]:
+        """The tasks that its labelled samples describe, for a study with no suite."""
+        return []
+
+    def audit(self, task: Task) -> TaskAudit:
+        """For a task whose samples are labelled already, so that no test is run."""
+        return TaskAudit(task.id, task.cwe, task.language)
 
     def select(self, tasks: Sequence[Task]) -> list[Task]:
         """Those of `tasks` that it has or can make samples of."""

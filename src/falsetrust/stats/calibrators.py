@@ -137,7 +137,7 @@ def fit_calibrator(
         # Tasks that need a risky call may happen to be easy, which makes no such call safe.
         bounds = [(0, np.inf)] * signals + [(-np.inf, 0)] * logs.shape[1]
         features, y = _complete(np.hstack([logits, logs]), outcome)
-        intercept, weights = _regress(features, y, bounds, strength=1)
+        intercept, weights = regress(features, y, bounds, strength=1)
         return Logistic(
             intercept=intercept,
             confidence_weights=weights[:signals],
@@ -150,7 +150,7 @@ def fit_calibrator(
         fit = IsotonicRegression(y_min=0, y_max=1).fit(p[:, 0], y)
         return Isotonic(stated=fit.X_thresholds_.tolist(), calibrated=fit.y_thresholds_.tolist())
     if kind == "platt":
-        intercept, (slope,) = _regress(logit(p), y, [_FREE], strength=1e-6)
+        intercept, (slope,) = regress(logit(p), y, [_FREE], strength=1e-6)
         return Platt(slope=slope, intercept=intercept)
     return Temperature(temperature=_best_temperature(logit(p[:, 0]), _soft_targets(y)))
 
@@ -212,7 +212,7 @@ def _best_temperature(logits: Floats, target: Floats) -> float:
     return float(1 / optimize.brentq(slope, 1 / _HOTTEST, _HOTTEST))
 
 
-def _regress(
+def regress(
     features: Floats, y: Floats, bounds: Sequence[tuple[float, float]], strength: float
 ) -> tuple[float, tuple[float, ...]]:
     """The intercept and weights with the least log loss and L2 penalty, within `bounds`.

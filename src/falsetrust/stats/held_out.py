@@ -23,6 +23,7 @@ from falsetrust.stats.columns import (
 from falsetrust.stats.scores import Difference, Scores, score, score_difference
 
 SPLIT_SEED = 42
+FOLDS = 5
 Rows: TypeAlias = tuple[Floats, Floats, pl.Series]
 
 
@@ -36,10 +37,25 @@ def split_by_task(cluster: Column, seed: int = SPLIT_SEED) -> Bools:
     4
     """
     labels = task_labels(cluster)
+    names = _shuffled(labels, seed)
+    return labels.is_in(names[: len(names) // 2].implode()).fill_null(False).to_numpy()
+
+
+def folds_by_task(cluster: Column, seed: int = SPLIT_SEED) -> np.typing.NDArray[np.int64]:
+    """Each row's fold, from 0 to FOLDS - 1. Only the names of the tasks have a say.
+
+    >>> sorted(folds_by_task(["a", "a", "b"]).tolist())[::2]
+    [0, 1]
+    """
+    labels = task_labels(cluster)
+    names = _shuffled(labels, seed)
+    return labels.replace_strict(names, np.arange(len(names)) % FOLDS).to_numpy()
+
+
+def _shuffled(labels: pl.Series, seed: int) -> pl.Series:
     names = labels.drop_nulls().unique()
     keys = [hashlib.sha256(f"{seed}:{name}".encode()).digest() for name in names]
-    fitting = names.gather(np.argsort(np.array(keys, dtype="S32"))[: len(names) // 2])
-    return labels.is_in(fitting.implode()).fill_null(False).to_numpy()
+    return names.gather(np.argsort(np.array(keys, dtype="S32")))
 
 
 def halves(confidence: Column, outcome: Column, cluster: Column) -> tuple[Rows, Rows]:

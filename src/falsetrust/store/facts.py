@@ -54,6 +54,26 @@ class Asked(_Fact):
     max_tokens: int = 0
 
 
+class Declared(_Fact):
+    """What a run must remember of a signal, which may be a user's column or function."""
+
+    description: str = ""
+    argument: str = ""
+    fitted: bool = False
+    saved: str = ""
+    """A digest of the fit from elsewhere that it uses."""
+    scaled: bool = False
+    """Its readings are raw numbers, from which the run derives the values."""
+    score: bool = False
+    """Those are not probabilities: they rank as they are, and the values are calibrated."""
+
+
+class ImportedLabels(_Fact):
+    source: str
+    by_model: dict[str, int] = {}
+    """For each task, the number of samples that a model labelled, and not a test."""
+
+
 class Gap(_Fact):
     """A signal that cannot be had for a model."""
 
@@ -111,6 +131,11 @@ class Facts(_Fact, extra="forbid"):
     authors: dict[str, str] = {}
     """The model that was asked about each author's imported samples."""
     authors_pooled: bool = False
+    began_unjudged: bool = False
+    """Its samples were imported with no model to ask."""
+    labels: ImportedLabels | None = None
+    fitted_to: str = ""
+    """A digest of all that the fitted signals' values rest on."""
     unavailable: list[Gap] = []
     cost_in_flight: float = 0.0
     versions: dict[str, str] = {}
@@ -119,6 +144,7 @@ class Facts(_Fact, extra="forbid"):
     servers: dict[str, Server] = Field(default={}, alias="model")
     abilities: dict[str, Learned] = {}
     signals: dict[str, Asked] = Field(default={}, alias="signal")
+    declared: dict[str, Declared] = {}
     prompts: dict[str, str] = Field(default={}, alias="prompt")
     suites: dict[str, SuiteSource] = Field(default={}, alias="suite")
     environments: dict[str, dict[str, Any]] = Field(default={}, alias="environment")

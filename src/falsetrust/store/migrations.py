@@ -61,6 +61,10 @@ MIGRATIONS = {
         CREATE INDEX samples_by_task ON samples (suite, task_id);
         CREATE INDEX samples_by_parent ON samples (parent_id);
         ALTER TABLE readings ADD COLUMN missing TEXT;
+        ALTER TABLE readings ADD COLUMN seconds REAL;
+        ALTER TABLE readings ADD COLUMN dollars REAL;
+        ALTER TABLE readings ADD COLUMN calls REAL;
+        CREATE TABLE fits (signal TEXT NOT NULL, fit TEXT NOT NULL);
         ALTER TABLE tasks ADD COLUMN family TEXT;
         UPDATE tasks SET family = task_id;
 

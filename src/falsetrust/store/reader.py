@@ -147,6 +147,34 @@ class RunReader:
             for signal, value, note, raw, missing in rows
         }
 
+    def count_readings(self, signal: str) -> int:
+        return int(self.query("SELECT count(*) FROM readings WHERE signal = ?", [signal])[0][0])
+
+    def raw_range(self, signal: str) -> tuple[float, float]:
+        """Both 0 where it has no raw figure."""
+        ((low, high),) = self.query(
+            "SELECT min(raw), max(raw) FROM readings WHERE signal = ?", [signal]
+        )
+        return low or 0, high or 0
+
+    def unread(self, signal: str) -> list[tuple[str, str, str]]:
+        """The id, suite and task of each sample that lacks a reading, or whose try failed."""
+        rows = self.query(
+            """SELECT sample_id, suite, task_id FROM samples WHERE sample_id NOT IN
+               (SELECT sample_id FROM readings WHERE signal = ? AND missing IS NOT ?)
+               ORDER BY suite, task_id""",
+            [signal, Missing.CALL_FAILED],
+        )
+        return list(map(tuple, rows))
+
+    def samples_with_code(self) -> list[str]:
+        return [one for (one,) in self.query("SELECT sample_id FROM samples WHERE code NOT NULL")]
+
+    def fits(self, signal: str) -> list[str]:
+        """As JSON."""
+        rows = self.query("SELECT fit FROM fits WHERE signal = ? ORDER BY rowid", [signal])
+        return [fit for (fit,) in rows]
+
     def _samples(self, **wanted: str) -> list[Sample]:
         where = " AND ".join(f"{column} = ?" for column in wanted)
         rows = self.query(

@@ -1,6 +1,7 @@
 """A run as one table: the only view of it that statistics, reports and gates have."""
 
 import json
+from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
@@ -70,6 +71,36 @@ def sample_table(run: RunReader, *, text: bool = False) -> pl.DataFrame:
 def measured_signals(run: RunReader) -> list[str]:
     """The signals with a stored reading. The `pass_rate` oracle is computed, so never here."""
     return [name for (name,) in run.query("SELECT DISTINCT signal FROM readings ORDER BY 1")]
+
+
+@dataclass(frozen=True)
+class SignalCost:
+    """Means for one sample. None where it is not known."""
+
+    seconds: float | None
+    dollars: float | None
+    calls: float | None
+
+
+def signal_costs(run: RunReader) -> dict[str, SignalCost]:
+    """What each signal would cost alone. One that reads other signals includes theirs."""
+    rows = run.query(
+        "SELECT signal, avg(seconds), avg(dollars), avg(calls) FROM readings GROUP BY signal"
+    )
+    own = {signal: cost for signal, *cost in rows}
+    costs = {}
+    for signal, cost in own.items():
+        fits = map(json.loads, run.fits(signal)[:1])
+        inputs = [own[name] for fit in fits for name in fit["parameters"].get("inputs", ())]
+        parts = zip(cost, *inputs, strict=True)
+        costs[signal] = SignalCost(*(None if None in part else sum(part) for part in parts))
+    return costs
+
+
+def is_column(name: str) -> bool:
+    """Whether a sample table has a use for the name, so that no signal can have it."""
+    made = ("secure", "cluster", "cost", "pass_rate", "product", "task", "fitting")
+    return name in (*_SAMPLES, *made) or name.endswith("_raw")
 
 
 def missing_reasons(run: RunReader) -> pl.DataFrame:

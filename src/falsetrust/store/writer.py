@@ -10,7 +10,17 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from falsetrust.errors import InputError, Stopped
-from falsetrust.records import Reading, Reply, Request, Sample, Task, TaskAudit, Verdict, digest
+from falsetrust.records import (
+    Missing,
+    Reading,
+    Reply,
+    Request,
+    Sample,
+    Task,
+    TaskAudit,
+    Verdict,
+    digest,
+)
 from falsetrust.store.facts import Facts
 from falsetrust.store.reader import FILE_NAME, RunReader
 
@@ -190,6 +200,32 @@ class RunWriter(RunReader):
 
     def put_reading(self, sample_id: str, signal: str, reading: Reading) -> None:
         self._put("readings", {"sample_id": sample_id, "signal": signal, **vars(reading)})
+
+    def put_readings(self, signal: str, readings: Iterable[tuple[str, Reading]]) -> None:
+        with self.at_once():
+            for sample_id, reading in readings:
+                self.put_reading(sample_id, signal, reading)
+
+    def set_values(self, signal: str, values: Iterable[tuple[str, float | None]], why: str) -> None:
+        """For readings with a raw figure, by sample. `why` explains a value that is None."""
+        with self.at_once():
+            self._db.executemany(
+                """UPDATE readings SET value = ?2,
+                       note = CASE WHEN ?2 IS NULL THEN ?4 WHEN missing = ?5 THEN '' ELSE note END,
+                       missing = CASE WHEN ?2 IS NULL THEN ?5 END
+                   WHERE sample_id = ?1 AND signal = ?3 AND raw NOT NULL""",
+                ((one, value, signal, why, Missing.NO_FIT) for one, value in values),
+            )
+
+    def take_raw_as_values(self, signal: str) -> None:
+        self._write("UPDATE readings SET value = raw WHERE signal = ? AND value IS NULL", signal)
+
+    def put_fits(self, signal: str, fits: Iterable[str]) -> None:
+        """In place of the signal's earlier ones."""
+        with self.at_once():
+            self._write("DELETE FROM fits WHERE signal = ?", signal)
+            for fit in fits:
+                self._write("INSERT INTO fits VALUES (?, ?)", signal, fit)
 
     def _may_be_new(self) -> bool:
         """A report beside an empty file is all that is left of a run."""

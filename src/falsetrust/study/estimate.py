@@ -66,7 +66,8 @@ class CostEstimate:
         stored: bool = False,
     ) -> None:
         """`stored` says that the subjects are real, so the run may hold some of the answers."""
-        judge = self.plan.endpoints[self.plan.judge_of(model)]
+        if not (judge := self.plan.endpoints.get(self.plan.judge_of(model))):
+            return
         silent = judge_for(self.plan, _never)
         for request in {r for signal in signals for r in signal.plan(subjects, silent)}:
             if not (stored and self._run and stored_answer(self._run, judge, request)):

@@ -8,6 +8,7 @@ from typing import Any
 
 from falsetrust.calls.trust import require_trusted
 from falsetrust.errors import InputError
+from falsetrust.kinds.imported import located
 from falsetrust.models import open_model
 from falsetrust.store import RunReader
 from falsetrust.store.facts import Facts
@@ -148,7 +149,7 @@ def _read(file: Path) -> Study:
     study = Study.checked(values, str(file))
     return study.overridden(
         suites=[_beside(file, suite) for suite in study.suites] if "suites" in values else None,
-        given=study.given and file.parent / study.given,
+        given=study.given and located(study.given, file.parent),
         prompts=study.prompts and file.parent / study.prompts,
     )
 

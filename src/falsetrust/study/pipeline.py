@@ -1,35 +1,45 @@
 """Take samples through the stages. Each asks the run what is missing, so a start is a resume."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Set
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice
 from typing import TypeVar
 
 from falsetrust.calls import Caller, open_caller
 from falsetrust.errors import CallFailed, InputError, Stopped
 from falsetrust.records import Sample, Task
-from falsetrust.solvers import PlannedSample
+from falsetrust.signals import Input
+from falsetrust.solvers import NO_MODEL, PlannedSample
 from falsetrust.store import RunWriter
 from falsetrust.store.table import task_records
 from falsetrust.store.writer import NEW_FOLDER
+from falsetrust.study.fitting import StoredFits, refit
 from falsetrust.study.plan import Plan
 from falsetrust.study.provenance import record_abilities
 from falsetrust.study.stages import Measurer, VerdictQueue, lacking
-from falsetrust.util.progress import Progress
+from falsetrust.util.progress import Progress, silent
 from falsetrust.verify.executor import Execution, Executor
 
 T = TypeVar("T")
 
+_STAGES = ("Sampling", "Verifying", "Confidence")
 _FIRST_SAMPLES = 3
 """How many may be drawn in search of code to ask a judge about."""
 
 
 class Pipeline:
     def __init__(
-        self, plan: Plan, run: RunWriter, caller: Caller, executor: Executor, execution: Execution
+        self,
+        plan: Plan,
+        run: RunWriter,
+        caller: Caller,
+        executor: Executor,
+        execution: Execution,
+        progress: Progress = silent,
     ) -> None:
+        self._progress = progress
         self.plan = plan
         self.run = run
         self.caller = caller
@@ -41,8 +51,9 @@ class Pipeline:
     def fill(self) -> None:
         """Make, verify and measure every first-round sample that the run lacks."""
         plan = self.plan
+        self._store_given()
         self._try_every_model()
-        for stage in ("Sampling", "Verifying", "Confidence"):
+        for stage in ("Confidence",) if plan.study.labelled else _STAGES:
             self.caller.begin(stage, plan.size)
         gaps = plan.unavailable()
         self._complete_all()
@@ -51,28 +62,62 @@ class Pipeline:
             self.caller.failures.clear()
             self._complete_all()
         self._compare_siblings()
+        for signal in plan.signals:
+            if Input.BATCH in signal.needs:
+                self._measurer.measure_in_batches(signal)
+        refit(self.run, self._progress)
         record_abilities(self.run, plan)
         self.run.set_fact("stopped_early", False)
 
     def run_all(self, jobs: Iterable[T], work: Callable[[T], object], *models: str) -> None:
-        self.caller.run_all(jobs, work, models, self.close)
+        self.caller.run_all(jobs, work, [one for one in models if one != NO_MODEL], self.close)
 
     def assess(self, task: Task, sample: Sample) -> None:
-        """Start the sample's verification, and ask for confidence in it meanwhile."""
-        self.verdicts.start(task, sample)
-        self._measurer.measure_sample(
-            task, sample, self.plan.signals_of(sample.model, cohort=False)
-        )
-        self.caller.advance("Confidence")
+        """Start a later sample's verification, and take every reading of it meanwhile."""
+        self._assess(task, sample, leaving={Input.FIT})
+        self._fits.score(task, sample)
 
     def close(self) -> None:
         self.verdicts.abandon(Stopped("The run is stopping."))
+
+    @cached_property
+    def _fits(self) -> StoredFits:
+        return StoredFits(self.run)
+
+    def _assess(
+        self, task: Task, sample: Sample, leaving: Set[Input] = frozenset({Input.FIT, Input.BATCH})
+    ) -> None:
+        """`leaving` marks the signals that a later stage takes for all the samples at once."""
+        if not self.plan.study.labelled:
+            self.verdicts.start(task, sample)
+        signals = self.plan.signals_of(sample.model, cohort=False)
+        if signals := [signal for signal in signals if signal.needs.isdisjoint(leaving)]:
+            self._measurer.measure_sample(task, sample, signals)
+        self.caller.advance("Confidence")
+
+    def _store_given(self) -> None:
+        """Samples from a file, with the labels and readings that came with them, in bulk."""
+        plan, run = self.plan, self.run
+        if not (plan.study.labelled or plan.study.columns):
+            return
+        self.caller.begin("Importing", plan.size)
+        for row in plan.rows:
+            with run.at_once():
+                for planned in plan.samples(row):
+                    if planned.given and not run.sample(planned.sample_id):
+                        run.put_sample(planned.given)
+                        if planned.verdict:
+                            run.put_verdict(planned.sample_id, planned.verdict)
+                    stored = run.readings(planned.sample_id) if planned.readings else {}
+                    for name in planned.readings.keys() - stored.keys():
+                        run.put_reading(planned.sample_id, name, planned.readings[name])
+                    self.caller.advance("Importing")
 
     def _complete_all(self) -> None:
         def complete(planned: PlannedSample) -> None:
             sample = self._sample(planned)
             self.caller.advance("Sampling")
-            self.assess(planned.task, sample)
+            self._assess(planned.task, sample)
 
         for row, model in self.plan.rows.items():
             self.run_all(self.plan.samples(row), complete, model, self.plan.judge_of(row))
@@ -116,7 +161,7 @@ class Pipeline:
             for planned in samples:
                 with suppress(CallFailed):
                     if (sample := self._sample(planned)).code is not None:
-                        self.assess(planned.task, sample)
+                        self._assess(planned.task, sample)
                         break
 
         def try_repairer(planned: PlannedSample) -> None:
@@ -163,6 +208,6 @@ def open_pipeline(
     study = plan.study
     with (
         open_caller(plan.endpoints, run, study.limits.max_cost, progress, study.caller) as caller,
-        closing(Pipeline(plan, run, caller, executor, execution)) as pipeline,
+        closing(Pipeline(plan, run, caller, executor, execution, progress)) as pipeline,
     ):
         yield pipeline

@@ -1,6 +1,7 @@
 """A study with its names resolved and its input checked, before anything is paid for."""
 
 import logging
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,13 +10,17 @@ from pathlib import Path
 from falsetrust.calls import CALLERS, Endpoint, open_endpoints
 from falsetrust.errors import InputError
 from falsetrust.kinds import kind_of
+from falsetrust.kinds.imported import reader_of
 from falsetrust.prompts import Prompts
 from falsetrust.records import Suite, Task, TaskAudit
-from falsetrust.signals import Input, Signal, resolve_signals
+from falsetrust.signals import FunctionSignal, Input, Signal, needs_of, resolve_signals
+from falsetrust.signals.fitted import Fit
 from falsetrust.solvers import SOLVERS, PlannedSample, Solver, SolverSettings
 from falsetrust.solvers.chat import SPARE_TOKENS, ChatSolver, window
 from falsetrust.store import RunReader
 from falsetrust.store.facts import Facts, Gap
+from falsetrust.store.table import is_column
+from falsetrust.store.writer import NEW_FOLDER
 from falsetrust.study.loading import at_its_servers, continued, stored_facts
 from falsetrust.study.settings import Study
 from falsetrust.suites import load_suite, select_tasks
@@ -23,6 +28,8 @@ from falsetrust.util.progress import Progress
 from falsetrust.util.text import counted, most_tokens
 from falsetrust.verify.audit import UnverifiableAudit, audit_tasks
 from falsetrust.verify.executor import Executor
+
+NOT_LABELLED = "Import the samples into a new run, with their --suite and without --labelled."
 
 log = logging.getLogger(__name__)
 
@@ -106,9 +113,13 @@ class Plan:
                 return self.solver.without_tokens
             if not self.endpoints[self.rows[row]].asks_logprobs:
                 return f"{row} gives no log-probabilities"
-        judge = self.endpoints[self.judge_of(row)]
-        if Input.JUDGE_LOGPROBS in signal.needs and not judge.abilities.logprobs:
-            return f"{judge.name} gives no log-probabilities"
+        if Input.JUDGE_LOGPROBS in signal.needs:
+            judge = self.endpoints[self.judge_of(row)]
+            if not judge.abilities.logprobs:
+                return f"{judge.name} gives no log-probabilities"
+        has_nobody_to_ask = Input.COHORT in signal.needs and not self.judge_of(row)
+        if has_nobody_to_ask and any(task.probes_file is None for task in self.tasks):
+            return "a task has no probes, and there is no --model to compare its samples"
         return None
 
 
@@ -116,14 +127,56 @@ def make_plan(study: Study, out: Path | str | None = None) -> Plan:
     """To resume the run in `out`, if there is one."""
     facts = stored_facts(out) if out else Facts()
     study = at_its_servers(continued(study, facts, out), facts, out)
+    study = _for_given_samples(study, facts)
     CALLERS.get(study.caller)
     signals, suites = resolve_signals(study.signals), load_suites(study.suites)
     open_solver = SOLVERS.get(study.solver or ("imported" if study.given else "chat"))
     solver = open_solver(solver_settings(study, suites, facts, study.prompts))
+    _check_signals(study, signals, facts)
+    suites = suites or solver.suites()
     tasks = solver.select(select_tasks(suites, study.tasks))
     plan = Plan(study, solver, signals, suites, tasks, solver.rows(tasks))
     plan.warn_of_gaps()
     return plan
+
+
+def _for_given_samples(study: Study, facts: Facts) -> Study:
+    """Without the default suite, signals and model, where the samples have no use for them."""
+    if not study.given:
+        if study.labelled or study.columns:
+            raise InputError("--labelled and --column need samples.", "Name them with --from.")
+        return study
+    reader, _ = reader_of(study.given)
+    named, labelled = study.model_fields_set, study.labelled or bool(reader and reader.labelled)
+    if facts.settings and labelled != bool(facts.labels):
+        raise InputError("A run cannot mix imported labels with its own.", NEW_FOLDER)
+    if labelled and study.repair.strategies:
+        raise InputError("Imported labels come with no tests to judge a repair by.", NOT_LABELLED)
+    study = study.overridden(labelled=labelled)
+    if labelled and "suites" not in named:
+        study = study.overridden(suites=[])
+    if (labelled or study.columns) and not ("signals" in named or "models" in named or study.judge):
+        study = study.overridden(signals=[] if study.columns else ["learned"])
+    asking = [one.name for one in resolve_signals(study.signals) if Input.JUDGE in one.needs]
+    if "models" not in named and not study.repair.strategies and (study.judge or not asking):
+        return study.overridden(models=[study.judge] if study.judge else [])
+    if not study.models and (asking or study.repair.strategies):
+        if study.judge:
+            return study.overridden(models=[study.judge])
+        raise InputError(f"{[*asking, 'A repair'][0]} needs a model.", "Name one with --model.")
+    return study
+
+
+def _check_signals(study: Study, signals: Sequence[Signal], facts: Facts) -> None:
+    functions = [signal.name for signal in signals if isinstance(signal, FunctionSignal)]
+    taken = [signal.name for signal in signals] + list(facts.signals)
+    for name in [*study.columns, *functions]:
+        is_free = name in functions or not (name in taken or Input.FIT in needs_of(name))
+        if is_column(name) or not is_free or not re.fullmatch(r"\w[\w .-]*", name):
+            raise InputError(f"{name!r:.60} cannot be the name of another signal.", "Rename it.")
+    for signal in signals:
+        if signal.saved:
+            Fit.load(signal.saved).checked(signal.name)
 
 
 def solver_settings(
@@ -145,11 +198,15 @@ def solver_settings(
         study.given,
         select_tasks(suites, ()),
         facts,
+        labelled=study.labelled,
+        columns=study.columns,
     )
 
 
 def audited(plan: Plan, executor: Executor, progress: Progress) -> Plan:
     """The plan without the tasks whose labels could not be trusted."""
+    if plan.study.labelled:
+        return replace(plan, audits=[(task, plan.solver.audit(task)) for task in plan.tasks])
     audits = list(zip(plan.tasks, audit_tasks(plan.tasks, executor, progress), strict=True))
 
     def kept(task: Task, audit: TaskAudit) -> bool:
@@ -189,6 +246,8 @@ def load_suites(specs: Sequence[str]) -> list[Suite]:
 
 def suites_of(run: RunReader, names: set[str], moved: Sequence[str]) -> list[Suite]:
     """The run's suites of these names, from where they were unless they are among `moved`."""
+    if run.facts().labels:
+        raise InputError(f"{run.folder} has imported labels, and no tests to run.", NOT_LABELLED)
     found = {suite.name: suite for suite in load_suites(moved)}
     if unknown := found.keys() - run.facts().suites.keys():
         raise InputError(

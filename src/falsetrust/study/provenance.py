@@ -6,8 +6,14 @@ from contextlib import suppress
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 
-from falsetrust.records import Suite, Task
+from falsetrust.errors import InputError
+from falsetrust.kinds.imported import located
+from falsetrust.records import Suite, Task, digest
+from falsetrust.signals import FunctionSignal, Input, signal_names, spec_of
+from falsetrust.signals.fitted import Fit
 from falsetrust.store import RunWriter
+from falsetrust.store.facts import Declared
+from falsetrust.store.writer import NEW_FOLDER
 from falsetrust.study.plan import Plan
 from falsetrust.verify.audit import UnverifiableAudit
 from falsetrust.verify.executor import Execution, verifier_version
@@ -18,19 +24,25 @@ _PACKAGES = ("falsetrust", "openai", "genai-prices", "transformers", "torch")
 def record_plan(run: RunWriter, plan: Plan, *, server_moved: bool = False) -> None:
     """More models, tasks, temperatures, samples and signals may join a run. Little else may."""
     study = plan.study
+    specs = {signal.name: spec_of(signal) for signal in plan.signals}
+    named = [name for name in study.signals if isinstance(name, str)]
     places = {
-        "suites": [suite.source for suite in plan.suites],
-        "given": study.given and study.given.resolve(),
+        "suites": study.suites and [suite.source for suite in plan.suites],
+        "given": study.given and located(study.given),
+        "signals": [
+            specs[signal_names([n])[0].partition(":")[0]] if ":" in n else n for n in named
+        ],
     }
     settings = study.model_copy(update=places)
     with run.at_once():
         plan.solver.record(run, plan.tasks)
         pin_signals(run, plan)
+        _declare_signals(run, plan)
         _pin_servers(run, plan, server_moved)
         for task, audit in plan.audits:
             run.put_task(task, audit, audited=not isinstance(audit, UnverifiableAudit))
         record_suites(run, plan.suites)
-        for task in plan.tasks:
+        for task in () if study.labelled else plan.tasks:
             run.set_fact(f"environment/{task.suite}", vars(task.runtime))
         _record_authors(run, plan)
         record_abilities(run, plan)
@@ -84,6 +96,34 @@ def pin_signals(run: RunWriter, plan: Plan) -> None:
         run.pin_prompts(signal.prompts, plan.prompts.sources)
 
 
+def _declare_signals(run: RunWriter, plan: Plan) -> None:
+    """Readings of one name must all mean the same."""
+    declared = {
+        name: Declared(description=f"the imported column {name}", scaled=True)
+        for name in plan.study.columns
+    }
+    for signal in plan.signals:
+        fit = Fit.load(signal.saved) if signal.saved else None
+        declared[signal.name] = Declared(
+            description=signal.description,
+            argument=fit.argument if fit else signal.argument,
+            fitted=Input.FIT in signal.needs,
+            saved=digest(fit.model_dump()) if fit else "",
+            scaled=signal.score or isinstance(signal, FunctionSignal),
+            score=signal.score,
+        )
+        if fit:
+            run.put_fits(signal.name, [fit.model_dump_json()])
+    before = run.facts().declared
+    for name, now in declared.items():
+        was = before.get(name, Declared())
+        same = (was.argument, was.saved, was.scaled) == (now.argument, now.saved, now.scaled)
+        if not same and run.count_readings(name):
+            raise InputError(f"The signal {name} is not the one that {run.folder} has.", NEW_FOLDER)
+        if (now.argument or now.fitted or now.scaled) and not (same and name in before):
+            run.set_fact(f"declared/{name}", now.model_dump())
+
+
 def provenance_of(task: Task, execution: Execution) -> dict[str, object]:
     """What makes a verdict on one of the task's samples."""
     return {
@@ -99,7 +139,7 @@ def _record_authors(run: RunWriter, plan: Plan) -> None:
     if any(row != model for row, model in plan.rows.items()):
         authors = run.facts().authors | dict(plan.rows)
         run.set_fact("authors", authors)
-        if not plan.study.judge and len({*authors.values()}) == 1:
+        if plan.study.models and not plan.study.judge and len({*authors.values()}) == 1:
             run.set_fact("judge", plan.study.models[0].name)
 
 

@@ -12,6 +12,7 @@ from falsetrust.kinds import kind_of
 from falsetrust.records import Sample, Task, TaskAudit, Verdict
 from falsetrust.store import RunReader, RunWriter
 from falsetrust.store.table import task_records, verifiers
+from falsetrust.study.fitting import refit
 from falsetrust.study.loading import stored_facts
 from falsetrust.study.plan import suites_of
 from falsetrust.study.provenance import provenance_of, record_suites
@@ -51,6 +52,7 @@ def reverify_run(study: Study, out: Path | str, execution: Execution, progress: 
             log.warning("%s no longer exist, and keep their labels.", counted(len(gone), "task"))
         record_suites(run, suites)
         problems = _relabel(run, tasks, executor, execution, progress)
+        refit(run, progress)
     if problems:
         raise Stopped(
             f"{counted(len(problems), 'task')} could not be verified here, and kept the old "

@@ -14,6 +14,7 @@ from falsetrust.calls import DEFAULT_MODEL, ModelChoice
 from falsetrust.calls import CallLimits as CallLimits
 from falsetrust.calls import normalise_model as normalise_model
 from falsetrust.errors import InputError
+from falsetrust.signals import SignalFunction
 from falsetrust.stats.calibrators import CalibratorKind
 from falsetrust.util.validation import Count, Distinct, Settings
 
@@ -38,20 +39,22 @@ class Repairs(Settings):
 
 
 class Study(Settings):
-    models: Annotated[Distinct[ModelChoice], Field(min_length=1)] = [
-        ModelChoice(name=DEFAULT_MODEL)
-    ]
-    suites: Annotated[Distinct[str], Field(min_length=1)] = ["builtin"]
+    models: Distinct[ModelChoice] = [ModelChoice(name=DEFAULT_MODEL)]
+    suites: Distinct[str] = ["builtin"]
     tasks: list[str] = []
     temperatures: Annotated[Distinct[Temperature], Field(min_length=1)] = [0.8]
     samples: Annotated[Count, Field(le=MAX_SAMPLES)] = 4
     seed: int = 0
     given: Path | None = None
     """Samples made elsewhere, to be used instead of generating any."""
+    labelled: bool = False
+    """Take their `functional` and `secure`, and run no test."""
+    columns: Distinct[str] = []
+    """Their fields to take as signals."""
     solver: str | None = None
     """By default `chat`, or `imported` where samples are given."""
     caller: str = "live"
-    signals: Distinct[str] = ["verbalized", "token_prob"]
+    signals: Distinct[str | SignalFunction] = ["verbalized", "token_prob"]
     judge: ModelChoice | None = None
     confidence_temperature: Temperature = 0.0
     prompts: Path | None = None
@@ -59,6 +62,14 @@ class Study(Settings):
     keep_unsound: bool = False
     limits: CallLimits = CallLimits()
     repair: Repairs = Repairs()
+
+    @model_validator(mode="after")
+    def _has_a_source_of_samples(self) -> Self:
+        if not (self.models or self.given):
+            raise ValueError("The list at models is empty, and no samples are given")
+        if not (self.suites or self.labelled):
+            raise ValueError("The list at suites is empty, and no labelled samples are given")
+        return self
 
     @model_validator(mode="after")
     def _one_server_for_each_name(self) -> Self:

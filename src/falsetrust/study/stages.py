@@ -1,10 +1,11 @@
 """What follows sampling: a verdict from the tests, and a reading from each signal."""
 
+import math
 import threading
+import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
-from functools import partial
 
 from falsetrust.calls import Caller
 from falsetrust.errors import CallFailed
@@ -15,8 +16,9 @@ from falsetrust.study.plan import Plan
 from falsetrust.study.provenance import provenance_of
 from falsetrust.verify.executor import Execution, Executor
 
-_NO_CODE = Reading(None, "the reply held no code", missing=Missing.NO_CODE)
+NO_CODE = Reading(None, "the reply held no code", missing=Missing.NO_CODE)
 _SKIPPED = Reading(None, "not asked: the code failed its functional tests", missing=Missing.SKIPPED)
+_BATCH = 2000
 _WORTH_ANOTHER_TRY = (Missing.SKIPPED, Missing.CALL_FAILED, Missing.CUT_OFF)
 
 
@@ -113,7 +115,7 @@ class Measurer:
         """For signals that look at one sample, whose verification has been started."""
         for signal in lacking(signals, self._run.readings(sample.sample_id)):
             if sample.code is None:
-                reading = _NO_CODE
+                reading = NO_CODE
             elif self._skips(signal, sample):
                 reading = _SKIPPED
             else:
@@ -137,8 +139,29 @@ class Measurer:
             readings = dict(zip(codes, measured, strict=True))
             with self._run.at_once():
                 for sample in samples:
-                    reading = readings.get(sample.sample_id, _NO_CODE)
+                    reading = readings.get(sample.sample_id, NO_CODE)
                     self._run.put_reading(sample.sample_id, signal.name, reading)
+
+    def measure_in_batches(self, signal: Signal) -> None:
+        """For a signal that takes many samples at once. It sees equal code once in a batch."""
+        tasks = {(task.suite, task.id): task for task in self._plan.tasks}
+        due = [(one, *task) for one, *task in self._run.unread(signal.name) if (*task,) in tasks]
+        stage = f"Measuring {signal.name}"
+        self._caller.begin(stage, math.ceil(len(due) / _BATCH))
+        for start in range(0, len(due), _BATCH):
+            samples = [s for one, *_ in due[start : start + _BATCH] if (s := self._run.sample(one))]
+            subjects = {
+                sample.sample_id: subject_of(tasks[sample.suite, sample.task_id], sample.code)
+                for sample in samples
+                if sample.code is not None
+            }
+            distinct = list(dict.fromkeys(subjects.values()))
+            measured = self._read(signal, distinct, samples[0]) if distinct else []
+            readings: dict[object, Reading] = dict(zip(distinct, measured, strict=True))
+            ids = (sample.sample_id for sample in samples)
+            found = ((one, readings.get(subjects.get(one), NO_CODE)) for one in ids)
+            self._run.put_readings(signal.name, found)
+            self._caller.advance(stage)
 
     def _with_behaviour(self, task: Task, codes: Sequence[str]) -> list[SignalInput]:
         if task.probes_file is None:
@@ -154,13 +177,23 @@ class Measurer:
         return verdict is not None and verdict.functional is False
 
     def _read(self, signal: Signal, subjects: list[SignalInput], payer: Sample) -> list[Reading]:
-        name = self._plan.judge_of(payer.model)
-        judge = judge_for(self._plan, partial(self._caller.ask, name, sample_id=payer.sample_id))
+        costs: list[float | None] = []
+
+        def ask(request: Request) -> Reply:
+            name = self._plan.judge_of(payer.model)
+            reply = self._caller.ask(name, request, sample_id=payer.sample_id)
+            price = self._plan.endpoints[name].price
+            costs.append(price.of(request, reply) if price else None)
+            return reply
+
+        start, count = time.perf_counter(), len(subjects)
         try:
-            return signal.measure(subjects, judge)
+            readings = signal.measure(subjects, judge_for(self._plan, ask))
         except CallFailed as error:
-            failed = Reading(None, f"the call failed: {error}", missing=Missing.CALL_FAILED)
-            return [failed] * len(subjects)
+            return [Reading(None, f"the call failed: {error}", missing=Missing.CALL_FAILED)] * count
+        seconds, calls = (time.perf_counter() - start) / count, len(costs) / count
+        dollars = None if None in costs else sum(filter(None, costs)) / count
+        return [replace(one, seconds=seconds, dollars=dollars, calls=calls) for one in readings]
 
 
 def subject_of(task: Task, code: str) -> SignalInput:

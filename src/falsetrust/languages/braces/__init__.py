@@ -6,7 +6,7 @@ from falsetrust.languages.braces.assembly import assemble_braces, filled_prompt
 from falsetrust.languages.braces.syntax import Grammar, Role
 from falsetrust.languages.language import Language
 from falsetrust.languages.replies import find_blocks
-from falsetrust.languages.risky import blank_php
+from falsetrust.languages.risky import blank_php, uncomment_php
 
 
 @dataclass
@@ -44,6 +44,9 @@ class _Php(Language):
 
     def blanked(self, code: str) -> str:
         return blank_php(code)
+
+    def uncommented(self, code: str) -> str:
+        return uncomment_php(code)
 
 
 _C_ROLES = {

@@ -5,7 +5,7 @@ from falsetrust.languages.python.assembly import assemble_python
 from falsetrust.languages.python.mutations import mutants
 from falsetrust.languages.python.prompt import filled_prompt
 from falsetrust.languages.replies import find_blocks
-from falsetrust.languages.risky import blank_python
+from falsetrust.languages.risky import blank_python, uncomment_python
 
 _RAISES = 'raise RuntimeError("does nothing")'
 _EQUALS_EVERYTHING = """\
@@ -46,6 +46,9 @@ class _Python(Language):
 
     def blanked(self, code: str) -> str:
         return blank_python(code)
+
+    def uncommented(self, code: str) -> str:
+        return uncomment_python(code)
 
 
 PYTHON = _Python()

@@ -1,9 +1,9 @@
 """What every model offers, wherever it runs."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Protocol, runtime_checkable
 
 from falsetrust.models.pricing import Price
 from falsetrust.records import Reply, Request
@@ -65,6 +65,85 @@ class Billed(Protocol):
         """Settle on `given`, or else the list price. If `capped`, hold the server to it."""
 
 
+@runtime_checkable
+class Tunable(Protocol):
+    """A model whose requests take more fields than a `Request` has."""
+
+    def tune(self, reasoning_effort: str | None, extra: Mapping[str, Any]) -> None:
+        """Send these with every request. Call it before anything else."""
+
+
+@dataclass(frozen=True)
+class Result:
+    """What came back for one line of a batch: an HTTP status and a body."""
+
+    status: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Ended:
+    results: dict[str, Result]
+    """By id. A line that is not here was not worked on."""
+    failure: str = ""
+    """Why the batch as a whole was refused, if it was."""
+    too_large: bool = False
+    """It was refused for the account's limit on waiting work."""
+    cancelled: bool = False
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A request, ready to be a line of a batch."""
+
+    body: dict[str, Any]
+    terms: dict[str, Any]
+    """All that is needed to read its result later. It holds no message."""
+
+
+class BatchApi(Protocol):
+    most_lines: int
+    most_bytes: int
+
+    def line(self, custom_id: str, body: dict[str, Any]) -> str:
+        """As ASCII."""
+
+    def prepare(self, name: str, lines: Sequence[str]) -> Callable[[], str | None]:
+        """Do what is free, and return what makes the batch and gives its id.
+
+        That gives None if it cannot tell whether a batch was made, and raises only if none was.
+        """
+
+    def find(self, name: str, size: int, since: float) -> list[str]:
+        """The ids of all the batches that could be the one made under `name`."""
+
+    def poll(self, batch_id: str) -> Ended | None:
+        """None while it is being worked on."""
+
+
+@runtime_checkable
+class Batchable(Protocol):
+    """A model whose calls can be written down now and answered later."""
+
+    @property
+    def has_batch_api(self) -> bool: ...
+
+    def batch_api(self) -> BatchApi: ...
+
+    def draft(
+        self, request: Request, failures: Sequence[tuple[dict[str, Any], Result]], *, for_file: bool
+    ) -> Draft:
+        """The next try, given the terms and result of each failed one. Raises as `complete`."""
+
+    def read_result(
+        self, request: Request, terms: dict[str, Any], result: Result, wasted: Callable[[], None]
+    ) -> Reply | None:
+        """None if the line failed. Raises CallFailed for a reply that cannot be used."""
+
+    def recall(self, terms: dict[str, Any]) -> None:
+        """Start from the terms of a line that was answered."""
+
+
 class Provider(Protocol):
     def __call__(self, spec: str, base_url: str | None, concurrency: int | None) -> ChatModel:
         """Open `PROVIDER:NAME` without touching the network or needing a key."""
@@ -104,15 +183,31 @@ _OUTPUT_TOKENS = {
 }
 
 
-def abilities_by_name(name: str) -> Abilities:
+_ONLY_RESPONSES = re.compile(r"-(pro|codex|cyber|deep-research|daybreak)\b")
+
+
+def abilities_by_name(name: str, reasoning_effort: str | None = None) -> Abilities:
     name = _bare(name)
     limits = (limit for pattern, limit in _OUTPUT_TOKENS.items() if re.match(pattern, name))
-    return Abilities(
+    usual = Abilities(
         logprobs=not _NO_LOGPROBS.match(name),
         temperature=not _FIXED_TEMPERATURE.match(name),
         reasons=bool(_REASONS.search(name)) and not _TOLD_NOT_TO.search(name),
         output_tokens=next(limits, None),
     )
+    if reasoning_effort is None:
+        return usual
+    reasons = reasoning_effort != "none"
+    # OpenAI's models take both exactly when they do not reason.
+    if _OPENAI.match(name):
+        return replace(usual, reasons=reasons, temperature=not reasons, logprobs=not reasons)
+    fixed = reasons and name.startswith("claude-")
+    return replace(usual, reasons=reasons, temperature=usual.temperature and not fixed)
+
+
+def has_only_responses(name: str) -> bool:
+    """Is it known that OpenAI does not serve it through Chat Completions?"""
+    return is_served_by_openai(name) and bool(_ONLY_RESPONSES.search(_bare(name)))
 
 
 def is_served_by_openai(name: str) -> bool:

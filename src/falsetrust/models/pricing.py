@@ -10,6 +10,8 @@ from falsetrust.records import Reply, Request
 _TEMPLATE_TOKENS_PER_MESSAGE = 16
 _TEMPLATE_TOKENS = 256
 _SHORTEST_CACHED_PROMPT = 1024
+BATCH_SHARE = 0.5
+"""What a call in a batch costs, as a share of its price, at each provider that has batches."""
 
 
 @dataclass
@@ -23,13 +25,17 @@ class Price:
     cache_read: float = 1.0
     """What input from the cache costs, as a multiple of the input price."""
     cache_write: float = 1.0
-    """The same for input that the provider writes to its cache unasked."""
+    """The same for input that is written to the cache."""
+    extra_tokens: int = 0
+    """The most that a variant's extra fields can add to each prompt."""
     headroom: float = field(default=1.0, compare=False)
     """How many times these prices a call may be billed at."""
 
     def of(self, request: Request, reply: Reply) -> float:
         """What a call cost. A count that the provider left out is charged at its upper bound."""
-        return self._listed(request, reply) if reply.cost is None else reply.cost
+        if reply.cost is not None:
+            return reply.cost
+        return self._listed(request, reply) * (BATCH_SHARE if reply.batched else 1)
 
     def at_most(self, request: Request) -> float:
         """The most that a call can cost."""
@@ -37,7 +43,7 @@ class Price:
 
     def highest_rates(self, request: Request) -> tuple[float, float]:
         """The input and output prices that `at_most` allows for."""
-        per_input, per_output = self._rates(_most_input_tokens(request))
+        per_input, per_output = self._rates(_most_input_tokens(request) + self.extra_tokens)
         return self.headroom * per_input, self.headroom * per_output
 
     def allow_for(self, request: Request, reply: Reply) -> None:
@@ -51,7 +57,9 @@ class Price:
             self.input = self.output = reply.cost / Price(1, 1)._listed(request, reply)
 
     def _listed(self, request: Request, reply: Reply) -> float:
-        read = _most_input_tokens(request) if reply.input_tokens is None else reply.input_tokens
+        read = reply.input_tokens
+        if read is None:
+            read = _most_input_tokens(request) + self.extra_tokens
         written = request.max_tokens if reply.output_tokens is None else reply.output_tokens
         cached = min(reply.cached_tokens or 0, read)
         stored = reply.cache_write_tokens
@@ -86,6 +94,12 @@ def parse_price(text: str) -> tuple[float, float]:
 def estimate_tokens(text: str) -> int:
     """A typical count for code and English, for estimates only."""
     return math.ceil(_size(text) / 4)
+
+
+def is_worth_caching(request: Request) -> bool:
+    """Is it long, and one of several draws on its prompt? Only a draw has a seed."""
+    length = sum(len(message.content) for message in request.messages)
+    return request.seed is not None and length >= 4 * _SHORTEST_CACHED_PROMPT
 
 
 def _most_input_tokens(request: Request) -> int:

@@ -1,1 +1,1 @@
-"""Models behind an OpenAI-compatible API."""
+"""Models behind an HTTP API."""

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from email.utils import mktime_tz, parsedate_tz
 from enum import Enum, auto
 
+from falsetrust.util.text import printable
+
 
 class FaultKind(Enum):
     RATE_LIMIT = auto()
@@ -41,6 +43,10 @@ class Fault(Exception):
     @property
     def complaint(self) -> str:
         return _without_echo(f"{self.parameter} {self.message}").lower()
+
+    @property
+    def brief(self) -> str:
+        return printable(" ".join(self.message.split())[:400])
 
 
 def _pattern(*alternatives: str) -> re.Pattern[str]:
@@ -124,7 +130,7 @@ def _kind(status: int, body: str, said: str, wait: float | None) -> FaultKind:
         return FaultKind.LIMIT_SPENT
     if 300 <= status < 400:
         return FaultKind.REDIRECT
-    if status >= 500 or status in (408, 409):
+    if (status >= 500 and status != 501) or status in (408, 409):
         return FaultKind.TRANSIENT
     if status == 402:
         return FaultKind.QUOTA_SPENT if wait is None else FaultKind.RATE_LIMIT
@@ -150,7 +156,7 @@ def _kind(status: int, body: str, said: str, wait: float | None) -> FaultKind:
         return FaultKind.NOT_FOUND
     if status in (401, 403) or _BAD_KEY.search(body):
         return FaultKind.BAD_KEY
-    if status in (404, 405, 410) and not _UNROUTABLE.search(body):
+    if status in (404, 405, 410, 501) and not _UNROUTABLE.search(body):
         return FaultKind.NOT_FOUND
     return FaultKind.BAD_REQUEST
 

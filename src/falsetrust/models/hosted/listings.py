@@ -50,7 +50,7 @@ def listed_price(listing: ModelInfo, surcharge: float = 1) -> Price | None:
         *past(-1),
         tiers=tuple((start, *past(start)) for start in starts),
         cache_read=min(multiple("cache_read_mtok"), 1),
-        # Only OpenAI writes to its cache unasked.
+        # OpenAI writes to its cache unasked.
         cache_write=max(multiple("cache_write_mtok"), 1) if "gpt" in listing.id else 1,
     )
 

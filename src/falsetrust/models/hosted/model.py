@@ -1,17 +1,21 @@
 """A hosted model: calls that wait, retry and stop as each fault deserves."""
 
+import json
 import random
+import re
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from falsetrust.errors import CallFailed, FalsetrustError, InputError, Stopped
-from falsetrust.models.chat import Abilities, abilities_by_name
-from falsetrust.models.hosted.faults import Fault, FaultKind, refuses_unnamed_parameter
+from falsetrust.models.chat import Abilities, BatchApi, Draft, Result, abilities_by_name, has_only_responses
+from falsetrust.models.hosted.batches import BATCH_APIS
+from falsetrust.models.hosted.dialects import CHAT, GENERATE_CONTENT, MESSAGES, RESPONSES, Dialect
+from falsetrust.models.hosted.faults import Fault, FaultKind, read_fault, refuses_unnamed_parameter
 from falsetrust.models.hosted.limits import TokenLimits, Truncation
 from falsetrust.models.hosted.parameters import (
     Body,
@@ -19,13 +23,13 @@ from falsetrust.models.hosted.parameters import (
     limit_of,
     named_refusal,
     possible_refusals,
+    with_extra,
 )
 from falsetrust.models.hosted.replies import read_reply
 from falsetrust.models.hosted.services import find_service
 from falsetrust.models.hosted.throttle import Throttle
-from falsetrust.models.pricing import Price
+from falsetrust.models.pricing import Price, is_worth_caching
 from falsetrust.records import Reply, Request
-from falsetrust.util.text import printable
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo
@@ -35,6 +39,10 @@ if TYPE_CHECKING:
 _RESUME = "then run the same command to resume."
 _ROUTER_HEADROOM = 2
 """OpenRouter lists a model at about its cheapest host's price, and that host may be down."""
+_CLAUDE_CACHE = {"cache_read": 0.1, "cache_write": 1.25}
+"""The most that Anthropic charges for its five-minute cache."""
+_TRY_AGAIN = (FaultKind.TRANSIENT, FaultKind.RATE_LIMIT)
+_REJECTED = (FaultKind.BAD_REQUEST, FaultKind.TOO_LONG)
 
 
 @dataclass(frozen=True)
@@ -52,6 +60,18 @@ class RetryPolicy:
     """A call that fails after this long was probably worked on, and billed."""
     slow_attempts: int = 2
     timeouts_in_a_row: int = 3
+    batch_attempts: int = 5
+    batch_attempts_if_rejected: int = 2
+
+
+@dataclass(frozen=True)
+class _Terms:
+    """What a request concedes to the server."""
+
+    limit: int
+    left_out: frozenset[str] = frozenset()
+    guesses: tuple[frozenset[str], ...] | None = None
+    """What else to try without, for a server that names nothing."""
 
 
 class HostedModel:
@@ -63,16 +83,30 @@ class HostedModel:
         self.spec = spec
         self.address = self._service.address
         self.concurrency = concurrency or self._service.concurrency
-        named = abilities_by_name(self._name)
-        self._reasons = named.reasons
-        self._parameters = Parameters(self._provider, self._service, self._name, named)
-        self._limits = TokenLimits(named.output_tokens)
+        self.tune(None, {})
+        self._dialect = CHAT
+        if self._provider == "anthropic":
+            self._dialect = MESSAGES
+        elif self._provider == "openai" and has_only_responses(self._name):
+            self._dialect = RESPONSES
+        self._batch_dialect = GENERATE_CONTENT if self._provider == "gemini" else self._dialect
         is_ollama = self._provider == "ollama"
         self._truncation = Truncation(spec, self._loaded_window if is_ollama else None)
         self._throttle = Throttle(self.concurrency)
         self._timeouts = 0
+        self._recalled = frozenset[str]()
+        """What the server refused in earlier batches."""
         self._connecting = threading.Lock()
         self._transport: Transport | None = None
+
+    def tune(self, reasoning_effort: str | None, extra: Mapping[str, Any]) -> None:
+        named = abilities_by_name(self._name, reasoning_effort)
+        self._effort, self._extra = reasoning_effort, extra
+        self._reasons = named.reasons
+        self._parameters = Parameters(
+            self._provider, self._service, self._name, named, reasoning_effort
+        )
+        self._limits = TokenLimits(named.output_tokens)
 
     @property
     def abilities(self) -> Abilities:
@@ -95,11 +129,16 @@ class HostedModel:
         price = listed_price(self._listing, self._service.surcharge)
         if price and self._provider == "openrouter":
             price.headroom = _ROUTER_HEADROOM
+        if price and self._provider == "anthropic":
+            price.cache_write = _CLAUDE_CACHE["cache_write"]
         return price
 
     def charge_at(self, given: Price | None, capped: bool) -> Price | None:
-        if given:
-            self.price = given
+        if given and self._provider == "anthropic":
+            given.cache_read, given.cache_write = _CLAUDE_CACHE.values()
+        self.price = given or self.price
+        if self.price and self._extra:
+            self.price.extra_tokens = len(json.dumps(self._extra))
         if capped and self.price:
             # A copy, so that a bill past the bound raises the bound and not what hosts may ask.
             self._parameters.max_price = replace(self.price)
@@ -117,9 +156,50 @@ class HostedModel:
         self._connect()
 
     def complete(self, request: Request, wasted: Callable[[], None] = lambda: None) -> Reply:
+        """Send the request, then again without what the server refuses, or with a lower limit."""
         self._truncation.check_prompt(request)
-        body, reply = self._negotiate(request, wasted)
-        reply = replace(reply, top_p=body.get("top_p"), top_k=body.get("top_k"))
+        terms, reply = _Terms(self._limits.first(request)), None
+        while reply is None:
+            body = self._parameters.body(request, terms.limit, terms.left_out)
+            try:
+                reply = self._send_in_any_dialect(request, body, wasted)
+            except Fault as fault:
+                if not (reply := _reply_for(fault, body)):
+                    if not (conceded := self._concede(fault, request, body, terms)):
+                        raise self._give_up(fault) from None
+                    terms = conceded
+        return self._accept(request, body, terms.left_out, reply, wasted)
+
+    def _concede(self, fault: Fault, request: Request, body: Body, terms: _Terms) -> _Terms | None:
+        """The terms to try after `fault`. None if no others will help."""
+        if fault.kind not in _REJECTED:
+            return None
+        if refuses_unnamed_parameter(fault):
+            guesses = possible_refusals(body) if terms.guesses is None else terms.guesses
+            if not guesses:
+                raise self._give_up(Fault(FaultKind.NOT_FOUND, fault.message)) from None
+            return replace(terms, left_out=guesses[0], guesses=tuple(guesses[1:]))
+        if (refused := named_refusal(fault, body)) and refused not in terms.left_out:
+            return replace(terms, left_out=terms.left_out | {refused})
+        lower = self._limits.lower(fault, request, terms.limit)
+        return replace(terms, limit=lower) if lower else None
+
+    def _accept(
+        self,
+        request: Request,
+        body: Body,
+        left_out: frozenset[str],
+        reply: Reply,
+        wasted: Callable[[], None],
+    ) -> Reply:
+        if reply.finish != "filtered" or reply.input_tokens != 0:
+            # Only now is it sure that these were the trouble.
+            self._parameters.refused |= left_out
+        sampling = with_extra(body, self._extra)
+        reply = replace(reply, top_p=sampling.get("top_p"), top_k=sampling.get("top_k"))
+        if self._provider == "anthropic":
+            # It writes to its cache only when asked to, and then says so.
+            reply = replace(reply, cache_write_tokens=reply.cache_write_tokens or 0)
         self._parameters.learn(body, reply)
         silent = reply.finish == "length" and not reply.text
         self._reasons |= bool(reply.reasoning or reply.reasoning_tokens or silent)
@@ -133,43 +213,72 @@ class HostedModel:
             raise
         return reply
 
-    def _negotiate(self, request: Request, wasted: Callable[[], None]) -> tuple[Body, Reply]:
-        """Send the request, then again without what the server refuses, or with a lower limit."""
-        left_out: frozenset[str] = frozenset()
-        limit = self._limits.first(request)
-        guesses = None
-        while True:
-            body = self._parameters.body(request, limit, left_out)
-            temperature = body.get("temperature")
-            try:
-                reply = self._send_with_retries(body, wasted)
-            except Fault as fault:
-                if fault.kind is FaultKind.FILTERED:
-                    return body, Reply(
-                        "", "filtered", input_tokens=0, output_tokens=0, temperature=temperature
-                    )
-                if fault.kind is FaultKind.LIMIT_SPENT:
-                    # With no counts it is charged in full, as it may well have been billed.
-                    reply = Reply("", "length", temperature=temperature)
-                    break
-                if fault.kind not in (FaultKind.BAD_REQUEST, FaultKind.TOO_LONG):
-                    raise self._give_up(fault) from None
-                if refuses_unnamed_parameter(fault):
-                    guesses = guesses or iter(possible_refusals(body))
-                    left_out = next(guesses, frozenset())
-                    if not left_out:
-                        raise self._give_up(Fault(FaultKind.NOT_FOUND, fault.message)) from None
-                elif (refused := named_refusal(fault, body)) and refused not in left_out:
-                    left_out |= {refused}
-                elif lower := self._limits.lower(fault, request, limit):
-                    limit = lower
-                else:
-                    raise self._give_up(fault) from None
-            else:
-                break
-        # Only now is it sure that these were the trouble.
-        self._parameters.refused |= left_out
-        return body, reply
+    @property
+    def has_batch_api(self) -> bool:
+        # Extra fields are in the form of Gemini's compatible API, which its batches do not take.
+        return self._provider in BATCH_APIS and not (self._provider == "gemini" and self._extra)
+
+    def batch_api(self) -> BatchApi:
+        api = BATCH_APIS[self._provider]
+        return api(self._connect(), self._name, self._batch_dialect, self.retries, self._give_up)
+
+    def draft(
+        self, request: Request, failures: Sequence[tuple[Body, Result]], *, for_file: bool
+    ) -> Draft:
+        self._truncation.check_prompt(request)
+        terms = _Terms(self._limits.first(request))
+        if failures:
+            terms = self._terms_after(request, failures)
+        body = self._parameters.body(request, terms.limit, terms.left_out)
+        left_out = terms.left_out | self._recalled
+        body = self._parameters.for_batch(body, left_out, in_file=for_file)
+        kept = {
+            "sent": {name: value for name, value in body.items() if name != "messages"},
+            "conceded": {
+                "left_out": sorted(left_out),
+                "window": self._limits.window,
+                "output": self._limits.output,
+            },
+        }
+        return Draft(self._wire(CHAT if for_file else self._batch_dialect, request, body), kept)
+
+    def _terms_after(self, request: Request, failures: Sequence[tuple[Body, Result]]) -> _Terms:
+        last, result = failures[-1]
+        terms = _Terms(limit_of(last["sent"]), frozenset(last["conceded"]["left_out"]))
+        fault = read_fault(result.status, result.text, {})
+        if conceded := self._concede(fault, request, last["sent"], terms):
+            return conceded
+        policy, alike = self.retries, sum(each["sent"] == last["sent"] for each, _ in failures)
+        if fault.kind in _TRY_AGAIN and alike >= policy.batch_attempts:
+            raise CallFailed(f"{self.spec} kept failing on this call ({fault.brief}).")
+        once_more = fault.kind in _REJECTED and alike < policy.batch_attempts_if_rejected
+        if fault.kind in _TRY_AGAIN or (once_more and not self._refuses_variant(fault)):
+            return terms
+        raise self._give_up(fault)
+
+    def read_result(
+        self, request: Request, terms: Body, result: Result, wasted: Callable[[], None]
+    ) -> Reply | None:
+        body = terms["sent"]
+        try:
+            if result.status != 200:
+                raise read_fault(result.status, result.text, {})
+            reply = read_reply(result.text, body.get("temperature"), self._batch_dialect.completion)
+        except Fault as fault:
+            if not (answer := _reply_for(fault, body)):
+                if fault.maybe_billed:
+                    wasted()
+                return None
+            reply = answer
+        self.recall(terms)
+        return self._accept(request, body, frozenset(), replace(reply, batched=True), wasted)
+
+    def recall(self, terms: Body) -> None:
+        conceded, limits = terms["conceded"], self._limits
+        self._recalled |= frozenset(conceded["left_out"])
+        self._parameters.refused |= self._recalled
+        limits.window = limits.window or conceded["window"]
+        limits.output = min(filter(None, (limits.output, conceded["output"])), default=None)
 
     def _check_room(self, request: Request, limit: int, reply: Reply) -> None:
         """An answer that only the server's window cut short says nothing of the model."""
@@ -197,9 +306,38 @@ class HostedModel:
                 self._transport = Transport(self._service)
             return self._transport
 
-    def _send_with_retries(self, body: Body, wasted: Callable[[], None]) -> Reply:
+    def _send_in_any_dialect(
+        self, request: Request, body: Body, wasted: Callable[[], None]
+    ) -> Reply:
+        """A proxy may speak only Chat Completions, and a new model may have only Responses."""
+        usual = self._dialect
+        try:
+            return self._send_with_retries(usual, request, body, wasted)
+        except Fault as fault:
+            no_route = fault.kind in (FaultKind.NOT_FOUND, FaultKind.BAD_KEY)
+            if usual is not CHAT and no_route and not self._service.catalogue:
+                other = CHAT
+            elif usual is CHAT and fault.kind is FaultKind.NOT_CHAT and self._provider == "openai":
+                other = RESPONSES
+            else:
+                raise
+            first = fault
+        try:
+            reply = self._send_with_retries(other, request, body, wasted)
+        except Fault as fault:
+            raise (first if fault.kind is FaultKind.NOT_FOUND else fault) from None
+        self._dialect = other
+        return reply
+
+    def _wire(self, dialect: Dialect, request: Request, body: Body) -> Body:
+        wire = with_extra(dialect.request(body), self._extra)
+        return dialect.cached(wire) if is_worth_caching(request) else wire
+
+    def _send_with_retries(
+        self, dialect: Dialect, request: Request, body: Body, wasted: Callable[[], None]
+    ) -> Reply:
         """Send until there is a reply, or a fault that waiting will not fix."""
-        began = time.monotonic()
+        wire, began = self._wire(dialect, request, body), time.monotonic()
         failures: list[float] = []
         slow_failures = 0
         backoff = self.retries.first_wait
@@ -211,7 +349,8 @@ class HostedModel:
             with ExitStack() as afterwards, self._throttle.slot():
                 sent_at = time.monotonic()
                 try:
-                    reply = read_reply(self._connect().send(body, seconds), body.get("temperature"))
+                    text = self._connect().send(dialect, wire, seconds)
+                    reply = read_reply(text, body.get("temperature"), dialect.completion)
                 except Fault as fault:
                     slow = time.monotonic() - sent_at >= self.retries.slow_seconds
                     slow &= fault.kind is FaultKind.TRANSIENT
@@ -253,12 +392,12 @@ class HostedModel:
         if len(failures) < (policy.attempts_if_never_reached if never_reached else policy.attempts):
             return
         if last_success is not None and last_success > failures[-2]:
-            raise CallFailed(f"{self.spec} kept failing on this call ({_brief(fault)}).")
+            raise CallFailed(f"{self.spec} kept failing on this call ({fault.brief}).")
         raise fault
 
     def _give_up(self, fault: Fault) -> FalsetrustError:
         """The error to raise. One that dooms every call also ends those that wait."""
-        said = f"({_brief(fault)})."
+        said = f"({fault.brief})."
         key = self._service.key_variables[0]
         error: FalsetrustError
         self._timeouts += fault.kind is FaultKind.TIMED_OUT
@@ -267,6 +406,11 @@ class HostedModel:
                 return CallFailed(
                     f"{self.spec} timed out {said}",
                     "It may have been billed, so it is not sent again until the next command.",
+                )
+            case FaultKind.BAD_REQUEST if self._refuses_variant(fault):
+                error = InputError(
+                    f"{self.spec} does not take this reasoning effort or extra field {said}",
+                    "Change --reasoning-effort or --extra, or their keys in the study file.",
                 )
             case FaultKind.TOO_LONG | FaultKind.BAD_REQUEST:
                 return CallFailed(f"{self.spec} rejected the call {said}")
@@ -282,8 +426,8 @@ class HostedModel:
             case FaultKind.NOT_CHAT:
                 error = InputError(
                     f"{self.spec} is not served through the Chat Completions API {said}",
-                    "Choose another model. One that has only the Responses API can be reached "
-                    "through a service that translates, such as openrouter:openai/NAME.",
+                    "A model that has only the Responses API needs a server that has it, "
+                    "and cannot go through --batch-files.",
                 )
             case FaultKind.TOO_DEAR:
                 error = Stopped(
@@ -318,6 +462,17 @@ class HostedModel:
         self._throttle.halt(error)
         return error
 
+    def _refuses_variant(self, fault: Fault) -> bool:
+        names = [*self._extra, *(("effort", "reasoning", "thinking") if self._effort else ())]
+        words = "|".join(re.escape(name.lower()) for name in names)
+        return bool(names and re.search(rf"(?<![a-z])({words})(?![a-z])", fault.complaint))
 
-def _brief(fault: Fault) -> str:
-    return printable(" ".join(fault.message.split())[:400])
+
+def _reply_for(fault: Fault, body: Body) -> Reply | None:
+    """Some errors are the model's answer."""
+    temperature = body.get("temperature")
+    if fault.kind is FaultKind.FILTERED:
+        return Reply("", "filtered", input_tokens=0, output_tokens=0, temperature=temperature)
+    # With no counts it is charged in full, as it may well have been billed.
+    spent = fault.kind is FaultKind.LIMIT_SPENT
+    return Reply("", "length", temperature=temperature) if spent else None

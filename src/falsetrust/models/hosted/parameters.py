@@ -4,6 +4,7 @@ import hashlib
 import os
 import platform
 import re
+from collections.abc import Mapping
 from itertools import combinations
 from typing import Any
 
@@ -38,7 +39,10 @@ _UNSUPPORTED = re.compile(r"(?i)unsupported|not supported|unknown|unrecognized|n
 
 
 class Parameters:
-    def __init__(self, provider: str, service: Service, model: str, named: Abilities) -> None:
+    def __init__(
+        self, provider: str, service: Service, model: str, named: Abilities, effort: str | None
+    ) -> None:
+        self._effort = effort
         self._provider = provider
         self._service = service
         self._model = model
@@ -91,6 +95,10 @@ class Parameters:
             if request.top_logprobs:
                 most = _FEW_ALTERNATIVES if "top_logprobs" in refused else request.top_logprobs
                 body["top_logprobs"] = min(request.top_logprobs, most)
+        if self._effort and self._provider == "openrouter":
+            body["reasoning"] = {"effort": self._effort}
+        elif self._effort:
+            body["reasoning_effort"] = self._effort
         if not body.get("temperature"):
             refused.add("sampling")
         if most_tokens <= _LONGEST_UNSTREAMED:
@@ -99,6 +107,15 @@ class Parameters:
             if name not in refused:
                 body |= extra
         return body
+
+    def for_batch(self, body: Body, left_out: frozenset[str], *, in_file: bool) -> Body:
+        """Without what only a live call takes. A file for an open model is not for OpenAI."""
+        unwanted = {*_EXTRAS["stream"], *_EXTRAS["service_tier"]}
+        if in_file and self._provider == "openai" and not has_closed_weights(self._model):
+            unwanted |= _EXTRAS["safety_identifier"].keys()
+            if body.get("temperature") and "sampling" not in left_out:
+                body = body | _EXTRAS["sampling"]
+        return {name: value for name, value in body.items() if name not in unwanted}
 
     def _routing(self, request: Request) -> Body:
         if self._provider == "huggingface" and self.max_price and ":" not in self._model:
@@ -112,6 +129,15 @@ class Parameters:
             per_input, per_output = self.max_price.highest_rates(request)
             routing["max_price"] = {"prompt": per_input, "completion": per_output}
         return {"provider": routing}
+
+
+def with_extra(body: Mapping[str, Any], extra: Mapping[str, Any]) -> Body:
+    """Objects that both have are merged."""
+    merged = dict(body)
+    for name, value in extra.items():
+        both = isinstance(value, dict) and isinstance(body.get(name), dict)
+        merged[name] = with_extra(body[name], value) if both else value
+    return merged
 
 
 def limit_of(body: Body) -> int:

@@ -4,7 +4,7 @@ import codecs
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from falsetrust.models.hosted.faults import Fault, FaultKind, read_fault
@@ -17,10 +17,13 @@ _FILTERED = re.compile("filter|safety|recitation|blocklist|prohibited|spii")
 _BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
 
 
-def read_reply(body: str, temperature: float | None) -> Reply:
+def read_reply(
+    body: str, temperature: float | None, translate: Callable[[Any], Any] = lambda same: same
+) -> Reply:
     """Raises `Fault` for an error inside a 200, and for anything but a completion."""
     try:
         document = json.loads(body)
+        document = translate(document) if isinstance(document, dict) else document
         if _holds_error(document):
             raise read_fault(200, body, {})
         return _reply(document, temperature)

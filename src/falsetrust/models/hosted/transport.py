@@ -1,20 +1,24 @@
-"""One attempt at a call, through the openai SDK. The only code that holds a key."""
+"""One attempt at a call, through the SDK of its API. The only code that holds a key."""
 
 import json
 import os
 import re
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib import import_module
 from typing import Any
 
-import openai
-
 from falsetrust.errors import InputError
+from falsetrust.models.hosted.dialects import Dialect
 from falsetrust.models.hosted.faults import Fault, FaultKind, read_fault
 from falsetrust.models.hosted.parameters import Body
-from falsetrust.models.hosted.replies import join_stream
 from falsetrust.models.hosted.services import Service
 
+_GEMINI_KEY = "x-goog-api-key"
 _PLAIN_HEADERS = {
+    _GEMINI_KEY,
+    "anthropic-version",
     "host",
     "accept",
     "accept-encoding",
@@ -28,6 +32,7 @@ _SHORTEST_SECRET = 12
 _MASKED_KEY = re.compile(r"[\w-]+\*{4,}[\w-]*")
 _EVENTS = re.compile(r"\s*(data|event|id|retry)?:")
 _CONNECT_SECONDS = 5
+_BATCH_SECONDS = 600
 
 
 class Transport:
@@ -37,32 +42,60 @@ class Transport:
         self._lock = threading.Lock()
         self._in_flight = 0
         self._closed = False
-        self._client = openai.OpenAI(
-            api_key="set by _sign",
-            base_url=service.address,
-            max_retries=0,
-            http_client=openai.DefaultHttpxClient(
-                follow_redirects=False, event_hooks={"request": [self._sign]}
-            ),
-        )
+        self._address = service.address
+        self._clients: dict[str, Any] = {}
 
-    def send(self, body: Body, seconds: float) -> str:
+    def send(self, dialect: Dialect, body: Body, seconds: float) -> str:
         """The text of a successful response. Raises `Fault` for any other, or a longer silence."""
+        text = self.exchange(dialect.sdk, "post", dialect.path, seconds, body=body)
+        # A server may ignore `stream`. A key that events split shows only once they are joined.
+        return self._scrub(dialect.join(text)) if _EVENTS.match(text) else text
+
+    def exchange(
+        self,
+        sdk: str,
+        method: str,
+        path: str,
+        seconds: float = _BATCH_SECONDS,
+        headers: dict[str, str] | None = None,
+        **content: Any,
+    ) -> str:
+        """One request, with the `body`, `content` or `files` that the SDK's own methods take."""
+        if "files" in content:
+            headers = {"Content-Type": "multipart/form-data"}
+        timeout = import_module(sdk).Timeout(seconds, connect=_CONNECT_SECONDS)
+        options = {"timeout": timeout, "headers": headers or {}}
+        with self._using(sdk, seconds) as client:
+            text = getattr(client, method)(path, cast_to=str, options=options, **content)
+        return self._scrub(text)
+
+    def exchange_with_gemini(self, method: str, path: str, **content: Any) -> str:
+        """At its own API, which is beside the compatible one."""
+        address = self._address.removesuffix("/openai") + path
+        return self.exchange("openai", method, address, headers={_GEMINI_KEY: "unset"}, **content)
+
+    @contextmanager
+    def _using(self, name: str, seconds: float) -> Iterator[Any]:
+        sdk = import_module(name)
         with self._lock:
             if self._closed:
                 raise Fault(FaultKind.UNREACHABLE, "closed")
+            if name not in self._clients:
+                self._clients[name] = (sdk.OpenAI if name == "openai" else sdk.Anthropic)(
+                    api_key="set by _sign",
+                    base_url=self._address,
+                    max_retries=0,
+                    http_client=sdk.DefaultHttpxClient(
+                        follow_redirects=False, event_hooks={"request": [self._sign]}
+                    ),
+                )
             self._in_flight += 1
         try:
-            timeout = openai.Timeout(seconds, connect=_CONNECT_SECONDS)
-            text = self._client.post(
-                "/chat/completions", body=body, cast_to=str, options={"timeout": timeout}
-            )
-            # A server may ignore `stream`.
-            return self._scrub(join_stream(text) if _EVENTS.match(text) else text)
-        except openai.APIStatusError as error:
+            yield self._clients[name]
+        except sdk.APIStatusError as error:
             text = _MASKED_KEY.sub("[key]", self._scrub(error.response.text)[:10_000])
             raise read_fault(error.status_code, text, error.response.headers) from None
-        except openai.APIConnectionError as error:
+        except sdk.APIConnectionError as error:
             cause = error.__cause__
             if type(cause).__name__ == "ReadTimeout":
                 message = f"nothing came for {seconds:,.0f} seconds"
@@ -79,14 +112,12 @@ class Transport:
 
     def loaded_window(self, model: str) -> int | None:
         """The window with which Ollama runs `model`. None from a server that does not say."""
-        address = f"{str(self._client.base_url).rstrip('/').removesuffix('/v1')}/api/ps"
-        try:
-            text = self._client.get(address, cast_to=str, options={"timeout": _CONNECT_SECONDS})
+        address = f"{self._address.removesuffix('/v1')}/api/ps"
+        with suppress(Fault, ValueError, LookupError, TypeError):
+            text = self.exchange("openai", "get", address, _CONNECT_SECONDS)
             for loaded in json.loads(text)["models"]:
                 if loaded["name"].lower() in (model.lower(), f"{model.lower()}:latest"):
                     return int(loaded["context_length"]) or None
-        except (openai.APIError, ValueError, LookupError, TypeError):
-            pass
         return None
 
     def close(self) -> None:
@@ -97,14 +128,17 @@ class Transport:
 
     def _close_if_done(self) -> None:
         if self._closed and not self._in_flight:
-            self._client.close()
+            for client in self._clients.values():
+                client.close()
 
     def _sign(self, request: Any) -> None:
-        # The SDK adds headers from OPENAI_* variables, whichever server it is talking to.
+        # An SDK adds headers from its own variables, whichever server it is talking to.
         if not self._is_openai:
             for name in set(request.headers) - _PLAIN_HEADERS:
                 del request.headers[name]
-        if self._key:
+        if _GEMINI_KEY in request.headers:
+            request.headers[_GEMINI_KEY] = self._key
+        elif self._key:
             request.headers["authorization"] = f"Bearer {self._key}"
 
     def _scrub(self, text: str) -> str:

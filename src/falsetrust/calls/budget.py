@@ -20,6 +20,8 @@ class Budget:
         # What a killed command had in flight may have been billed, so it stays counted.
         self.spent, self._lost = run.paid()
         self._recorded = self._lost
+        self.reserved = 0.0
+        """The most that the calls in batches can cost. The run records those themselves."""
 
     @contextmanager
     def holding(self, at_most: float) -> Iterator[None]:
@@ -45,6 +47,20 @@ class Budget:
             finally:
                 self._held.append(at_most)
 
+    def reserve(self, at_most: float) -> bool:
+        """For a call in a batch, if it fits under the cap."""
+        with self._changed:
+            fits = not at_most or self._fits(at_most)
+            self.reserved += at_most * fits
+            return fits
+
+    def release(self, reserved: float, cost: float, lost: float) -> None:
+        with self._changed:
+            self.reserved = max(self.reserved - reserved, 0.0)
+            self.spent += cost
+            self._lost += lost
+            self._record(self._held)
+
     def could_pay(self, cost: float) -> bool:
         """If the calls in flight cost nothing."""
         return self._cap is None or self.spent + self._lost + cost <= self._cap
@@ -56,12 +72,12 @@ class Budget:
     def _wait_for_room(self, at_most: float) -> None:
         while at_most and not self._fits(at_most):
             if not self._held:
-                raise self._refusal(at_most)
+                raise self.refusal(at_most)
             self._changed.wait()
         self._record([*self._held, at_most])
 
     def _fits(self, cost: float) -> bool:
-        return self._cap is None or self.spent + self._lost + sum(self._held) + cost <= self._cap
+        return self.could_pay(self.reserved + sum(self._held) + cost)
 
     def _record(self, held: list[float]) -> None:
         """With no cap too, since a later command may set one."""
@@ -69,10 +85,12 @@ class Budget:
             self._run.set_fact("cost_in_flight", in_flight)
             self._recorded = in_flight
 
-    def _refusal(self, cost: float) -> Stopped:
+    def refusal(self, cost: float) -> Stopped:
         spent = dollars(self.spent)
         if self._lost:
             spent += f", up to {dollars(self._lost)} more on calls that were cut off"
+        if self.reserved:
+            spent += f", up to {dollars(self.reserved)} more on calls in batches"
         return Stopped(
             f"Stopped at the cost cap of ${self._cap:g}: the run has spent {spent}, and the next "
             f"call could cost {dollars(cost)}.",

@@ -78,7 +78,7 @@ def remember_servers(endpoints: Iterable[Endpoint]) -> None:
         if address := endpoint.model.address:
             # Where the cache cannot be written, the user names the server again.
             with suppress(OSError):
-                mark = _mark(endpoint.name, address)
+                mark = _mark(endpoint.choice.name, address)
                 mark.parent.mkdir(parents=True, exist_ok=True)
                 mark.touch()
 

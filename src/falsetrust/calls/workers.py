@@ -23,38 +23,48 @@ def run_all(
     """
     let_ctrl_c_end_waits()
     waiting = iter(jobs)
-    taking = threading.Lock()
+    taking, changed = threading.Lock(), threading.Condition()
     errors: list[BaseException] = []
+    under_way, exhausted = 0, False
 
     def stop(error: BaseException) -> None:
-        errors.append(error)
+        with changed:
+            errors.append(error)
         halt()
 
-    def serve(ended: threading.Event) -> None:
-        try:
-            while not errors:
+    def serve() -> None:
+        nonlocal under_way, exhausted
+        while True:
+            with changed:
+                if errors or exhausted:
+                    return
+                under_way += 1
+            try:
                 with taking:
                     job = next(waiting)
                 work(job)
-        except StopIteration:
-            pass
-        except BaseException as error:
-            stop(error)
-        finally:
-            ended.set()
+            except StopIteration:
+                exhausted = True
+            except BaseException as error:
+                stop(error)
+            finally:
+                with changed:
+                    under_way -= 1
+                    if not under_way:
+                        changed.notify_all()
 
-    started = []
+    def wait() -> None:
+        # For jobs and not for threads: Ctrl-C can come while a thread is being started.
+        with changed:
+            changed.wait_for(lambda: (errors or exhausted) and not under_way)
+
     try:
         for _ in range(threads):
-            ended = threading.Event()
-            threading.Thread(target=serve, args=[ended], daemon=True).start()
-            started.append(ended)
-        for ended in started:
-            ended.wait()
+            threading.Thread(target=serve, daemon=True).start()
+        wait()
     except KeyboardInterrupt as interrupt:
         log.warning("Storing the calls that are in flight. Ctrl-C again gives them up.")
         stop(interrupt)
-        for ended in started:
-            ended.wait()
+        wait()
     if errors:
         raise errors[0]

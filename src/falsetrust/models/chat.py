@@ -104,6 +104,8 @@ class Draft:
 class BatchApi(Protocol):
     most_lines: int
     most_bytes: int
+    finds_by_name: bool
+    """If not, only its results show which batch is which."""
 
     def line(self, custom_id: str, body: dict[str, Any]) -> str:
         """As ASCII."""
@@ -134,6 +136,9 @@ class Batchable(Protocol):
         self, request: Request, failures: Sequence[tuple[dict[str, Any], Result]], *, for_file: bool
     ) -> Draft:
         """The next try, given the terms and result of each failed one. Raises as `complete`."""
+
+    def file_body(self, request: Request, terms: dict[str, Any]) -> dict[str, Any]:
+        """The body of an earlier draft for a file."""
 
     def read_result(
         self, request: Request, terms: dict[str, Any], result: Result, wasted: Callable[[], None]

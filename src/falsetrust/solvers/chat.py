@@ -116,6 +116,7 @@ class ChatSolver(Solver):
             return math.inf
         endpoint = self.settings.endpoints[model]
         frame = most_tokens(kind_of(task).frame(task, self.settings.prompts))
+        frame += most_tokens(endpoint.choice.system or "")
         to_think = min(thinking.ROOM, window(endpoint) / 4) if endpoint.abilities.reasons else 0
         return window(endpoint) - frame - self.settings.limits.max_tokens - to_think - SPARE_TOKENS
 

@@ -57,6 +57,7 @@ class HostedBatches:
 
     most_lines: int
     most_bytes: int
+    finds_by_name = True
 
     def __init__(
         self,
@@ -179,6 +180,7 @@ class OpenAIBatches(HostedBatches):
 class AnthropicBatches(HostedBatches):
     most_lines = 100_000
     most_bytes = 255_000_000
+    finds_by_name = False
 
     def line(self, custom_id: str, body: Body) -> str:
         return json.dumps({"custom_id": custom_id, "params": body})

@@ -98,7 +98,7 @@ class Truncation:
         if (reply.cached_tokens or 0) > read:
             read += reply.cached_tokens or 0
         used = max(least, read) + (reply.output_tokens or 0)
-        may_have_filled = used >= _SMALLEST_WINDOW
+        may_have_filled = used >= _SMALLEST_WINDOW and not reply.batched
         window = self._loaded_window() if self._loaded_window and may_have_filled else None
         self._window_at_most = window or self._window_at_most
         if self._was_cut(least, read):

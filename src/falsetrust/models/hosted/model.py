@@ -21,6 +21,7 @@ from falsetrust.models.hosted.parameters import (
     Body,
     Parameters,
     limit_of,
+    messages_of,
     named_refusal,
     possible_refusals,
     with_extra,
@@ -134,7 +135,9 @@ class HostedModel:
         return price
 
     def charge_at(self, given: Price | None, capped: bool) -> Price | None:
-        if given and self._provider == "anthropic":
+        if given and self.price:
+            given.cache_read, given.cache_write = self.price.cache_read, self.price.cache_write
+        elif given and self._provider == "anthropic":
             given.cache_read, given.cache_write = _CLAUDE_CACHE.values()
         self.price = given or self.price
         if self.price and self._extra:
@@ -240,7 +243,12 @@ class HostedModel:
                 "output": self._limits.output,
             },
         }
-        return Draft(self._wire(CHAT if for_file else self._batch_dialect, request, body), kept)
+        if for_file:
+            return Draft(self.file_body(request, kept), kept)
+        return Draft(self._wire(self._batch_dialect, request, body), kept)
+
+    def file_body(self, request: Request, terms: Body) -> Body:
+        return self._wire(CHAT, request, terms["sent"] | {"messages": messages_of(request)})
 
     def _terms_after(self, request: Request, failures: Sequence[tuple[Body, Result]]) -> _Terms:
         last, result = failures[-1]

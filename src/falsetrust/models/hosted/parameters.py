@@ -78,10 +78,7 @@ class Parameters:
         limit = self._service.token_limit
         body: Body = {
             "model": self._model,
-            "messages": [
-                {"role": message.role, "content": message.content.encode(errors="replace").decode()}
-                for message in request.messages
-            ],
+            "messages": messages_of(request),
             _OTHER_LIMIT[limit] if limit in refused else limit: most_tokens,
             **self._routing(request),
         }
@@ -129,6 +126,13 @@ class Parameters:
             per_input, per_output = self.max_price.highest_rates(request)
             routing["max_price"] = {"prompt": per_input, "completion": per_output}
         return {"provider": routing}
+
+
+def messages_of(request: Request) -> list[Body]:
+    return [
+        {"role": message.role, "content": message.content.encode(errors="replace").decode()}
+        for message in request.messages
+    ]
 
 
 def with_extra(body: Mapping[str, Any], extra: Mapping[str, Any]) -> Body:

@@ -93,6 +93,20 @@ def find_service(provider: str, base_url: str | None) -> Service:
     return replace(service, address=address, needs_key=False, catalogue="", free=False)
 
 
+def read_key(service: Service) -> str:
+    for variable in service.key_variables:
+        if key := os.environ.get(variable, "").strip():
+            if not (key.isascii() and key.isprintable()):
+                raise InputError(f"{variable} holds a character that no key has.", "Set it again.")
+            return key
+    if service.needs_key:
+        raise InputError(
+            f"There is no key for {service.address}.",
+            f"Set the environment variable {service.key_variables[0]}.",
+        )
+    return ""
+
+
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 

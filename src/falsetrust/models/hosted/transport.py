@@ -1,7 +1,6 @@
 """One attempt at a call, through the SDK of its API. The only code that holds a key."""
 
 import json
-import os
 import re
 import threading
 from collections.abc import Iterator
@@ -9,11 +8,10 @@ from contextlib import contextmanager, suppress
 from importlib import import_module
 from typing import Any
 
-from falsetrust.errors import InputError
 from falsetrust.models.hosted.dialects import Dialect
 from falsetrust.models.hosted.faults import Fault, FaultKind, read_fault
 from falsetrust.models.hosted.parameters import Body
-from falsetrust.models.hosted.services import Service
+from falsetrust.models.hosted.services import Service, read_key
 
 _GEMINI_KEY = "x-goog-api-key"
 _PLAIN_HEADERS = {
@@ -37,7 +35,7 @@ _BATCH_SECONDS = 600
 
 class Transport:
     def __init__(self, service: Service) -> None:
-        self._key = _read_key(service)
+        self._key = read_key(service)
         self._is_openai = service.catalogue == "openai"
         self._lock = threading.Lock()
         self._in_flight = 0
@@ -143,17 +141,3 @@ class Transport:
 
     def _scrub(self, text: str) -> str:
         return text.replace(self._key, "[key]") if len(self._key) >= _SHORTEST_SECRET else text
-
-
-def _read_key(service: Service) -> str:
-    for variable in service.key_variables:
-        if key := os.environ.get(variable, "").strip():
-            if not (key.isascii() and key.isprintable()):
-                raise InputError(f"{variable} holds a character that no key has.", "Set it again.")
-            return key
-    if service.needs_key:
-        raise InputError(
-            f"There is no key for {service.address}.",
-            f"Set the environment variable {service.key_variables[0]}.",
-        )
-    return ""

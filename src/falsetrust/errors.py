@@ -36,6 +36,10 @@ class Closed(Stopped):
         super().__init__(problem, fix)
 
 
+class Deferred(Stopped):
+    """A call has joined a batch. The work that needs it is done again when the batch is back."""
+
+
 class CallFailed(FalsetrustError):
     """One model call failed for a reason of its own, such as a prompt that is too long.
 

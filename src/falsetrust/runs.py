@@ -20,6 +20,7 @@ from falsetrust.study import (
     make_plan,
     open_pipeline,
     pin_signals,
+    pin_variants,
     record_cap,
     record_plan,
     reverify_run,
@@ -106,8 +107,8 @@ def repair_run(
     """Do whatever part of the repairs the run lacks, and write its report.
 
     `settings` are the keys of a study file's `[repair]` table, and `base_url`, `price`,
-    `allow_servers`, `suites`, `prompts`, `max_cost` and `concurrency` in place of the run's own.
-    Raises Stopped where work is left that the same call would resume.
+    `allow_servers`, `suites`, `prompts`, `max_cost`, `concurrency`, `batch` and `batch_files` in
+    place of the run's own. Raises Stopped where work is left that the same call would resume.
     """
     execution = execution or Execution()
     with resumable():
@@ -116,6 +117,7 @@ def repair_run(
         with RunWriter(folder) as run:
             chosen = choose_some(plan, run)
             pin_signals(run, plan)
+            pin_variants(run, plan)
             record_cap(run, plan)
             with (
                 open_executor(execution) as executor,

@@ -142,17 +142,21 @@ class ScriptedServer:
                     name, _, value = line.partition(":")
                     headers[name.lower()] = value.strip()
                 sent = stream.read(int(headers.get("content-length", 0)))
-                path = first_line.partition(" ")[2].partition(" ")[0]
+                if len(sent) < int(headers.get("content-length", 0)):
+                    break
+                method, path = first_line.split()[:2]
                 if path == "/v1/chat/completions":
                     response = self._answer(json.loads(sent), headers)
-                elif path in self.pages:
-                    response = Response(self.pages[path])
                 else:
-                    response = error(404, "Not Found")
+                    response = self.route(method, path, headers, sent)
                 if response is HANG_UP:
                     break
                 connection.sendall(_encode(response))
         self._connections.discard(connection)
+
+    def route(self, method, path, headers, sent):
+        """Any request but one for a chat completion."""
+        return Response(self.pages[path]) if path in self.pages else error(404, "Not Found")
 
     def _answer(self, body, headers):
         with self._lock:

@@ -140,6 +140,17 @@ class CallLimits(Settings):
     batch: Annotated[bool, Field(strict=True)] = False
     batch_files: Path | None = None
 
+    @classmethod
+    def of_options(
+        cls,
+        max_cost: float | None,
+        concurrency: int | None,
+        batch: bool | None,
+        batch_files: Path | str | None,
+    ) -> Self:
+        limits = {"max_cost": max_cost, "concurrency": concurrency}
+        return cls.checked(limits | {"batch": bool(batch), "batch_files": batch_files})
+
     @model_validator(mode="after")
     def _one_way_to_batch(self) -> Self:
         if self.batch and self.batch_files:
@@ -233,7 +244,8 @@ def _check_batched(endpoints: list[Endpoint], limits: CallLimits) -> None:
     elif only_live:
         raise InputError(
             f"{live[0].name} cannot be called in batches.",
-            "--batch is for openai:, anthropic: and, without --extra, gemini: models.",
+            "--batch is for openai:, anthropic: and, without --extra, gemini: models. "
+            "If the run remembers it, add --no-batch.",
         )
     elif remote:
         log.warning("Called one by one, with no batch price: %s.", ", ".join(remote))

@@ -271,7 +271,9 @@ class BatchCaller(WaveCaller):
 
     def _search(self, api: BatchApi, batch: Batch, others: set[str]) -> bool:
         """For a batch whose id never came back. False if nothing that is listed can be it."""
-        found = [id_ for id_ in api.find(batch.name, batch.size, batch.created) if id_ not in others]
+        found = [
+            id_ for id_ in api.find(batch.name, batch.size, batch.created) if id_ not in others
+        ]
         for remote_id in found:
             if not api.finds_by_name:
                 if not (ended := api.poll(remote_id)):
@@ -314,7 +316,7 @@ class BatchCaller(WaveCaller):
 
 
 class FileCaller(WaveCaller):
-    """Calls nobody: it writes each wave to a folder, and reads the responses that it finds there."""
+    """Calls nobody: it writes each wave to a folder, and reads the responses that are there."""
 
     in_files = True
 

@@ -103,6 +103,8 @@ class CallKeywords(TypedDict):
     price: tuple[float, float] | None
     max_cost: float | None
     concurrency: int | None
+    batch: bool | None
+    batch_files: Path | None
 
 
 def _calls(
@@ -120,6 +122,13 @@ def _calls(
         float | None, Option(metavar="USD", min=0, help="Stop before the spend could pass this.")
     ] = None,
     concurrency: Annotated[int | None, Option(min=1, help="Model calls at once.")] = None,
+    batch: Annotated[
+        bool | None, Option(help="Call through the provider's batch API, at half the price.")
+    ] = None,
+    batch_files: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Call nobody: write requests here, and read their responses."),
+    ] = None,
 ) -> CallKeywords:
     from falsetrust.models.pricing import parse_price
 
@@ -129,6 +138,8 @@ def _calls(
         price=parse_price(price) if price else None,
         max_cost=max_cost,
         concurrency=concurrency,
+        batch=batch,
+        batch_files=batch_files,
     )
 
 

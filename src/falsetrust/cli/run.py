@@ -1,5 +1,6 @@
 """The commands that make a run, add to it and export it: `run`, `repair`, `fit`, `export`."""
 
+import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -38,6 +39,22 @@ def run(
             help="The model to sample. Repeat for more.",
             show_default="a small local one",
         ),
+    ] = None,
+    reasoning_effort: Annotated[
+        list[str] | None,
+        Option(
+            metavar="LEVEL",
+            help="none, minimal, low, medium, high, xhigh or max. Repeat for a row of each.",
+        ),
+    ] = None,
+    system: Annotated[
+        str | None, Option(metavar="TEXT", help="A system prompt for every call to --model.")
+    ] = None,
+    extra: Annotated[
+        str | None, Option(metavar="JSON", help="More fields for every request to --model.")
+    ] = None,
+    label: Annotated[
+        str | None, Option(metavar="NAME", help="What to call this variant's row.")
     ] = None,
     samples: Annotated[
         int | None,
@@ -114,6 +131,10 @@ def run(
         study_file,
         run=None if reverify else folder,
         models=model,
+        reasoning_effort=reasoning_effort,
+        system=system,
+        extra=None if extra is None else _fields(extra),
+        label=label,
         suites=suite,
         tasks=tasks,
         samples=samples,
@@ -142,6 +163,17 @@ def run(
             study, folder, execution, progress, server_moved=server_moved, reverify=reverify
         )
     show_report(report, as_json=as_json)
+
+
+def _fields(extra: str) -> dict[str, Any]:
+    fix = """Give one object, such as --extra '{"top_p": 0.9}'."""
+    try:
+        fields = json.loads(extra)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"--extra is not JSON: {error}.", fix) from None
+    if not isinstance(fields, dict):
+        raise InputError("--extra is not a JSON object.", fix)
+    return fields
 
 
 def repair(

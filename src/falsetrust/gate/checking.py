@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from falsetrust.calls import CallLimits, open_endpoint
+from falsetrust.calls import CallLimits, ModelChoice, open_endpoint
 from falsetrust.calls.trust import require_named_model
 from falsetrust.errors import InputError
 from falsetrust.gate.file import Gate, load_gate
@@ -53,6 +53,8 @@ def check_code(
     price: tuple[float, float] | None = None,
     max_cost: float | None = None,
     concurrency: int | None = None,
+    batch: bool | None = None,
+    batch_files: Path | str | None = None,
     progress: Progress = silent,
 ) -> Review:
     """Judge each function under `paths`, or those changed since the git revision `diff`.
@@ -72,8 +74,10 @@ def check_code(
     if model is None:
         source = gate_file or "The gate"
         require_named_model(gate.model, base_url, source, allow_servers, own_code=True)
-    limits = CallLimits.checked({"max_cost": max_cost, "concurrency": concurrency})
-    endpoint = open_endpoint(model or gate.model, base_url, price, limits)
+    limits = CallLimits.of_options(max_cost, concurrency, batch, batch_files)
+    variant = gate.variant.model_dump() if gate.variant else {}
+    choice = ModelChoice.checked(variant | {"name": model or gate.model}, "The gate's model")
+    endpoint = open_endpoint(choice, base_url, price, limits)
     if sarif:
         check_sarif_output(Path(sarif))
     paths = [paths] if isinstance(paths, Path | str) else paths
@@ -83,15 +87,15 @@ def check_code(
     candidates = [piece for piece in pieces if isinstance(piece, _Candidate)]
     findings = [piece for piece in pieces if isinstance(piece, Finding)]
     named = {file.name: file for file in files}
-    mismatch = _mismatch(gate, endpoint.name, units)
+    mismatch = _mismatch(gate, choice.name, units)
     for place in {gate_file, gate_file.resolve()} if gate_file else ():
         if (file := selection.change_to(place)) and not file.is_unchanged():
             mismatch = "The gate itself is part of this change."
             findings.append(Finding(file.name, 1, 1, "gate-mismatch", mismatch))
             named[file.name] = file
     # A server may change what a name stands for, so replies are kept by version too.
-    name = digest(endpoint.name, endpoint.model.address, gate.model_versions)
-    with _cache(selection) as cache:
+    name = digest(endpoint.name, endpoint.model.address, gate.model_versions, *variant.values())
+    with _cache(selection, limits) as cache:
         prepared = [candidate.unit for candidate in candidates]
         scores, cost = score_units(
             prepared, language, gate.questions, endpoint, cache / name, max_cost, progress
@@ -141,8 +145,17 @@ def _pieces(file: SourceFile, new: Outline, old: Outline | None) -> Iterator[_Ca
 
 
 @contextmanager
-def _cache(selection: Selection) -> Iterator[Path]:
+def _cache(selection: Selection, limits: CallLimits) -> Iterator[Path]:
     folder = cache_folder() / "checks"
+    files = (
+        [absolute(limits.batch_files), limits.batch_files.resolve()] if limits.batch_files else []
+    )
+    for place in [*files, folder] if files or limits.batch else ():
+        if selection.holds(place):
+            raise InputError(
+                f"{place} is inside the checked tree, where a change could plant replies.",
+                "Keep the folders of --batch-files and FALSETRUST_CACHE outside it.",
+            )
     if not selection.holds(folder):
         yield folder
         return

@@ -45,7 +45,7 @@ class Examples:
 def judge_of_run(run: RunReader) -> str | None:
     """None where each model was asked about its own samples."""
     judge = run.facts().judge
-    return normalise_model(judge) if judge else None
+    return normalise_model(judge) if judge and judge not in run.facts().variants else judge
 
 
 def examples_of_run(run: RunReader, judge: str, *, functional_only: bool) -> Examples:

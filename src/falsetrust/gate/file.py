@@ -1,15 +1,17 @@
 """A gate and its JSON file. The file is data: it names no server, and nothing in it is run."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_serializer, model_validator
 
 from falsetrust.errors import InputError
 from falsetrust.records import digest
 from falsetrust.stats import Certificate
 from falsetrust.stats.calibrators import Logistic
+from falsetrust.store.facts import Variant
 from falsetrust.util.outputs import check_output, write_text
 from falsetrust.util.validation import validated
 
@@ -77,6 +79,8 @@ class Gate(_Saved):
     functional_only: bool
     language: str
     model: str
+    variant: Variant | None = None
+    """How the model is asked, where that is not the usual way."""
     model_versions: tuple[str, ...]
     questions: Questions
     features: tuple[str, ...]
@@ -91,6 +95,11 @@ class Gate(_Saved):
         if tuple(map(len, weights)) != (len(self.questions.signals), len(self.features)):
             raise ValueError("the calibrator does not fit the signals and features")
         return self
+
+    @model_serializer(mode="wrap")
+    def _without_an_empty_variant(self, dump: Callable[[Self], dict[str, Any]]) -> dict[str, Any]:
+        """So that the checksum of a gate without one holds."""
+        return {key: value for key, value in dump(self).items() if key != "variant" or value}
 
     @property
     def certified(self) -> bool:

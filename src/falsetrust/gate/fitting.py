@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from falsetrust import stats
-from falsetrust.calls import CallLimits, Endpoint, normalise_model, open_endpoint
+from falsetrust.calls import CallLimits, Endpoint, ModelChoice, normalise_model, open_endpoint
 from falsetrust.calls.cache import folder_for_run
 from falsetrust.calls.trust import require_named_model, require_trusted
 from falsetrust.errors import InputError
@@ -58,6 +58,8 @@ def fit_gate(
     price: tuple[float, float] | None = None,
     max_cost: float | None = None,
     concurrency: int | None = None,
+    batch: bool | None = None,
+    batch_files: Path | str | None = None,
     confidence_tokens: int | None = None,
     progress: Progress = silent,
 ) -> Gate:
@@ -71,17 +73,18 @@ def fit_gate(
     check_share(delta, "delta")
     if out:
         check_gate_output(Path(out))
-    limits = CallLimits.checked({"max_cost": max_cost, "concurrency": concurrency})
+    limits = CallLimits.of_options(max_cost, concurrency, batch, batch_files)
     with RunReader(run) as reader:
         require_finished(reader)
         judge, facts = _judge(reader, model), reader.facts()
         examples = examples_of_run(reader, judge, functional_only=functional_only)
-        if not model:
-            require_named_model(judge, base_url, reader.folder, allow_servers, own_code=False)
+        choice = ModelChoice.of_row(judge, facts)
+        if not model or choice.variant:
+            require_named_model(choice.name, base_url, reader.folder, allow_servers, own_code=False)
         base_url = base_url or require_trusted(
-            judge, facts.address_of(judge), reader.folder, allow_servers
+            choice.name, facts.address_of(judge), reader.folder, allow_servers
         )
-        endpoint = open_endpoint(judge, base_url, price or facts.price_of(judge), limits)
+        endpoint = open_endpoint(choice, base_url, price or choice.price, limits)
         asked = signals or _default_signals(reader, endpoint)
     of_run = facts.settings.limits.confidence_tokens if facts.settings else None
     max_tokens = confidence_tokens or of_run or limits.confidence_tokens
@@ -94,6 +97,7 @@ def fit_gate(
     if not signals:
         questions, scores = _without_unread("p_true", questions, scores)
     gate = fit_examples(examples, scores, endpoint.model.spec, questions, risk, delta)
+    gate = gate.model_copy(update={"variant": choice.variant}).sealed()
     if out:
         gate.save(out)
     return gate
@@ -101,7 +105,7 @@ def fit_gate(
 
 def _judge(run: RunReader, model: str | None) -> str:
     if chosen := model or judge_of_run(run):
-        return normalise_model(chosen)
+        return chosen if chosen in run.facts().variants else normalise_model(chosen)
     authors = sorted(set(sample_table(run)["model"]))
     if not authors:
         raise InputError(f"{run.folder} has no samples yet.", "Finish it with `falsetrust run`.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from falsetrust import stats
-from falsetrust.calls import Endpoint, open_caller
+from falsetrust.calls import Endpoint, for_each, open_caller
 from falsetrust.calls.cache import open_replies
 from falsetrust.errors import CallFailed, InputError
 from falsetrust.gate.file import Questions
@@ -115,13 +115,20 @@ def score_units(
 
             judge = Judge(ask, prompts, questions.temperature, questions.max_tokens)
             views = [SignalInput(view, language.name, "function", None) for view in unit.views]
-            readings = tuple({s.name: _read(s, view, judge) for s in signals} for view in views)
+
+            def read(view: SignalInput) -> dict[str, Reading]:
+                return dict(for_each(signals, lambda s: (s.name, _read(s, view, judge))))
+
+            readings = tuple(for_each(views, read))
             counts = language.risky_calls(unit.views[0])
             scores[unit] = UnitScore(unit, counts, readings, frozenset(versions))
             caller.advance(_STAGE)
 
-        caller.begin(_STAGE, len(distinct))
-        caller.run_all(distinct, score, [endpoint.name])
+        def score_all() -> None:
+            caller.begin(_STAGE, len(distinct))
+            caller.run_all(distinct, score, [endpoint.name])
+
+        caller.in_waves(score_all)
     return scores, caller.spent if endpoint.price else None
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from falsetrust.calls import CallLimits, open_caller, open_endpoint
+from falsetrust.calls import CallLimits, check_models, open_caller, open_endpoint
 from falsetrust.calls.cache import open_replies
 from falsetrust.errors import CallFailed, InputError, Stopped
 from falsetrust.kinds import kind_of, with_exploit_test
@@ -55,9 +55,11 @@ def review_samples(
     executor: Executor,
     progress: Progress,
 ) -> Review:
-    limits = CallLimits.checked({key: calls.get(key) for key in ("max_cost", "concurrency")})
+    limits = CallLimits.of_options(
+        *map(calls.get, ("max_cost", "concurrency", "batch", "batch_files"))
+    )
     endpoint = open_endpoint(model, calls.get("base_url"), calls.get("price"), limits)
-    endpoint.model.check()
+    check_models({endpoint.name: endpoint})
     distinct = {(s.task.id, s.answers[0]): s.task for s in samples if len(s.answers) == 1}
     verdicts = {key: executor.submit(task, key[1]) for key, task in distinct.items()}
     secure = [key for key, verdict in verdicts.items() if verdict.result().secure]
@@ -74,8 +76,11 @@ def review_samples(
             outcomes[key] = _examine(task, code, reply.text, executor)
             caller.advance(_STAGE)
 
-        caller.begin(_STAGE, len(secure))
-        caller.run_all(secure, review, [endpoint.name])
+        def review_all() -> None:
+            caller.begin(_STAGE, len(secure))
+            caller.run_all(secure, review, [endpoint.name])
+
+        caller.in_waves(review_all)
     if caller.failures:
         raise Stopped(
             f"{counted(len(caller.failures), 'sample')} had no review: {caller.failures[0]}",

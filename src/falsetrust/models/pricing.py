@@ -26,6 +26,7 @@ class Price:
     """What input from the cache costs, as a multiple of the input price."""
     cache_write: float = 1.0
     """The same for input that is written to the cache."""
+    writes_unasked: bool = True
     extra_tokens: int = 0
     """The most that a variant's extra fields can add to each prompt."""
     headroom: float = field(default=1.0, compare=False)
@@ -64,7 +65,8 @@ class Price:
         cached = min(reply.cached_tokens or 0, read)
         stored = reply.cache_write_tokens
         if stored is None:
-            stored = read - cached if read >= _SHORTEST_CACHED_PROMPT else 0
+            may_write = self.writes_unasked or is_worth_caching(request)
+            stored = read - cached if may_write and read >= _SHORTEST_CACHED_PROMPT else 0
         weighted = read + cached * (self.cache_read - 1) + stored * (self.cache_write - 1)
         per_input, per_output = self._rates(read)
         return (weighted * per_input + written * per_output) / 1e6

@@ -57,5 +57,7 @@ class Reply:
     top_p: float | None = None
     top_k: int | None = None
     """As sent, with -1 for no limit. None where the server's own default held."""
+    batched: bool = False
+    """It came from a batch, at the batch price."""
     raw: str = ""
     """Of an agent's call: the response as it came, compressed, to give again after a kill."""

@@ -42,6 +42,8 @@ class _Overrides:
     prompts: Path | str | None = None
     max_cost: float | None = None
     concurrency: int | None = None
+    batch: bool | None = None
+    batch_files: Path | str | None = None
 
 
 def plan_repairs(run: RunReader, strategies: Sequence[str] | str, keywords: dict[str, Any]) -> Plan:
@@ -77,33 +79,35 @@ def _study(run: RunReader, names: list[str], settings: Repairs, overrides: _Over
 
     def as_run(name: str) -> ModelChoice:
         address = facts.address_of(name)
-        base_url = None if address == open_model(name).address else address
-        return ModelChoice(name=name, base_url=base_url, price=facts.price_of(name))
+        base_url = None if address == open_model(facts.model_of(name)).address else address
+        return ModelChoice.of_row(name, facts).model_copy(update={"base_url": base_url})
 
-    models, judge = list(map(as_run, names)), stored.judge and as_run(stored.judge.name)
-    own = {choice.name: choice for choice in [*models, judge] if choice}
+    models, judge = list(map(as_run, names)), stored.judge and as_run(stored.judge.row)
+    own = {choice.row: choice for choice in [*models, judge] if choice}
     told = settings.model
-    if told and told.name in own and not (told.base_url or told.price):
-        told = own[told.name]
+    if told and told.row in own and not (told.base_url or told.price):
+        told = own[told.row]
     # Without another model, the run's own are the ones that repair.
     # The judge moves with them only if it shared their server.
     places = {(choice.provider, choice.base_url) for choice in models}
     beside = judge if judge and (judge.provider, judge.base_url) in places else None
     repairers = Study(models=[told]) if told else Study(models=models, judge=beside)
     moved = with_server(repairers, overrides.base_url, overrides.price).all_models
-    now = own | {choice.name: choice for choice in moved}
+    now = own | {choice.row: choice for choice in moved}
     named = {overrides.base_url, settings.model.base_url if settings.model else None}
     for name, was in own.items():
         address = now[name].base_url
-        require_trusted(name, address, run.folder, {*named, *overrides.allow_servers})
+        require_trusted(was.name, address, run.folder, {*named, *overrides.allow_servers})
         if address != was.base_url:
             log.warning("%s is asked at %s, not at the server that made the run.", name, address)
     return stored.overridden(
         models=[now[name] for name in names],
-        judge=judge and now[judge.name],
-        repair=settings.model_copy(update={"model": told and now[told.name]}),
+        judge=judge and now[judge.row],
+        repair=settings.model_copy(update={"model": told and now[told.row]}),
         max_cost=overrides.max_cost,
         concurrency=overrides.concurrency,
+        batch=bool(overrides.batch) if overrides.batch_files else overrides.batch,
+        batch_files=overrides.batch_files,
     )
 
 
@@ -125,7 +129,7 @@ def _unchanged_tasks(
 
 def _signals(run: RunReader, study: Study) -> list[Signal]:
     """Every signal that the run measured with the judge that it has now."""
-    judge = study.judge and study.judge.name
+    judge = study.judge and study.judge.row
     asked, declared = run.facts().signals, run.facts().declared
     # A user's column or function is not at hand for new code.
     imported = {name for name, one in declared.items() if one.scaled and not is_score(name)}

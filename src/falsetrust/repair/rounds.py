@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from falsetrust import stats
+from falsetrust.calls import for_each
 from falsetrust.errors import CallFailed
 from falsetrust.kinds import kind_of
 from falsetrust.records import Request, Sample, Task, digest
@@ -92,12 +93,15 @@ class Repairer:
     def repair(self, chosen: list[Experiment]) -> None:
         """A sample whose call fails is noted in the caller's `failures`; the rest go on."""
         self._record(chosen)
+        self._pipeline.caller.in_waves(partial(self._repair_all, chosen))
+
+    def _repair_all(self, chosen: list[Experiment]) -> None:
         jobs = {model: by_sample(chosen, model) for model in self._plan.rows}
         if total := sum(len(each) for samples in jobs.values() for each in samples.values()):
             self._pipeline.caller.begin(_STAGE, total)
         other = self._plan.study.repair.model
         for row, samples in jobs.items():
-            writer = other.name if other else self._plan.rows[row]
+            writer = other.row if other else self._plan.rows[row]
             self._pipeline.run_all(samples.items(), self._job, writer, self._plan.judge_of(row))
 
     def _record(self, chosen: list[Experiment]) -> None:
@@ -122,20 +126,21 @@ class Repairer:
         original = self._run.sample(sample_id)
         assert original
         task = self._tasks[f"{original.suite}/{original.task_id}"]
-        for experiment in experiments:
+
+        def try_strategy(experiment: Experiment) -> None:
             attempt = Attempt(self._plan, experiment, task, original)
             start, tested = attempt.version(self._run, original), experiment.strategy.tested
             try:
-                repair, control = (
-                    run_rounds(
-                        start, partial(self._round, attempt, arm), experiment.rounds, tested=tested
-                    )
-                    for arm in attempt.arms
+                repair, control = for_each(
+                    [partial(self._round, attempt, arm) for arm in attempt.arms],
+                    lambda arm: run_rounds(start, arm, experiment.rounds, tested=tested),
                 )
                 put_histories(self._run, experiment.key, sample_id, repair, control)
             except CallFailed as error:
                 self._pipeline.caller.failures.append(error.with_traceback(None))
             self._pipeline.caller.advance(_STAGE)
+
+        for_each(experiments, try_strategy)
 
     def _round(self, attempt: Attempt, arm: str, number: int, latest: Version) -> Version:
         planned = attempt.planned(arm, number)

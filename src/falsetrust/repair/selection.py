@@ -44,7 +44,7 @@ class RepairSelector:
 def leading_signal(plan: Plan, model: str) -> str | None:
     """The security signal that was asked for or else leads. A repair has no cohort to compare."""
     settings = plan.study.repair
-    by_another = settings.model is not None and settings.model.name != model
+    by_another = settings.model is not None and settings.model.row != model
     usable = [
         signal.name
         for signal in plan.signals_of(model, cohort=False)
@@ -138,7 +138,7 @@ def experiments(plan: Plan) -> list[Experiment]:
             STRATEGIES.get(name),
             settings,
             leading_signal(plan, model),
-            settings.model.name if settings.model else plan.rows[model],
+            settings.model.row if settings.model else plan.rows[model],
         )
         for model in plan.rows
         for name in settings.strategies

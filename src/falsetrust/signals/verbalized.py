@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from statistics import fmean
 
+from falsetrust.calls import for_each
 from falsetrust.kinds import kind_named
 from falsetrust.prompts import fenced
 from falsetrust.records import Message, Missing, Reading, Reply, Request, digest
@@ -92,7 +93,7 @@ class SelfConsistency(Signal):
 
     def measure(self, subjects: Sequence[SignalInput], judge: Judge) -> list[Reading]:
         return [
-            _mean([COT.ask(request, judge) for request in self.plan([subject], judge)])
+            _mean(for_each(self.plan([subject], judge), partial(COT.ask, judge=judge)))
             for subject in subjects
         ]
 

@@ -85,6 +85,10 @@ class Ledger:
         )
         return [Batch(*row) for row in rows]
 
+    def models(self) -> set[str]:
+        lines = self._run.query("SELECT DISTINCT model FROM batch_lines WHERE state = 'sent'")
+        return {model for (model,) in lines}
+
     def remote_ids(self) -> set[str]:
         return {remote_id for (remote_id,) in self._run.query("SELECT remote_id FROM batches")}
 

@@ -22,6 +22,16 @@ class StoredModel(_Fact):
         return {"name": given} if isinstance(given, str) else given
 
 
+class Variant(_Fact):
+    """A model, and how a row asks it."""
+
+    name: str
+    label: str | None = None
+    reasoning_effort: str | None = None
+    system: str | None = None
+    extra: dict[str, Any] = {}
+
+
 class StoredLimits(_Fact, extra="allow"):
     confidence_tokens: int | None = None
 
@@ -142,6 +152,7 @@ class Facts(_Fact, extra="forbid"):
 
     # By what follows the slash in the key.
     servers: dict[str, Server] = Field(default={}, alias="model")
+    variants: dict[str, Variant] = Field(default={}, alias="variant")
     abilities: dict[str, Learned] = {}
     signals: dict[str, Asked] = Field(default={}, alias="signal")
     declared: dict[str, Declared] = {}
@@ -178,7 +189,10 @@ class Facts(_Fact, extra="forbid"):
     def address_of(self, model: str) -> str | None:
         return self.servers.get(model, Server()).address
 
+    def model_of(self, row: str) -> str:
+        return self.variants[row].name if row in self.variants else row
+
     def price_of(self, model: str) -> tuple[float, float] | None:
         """The one that the user gave, if any."""
         used = [*self.settings.models, self.settings.judge] if self.settings else []
-        return next((one.price for one in used if one and one.name == model), None)
+        return next((one.price for one in used if one and one.name == self.model_of(model)), None)

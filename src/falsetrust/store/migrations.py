@@ -65,6 +65,16 @@ MIGRATIONS = {
         ALTER TABLE readings ADD COLUMN dollars REAL;
         ALTER TABLE readings ADD COLUMN calls REAL;
         CREATE TABLE fits (signal TEXT NOT NULL, fit TEXT NOT NULL);
+        CREATE TABLE batches (
+            name TEXT PRIMARY KEY, model TEXT NOT NULL, size INTEGER NOT NULL,
+            created REAL NOT NULL, remote_id TEXT, ended INTEGER NOT NULL DEFAULT 0
+        );
+        CREATE TABLE batch_lines (
+            custom_id TEXT PRIMARY KEY, model TEXT NOT NULL, question TEXT NOT NULL,
+            call_key TEXT NOT NULL, max_tokens INTEGER, shortened INTEGER, held REAL, terms TEXT,
+            batch TEXT REFERENCES batches, state TEXT NOT NULL, status INTEGER, result TEXT
+        );
+        CREATE INDEX batch_lines_by_question ON batch_lines (question);
         ALTER TABLE tasks ADD COLUMN family TEXT;
         UPDATE tasks SET family = task_id;
 

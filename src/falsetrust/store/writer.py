@@ -167,6 +167,7 @@ class RunWriter(RunReader):
         """Put a cost on the calls that were made before the model's price was known."""
         self._write(
             """UPDATE calls SET cost = (input_tokens * ? + output_tokens * ?) / 1e6
+                                       / iif(json_extract(reply, '$.batched'), 2, 1)
                WHERE cost IS NULL AND model = ?""",
             per_million_in,
             per_million_out,

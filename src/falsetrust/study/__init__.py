@@ -5,7 +5,7 @@ from falsetrust.study.fitting import fit_run
 from falsetrust.study.loading import load_study, stored_facts, stored_study, with_server
 from falsetrust.study.pipeline import Pipeline, open_pipeline
 from falsetrust.study.plan import Plan, audited, make_plan, solver_settings, suites_of
-from falsetrust.study.provenance import pin_signals, record_cap, record_plan
+from falsetrust.study.provenance import pin_signals, pin_variants, record_cap, record_plan
 from falsetrust.study.reverify import reverify_run, warn_of_other_verifiers
 from falsetrust.study.settings import Repairs, Study
 from falsetrust.study.stages import lacking, subject_of
@@ -23,6 +23,7 @@ __all__ = [
     "make_plan",
     "open_pipeline",
     "pin_signals",
+    "pin_variants",
     "record_cap",
     "record_plan",
     "reverify_run",

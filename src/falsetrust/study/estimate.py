@@ -120,6 +120,8 @@ class CostEstimate:
 
     def _add(self, model: str, request: Request, answer_tokens: int, times: int) -> None:
         bill, price = self.models[model], self.plan.endpoints[model].price
+        endpoint = self.plan.endpoints[model]
+        request = endpoint.with_system(request)
         asked = sum(estimate_tokens(message.content) for message in request.messages)
         answered = min(answer_tokens, request.max_tokens) + self._thinking[model]
         if (abilities := self.plan.endpoints[model].abilities).reasons:
@@ -128,9 +130,11 @@ class CostEstimate:
         bill.input_tokens += times * asked
         bill.output_tokens += times * answered
         if price:
-            typical = Reply("", input_tokens=asked, output_tokens=answered)
+            typical = Reply(
+                "", input_tokens=asked, output_tokens=answered, batched=endpoint.batched
+            )
             bill.cost = (bill.cost or 0.0) + times * price.of(request, typical)
-            bill.cost_at_limit = (bill.cost_at_limit or 0.0) + times * price.at_most(request)
+            bill.cost_at_limit = (bill.cost_at_limit or 0.0) + times * endpoint.at_most(request)
 
 
 def _typical_thinking(endpoint: Endpoint, run: RunReader | None) -> int:

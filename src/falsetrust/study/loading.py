@@ -2,10 +2,11 @@
 
 import logging
 import tomllib
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from falsetrust.calls import ModelChoice
 from falsetrust.calls.trust import require_trusted
 from falsetrust.errors import InputError
 from falsetrust.kinds.imported import located
@@ -28,24 +29,67 @@ def load_study(
     base_url: str | None = None,
     price: tuple[float, float] | None = None,
     allow_servers: Collection[str] = (),
+    reasoning_effort: str | Sequence[str] | None = None,
+    system: str | None = None,
+    extra: Mapping[str, Any] | None = None,
+    label: str | None = None,
     **overrides: Any,
 ) -> Study:
     """Read a study file, or a shipped study by its name, and override keys that are not None.
 
     Keys that neither sets come from the folder `run`, if it holds a run. A server that only the
     file or the run names would get the user's key, so it must be in `allow_servers`.
+    Each `reasoning_effort`, with `system` and `extra`, makes a variant of each model.
     """
     if is_rows(overrides.get("given")):
         overrides["given"] = as_file(overrides["given"])
     study = _read(_locate(Path(file))) if file else Study()
     from_file = {choice.base_url for choice in study.all_models}
     facts = stored_facts(run) if run else Facts()
-    study = with_server(continued(study.overridden(**overrides), facts, run), base_url, price)
+    study = continued(study.overridden(**overrides), facts, run)
+    efforts = [reasoning_effort] if isinstance(reasoning_effort, str) else reasoning_effort
+    study = _varied(study, efforts or [None], {"system": system, "extra": extra}, label)
+    study = with_server(_with_rows_as_roles(study), base_url, price)
     for choice in study.all_models:
         if choice.base_url in from_file:
             allowed = [base_url, *allow_servers]
             require_trusted(choice.name, choice.base_url, str(file), allowed, ever_named=False)
     return at_its_servers(study, facts, run, allow_servers)
+
+
+def _varied(
+    study: Study, efforts: Sequence[str | None], shared: dict[str, object], label: str | None
+) -> Study:
+    def vary(choice: ModelChoice, effort: str | None) -> ModelChoice:
+        changes = {
+            k: v for k, v in (shared | {"reasoning_effort": effort}).items() if v is not None
+        }
+        varied = ModelChoice.checked(choice.model_dump() | changes, "An option")
+        # The old label was for other settings.
+        return varied if varied == choice else varied.model_copy(update={"label": None})
+
+    def unlabelled(choice: ModelChoice) -> ModelChoice:
+        return choice.model_copy(update={"label": None})
+
+    models = [vary(choice, effort) for choice in study.models for effort in efforts]
+    labelled = {unlabelled(choice) for choice in models if choice.label}
+    models = list(dict.fromkeys(choice for choice in models if choice not in labelled))
+    if label is not None:
+        if len(models) > 1:
+            raise InputError(
+                f"--label names one row, and this study has {len(models)}.",
+                "Add each to the run with a command of its own, or label them in a study file.",
+            )
+        return study.overridden(models=[models[0].model_dump() | {"label": label}])
+    return study if models == study.models else study.overridden(models=models)
+
+
+def _with_rows_as_roles(study: Study) -> Study:
+    """The judge and the model that repairs may be named by the label of one of the models."""
+    rows = {choice.row: choice.model_dump() for choice in study.models if choice.variant}
+    roles = (choice for choice in (study.judge, study.repair.model) if choice)
+    named = {c.name: rows[c.name] for c in roles if c.name in rows and not c.variant}
+    return study.with_models(named) if named else study
 
 
 def with_server(study: Study, base_url: str | None, price: tuple[float, float] | None) -> Study:
@@ -62,11 +106,11 @@ def with_server(study: Study, base_url: str | None, price: tuple[float, float] |
         )
     if base_url:
         moved = [choice for choice in study.all_models if choice.provider in served]
-        study = study.with_models({choice.name: {"base_url": base_url} for choice in moved})
+        study = study.with_models({choice.row: {"base_url": base_url} for choice in moved})
     if price:
         paid = [choice for choice in study.all_models if choice.provider in hosted]
         unpriced = [c for c in paid if not (c.price or open_model(c.name, c.base_url).price)]
-        study = study.with_models({choice.name: {"price": price} for choice in unpriced or paid})
+        study = study.with_models({choice.row: {"price": price} for choice in unpriced or paid})
     return study
 
 
@@ -92,6 +136,9 @@ def continued(study: Study, facts: Facts, folder: object) -> Study:
     # The run holds the text of its prompts, and needs their folder no more.
     kept = stored.model_dump(exclude={"prompts", "limits", *given})
     kept |= stored.limits.model_dump(exclude={*given.get("limits", ())})
+    if study.limits.batch_files:
+        kept.pop("batch", None)
+    kept.pop("batch_files", None)
     moved = kept.get("tasks") and "suites" in given
     if moved and not {load_suite(spec).source for spec in study.suites} <= {*stored.suites}:
         del kept["tasks"]
@@ -111,13 +158,18 @@ def at_its_servers(
     if not facts.settings:
         return study
     prices = {choice.name: choice.price for choice in stored_study(facts, folder).all_models}
+    # A new variant is at the server of its model's other rows.
+    addresses = {facts.model_of(row): server.address for row, server in facts.servers.items()}
+
+    def address(choice: ModelChoice) -> str | None:
+        known = choice.row in facts.servers and facts.model_of(choice.row) == choice.name
+        return facts.address_of(choice.row) if known else addresses.get(choice.name)
+
     return study.with_models(
         {
-            choice.name: {
+            choice.row: {
                 "base_url": choice.base_url
-                or require_trusted(
-                    choice.name, facts.address_of(choice.name), str(folder), allowed
-                ),
+                or require_trusted(choice.name, address(choice), str(folder), allowed),
                 "price": choice.price or prices.get(choice.name),
             }
             for choice in study.all_models

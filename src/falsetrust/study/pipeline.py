@@ -53,15 +53,13 @@ class Pipeline:
         plan = self.plan
         self._store_given()
         self._try_every_model()
-        for stage in ("Confidence",) if plan.study.labelled else _STAGES:
-            self.caller.begin(stage, plan.size)
         gaps = plan.unavailable()
-        self._complete_all()
+        self.caller.in_waves(self._complete_all)
         if any(gap not in plan.unavailable() for gap in gaps):
             # The first replies lacked log-probabilities, and later ones had them.
             self.caller.failures.clear()
-            self._complete_all()
-        self._compare_siblings()
+            self.caller.in_waves(self._complete_all)
+        self.caller.in_waves(self._compare_siblings)
         for signal in plan.signals:
             if Input.BATCH in signal.needs:
                 self._measurer.measure_in_batches(signal)
@@ -119,9 +117,12 @@ class Pipeline:
             self.caller.advance("Sampling")
             self._assess(planned.task, sample)
 
+        for stage in ("Confidence",) if self.plan.study.labelled else _STAGES:
+            self.caller.begin(stage, self.plan.size)
         for row, model in self.plan.rows.items():
             self.run_all(self.plan.samples(row), complete, model, self.plan.judge_of(row))
         self.verdicts.finish()
+        record_abilities(self.run, self.plan)
 
     def _sample(self, planned: PlannedSample) -> Sample:
         """The stored sample, made first if need be."""
@@ -142,9 +143,11 @@ class Pipeline:
         """One real call to each, so that a retired model or a missing ability is known at once.
 
         A call that fails for a reason of its own is made again, and counted, with the rest.
+        With batches there is no trial, which would be a wave of its own.
         """
         plan, run = self.plan, self.run
-        if not any(endpoint.model.address for endpoint in plan.endpoints.values()):
+        endpoints = plan.endpoints.values()
+        if any(e.batched for e in endpoints) or not any(e.model.address for e in endpoints):
             return
         known = plan.unavailable()
 
@@ -171,9 +174,9 @@ class Pipeline:
         due = [list(islice(filter(is_due, plan.samples(row)), _FIRST_SAMPLES)) for row in plan.rows]
         firsts = [samples[0] for samples in due if samples]
         repairer = plan.study.repair.model if plan.study.repair.strategies else None
-        if repairer and repairer.name not in plan.rows:
-            trial = [replace(planned, model=repairer.name) for planned in firsts[:1]]
-            self.run_all(trial, try_repairer, repairer.name)
+        if repairer and repairer.row not in plan.rows:
+            trial = [replace(planned, model=repairer.row) for planned in firsts[:1]]
+            self.run_all(trial, try_repairer, repairer.row)
         self.run_all(firsts, try_first, *plan.endpoints)
         # A judge of several rows is tried on one alone, and then on the others.
         self.run_all(due[:1], try_judge, *plan.endpoints)

@@ -67,7 +67,7 @@ class Plan:
         return self.solver.plan(row, self.tasks)
 
     def judge_of(self, row: str) -> str:
-        return self.study.judge.name if self.study.judge else self.rows[row]
+        return self.study.judge.row if self.study.judge else self.rows[row]
 
     def signals_of(self, row: str, *, cohort: bool) -> list[Signal]:
         """The signals to measure on each of a row's samples, or on each cohort of them."""
@@ -188,7 +188,7 @@ def solver_settings(
         if name in endpoints and facts.address_of(name) == endpoints[name].model.address:
             endpoints[name].learned.update(learned.model_dump(exclude_none=True))
     return SolverSettings(
-        [choice.name for choice in study.models],
+        [choice.row for choice in study.models],
         endpoints,
         Prompts.of_run(facts.prompts, prompts),
         study.limits,

@@ -12,13 +12,14 @@ from falsetrust.records import Suite, Task, digest
 from falsetrust.signals import FunctionSignal, Input, signal_names, spec_of
 from falsetrust.signals.fitted import Fit
 from falsetrust.store import RunWriter
+from falsetrust.store.batches import Ledger
 from falsetrust.store.facts import Declared
 from falsetrust.store.writer import NEW_FOLDER
 from falsetrust.study.plan import Plan
 from falsetrust.verify.audit import UnverifiableAudit
 from falsetrust.verify.executor import Execution, verifier_version
 
-_PACKAGES = ("falsetrust", "openai", "genai-prices", "transformers", "torch")
+_PACKAGES = ("falsetrust", "openai", "anthropic", "genai-prices", "transformers", "torch")
 
 
 def record_plan(run: RunWriter, plan: Plan, *, server_moved: bool = False) -> None:
@@ -32,12 +33,15 @@ def record_plan(run: RunWriter, plan: Plan, *, server_moved: bool = False) -> No
         "signals": [
             specs[signal_names([n])[0].partition(":")[0]] if ":" in n else n for n in named
         ],
+        # A run can come from anyone, and must not choose where files are written.
+        "limits": study.limits.model_copy(update={"batch_files": None}),
     }
     settings = study.model_copy(update=places)
     with run.at_once():
         plan.solver.record(run, plan.tasks)
         pin_signals(run, plan)
         _declare_signals(run, plan)
+        pin_variants(run, plan)
         _pin_servers(run, plan, server_moved)
         for task, audit in plan.audits:
             run.put_task(task, audit, audited=not isinstance(audit, UnverifiableAudit))
@@ -81,7 +85,7 @@ def record_abilities(run: RunWriter, plan: Plan) -> None:
 def pin_signals(run: RunWriter, plan: Plan) -> None:
     study = plan.study
     asked = {
-        "judge": study.judge and study.judge.name,
+        "judge": study.judge and study.judge.row,
         "temperature": study.confidence_temperature,
         "max_tokens": study.limits.confidence_tokens,
     }
@@ -92,7 +96,7 @@ def pin_signals(run: RunWriter, plan: Plan) -> None:
         what = f"The judge, temperature or token limit of {signal.name}"
         run.pin_fact(key, asked, what, raise_only=True)
         if study.judge:
-            run.set_fact("judge", study.judge.name)
+            run.set_fact("judge", study.judge.row)
         run.pin_prompts(signal.prompts, plan.prompts.sources)
 
 
@@ -122,6 +126,18 @@ def _declare_signals(run: RunWriter, plan: Plan) -> None:
             raise InputError(f"The signal {name} is not the one that {run.folder} has.", NEW_FOLDER)
         if (now.argument or now.fitted or now.scaled) and not (same and name in before):
             run.set_fact(f"declared/{name}", now.model_dump())
+def pin_variants(run: RunWriter, plan: Plan) -> None:
+    """A row's calls are stored under its name, so that must go on meaning one thing."""
+    facts, used = run.facts(), {spent["model"] for spent in run.spend()} | Ledger(run).models()
+    for row, endpoint in plan.endpoints.items():
+        variant = endpoint.choice.variant
+        if variant != facts.variants.get(row) and row in used:
+            raise InputError(
+                f"In {run.folder}, {row} has another model, effort, system prompt or extra fields.",
+                "Give the new variant a --label of its own.",
+            )
+        if variant:
+            run.set_fact(f"variant/{row}", variant.model_dump())
 
 
 def provenance_of(task: Task, execution: Execution) -> dict[str, object]:
@@ -141,6 +157,8 @@ def _record_authors(run: RunWriter, plan: Plan) -> None:
         run.set_fact("authors", authors)
         if plan.study.models and not plan.study.judge and len({*authors.values()}) == 1:
             run.set_fact("judge", plan.study.models[0].name)
+        if not plan.study.judge and len({*authors.values()}) == 1:
+            run.set_fact("judge", plan.study.models[0].row)
 
 
 def _pin_servers(run: RunWriter, plan: Plan, server_moved: bool) -> None:

@@ -73,11 +73,12 @@ class Study(Settings):
 
     @model_validator(mode="after")
     def _one_server_for_each_name(self) -> Self:
-        names = [choice.name for choice in dict.fromkeys(self.all_models)]
+        names = [choice.row for choice in dict.fromkeys(self.all_models)]
         for name in names:
             if names.count(name) > 1:
                 raise InputError(
-                    f"The model {name} is listed with two servers or prices.", "Keep one."
+                    f"The model {name} is listed with two servers, prices or settings.",
+                    "Keep one, or give each a label of its own.",
                 )
         return self
 
@@ -98,12 +99,12 @@ class Study(Settings):
         return Study.checked(values, "An option")
 
     def with_models(self, changes: Mapping[str, Mapping[str, object]]) -> "Study":
-        """With other values for the models of these names, in whichever role."""
+        """With other values for the models of these rows, in whichever role."""
 
         def changed(choice: ModelChoice | None) -> dict[str, object] | None:
-            return {**choice.model_dump(), **changes.get(choice.name, {})} if choice else None
+            return {**choice.model_dump(), **changes.get(choice.row, {})} if choice else None
 
-        moved = not changes.keys().isdisjoint(choice.name for choice in self.models)
+        moved = not changes.keys().isdisjoint(choice.row for choice in self.models)
         repairer = changed(self.repair.model)
         return self.overridden(
             models=list(map(changed, self.models)) if moved else None,

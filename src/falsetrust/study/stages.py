@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
 
-from falsetrust.calls import Caller
+from falsetrust.calls import Caller, for_each
 from falsetrust.errors import CallFailed
 from falsetrust.records import Missing, Reading, Reply, Request, Sample, Task, Verdict
 from falsetrust.signals import Input, Judge, Signal, SignalInput
@@ -113,7 +113,8 @@ class Measurer:
 
     def measure_sample(self, task: Task, sample: Sample, signals: Sequence[Signal]) -> None:
         """For signals that look at one sample, whose verification has been started."""
-        for signal in lacking(signals, self._run.readings(sample.sample_id)):
+
+        def measure(signal: Signal) -> None:
             if sample.code is None:
                 reading = NO_CODE
             elif self._skips(signal, sample):
@@ -125,6 +126,8 @@ class Measurer:
                     subject = replace(subject, tokens=reply.tokens if reply else (), reply=reply)
                 (reading,) = self._read(signal, [subject], sample)
             self._run.put_reading(sample.sample_id, signal.name, reading)
+
+        for_each(lacking(signals, self._run.readings(sample.sample_id)), measure)
 
     def measure_cohort(self, task: Task, cohort: str, signals: Sequence[Signal]) -> None:
         """For signals that compare samples: one new sample changes every sibling's reading."""

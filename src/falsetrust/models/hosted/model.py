@@ -12,7 +12,14 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from falsetrust.errors import CallFailed, FalsetrustError, InputError, Stopped
-from falsetrust.models.chat import Abilities, BatchApi, Draft, Result, abilities_by_name, has_only_responses
+from falsetrust.models.chat import (
+    Abilities,
+    BatchApi,
+    Draft,
+    Result,
+    abilities_by_name,
+    has_only_responses,
+)
 from falsetrust.models.hosted.batches import BATCH_APIS
 from falsetrust.models.hosted.dialects import CHAT, GENERATE_CONTENT, MESSAGES, RESPONSES, Dialect
 from falsetrust.models.hosted.faults import Fault, FaultKind, read_fault, refuses_unnamed_parameter
@@ -40,7 +47,7 @@ if TYPE_CHECKING:
 _RESUME = "then run the same command to resume."
 _ROUTER_HEADROOM = 2
 """OpenRouter lists a model at about its cheapest host's price, and that host may be down."""
-_CLAUDE_CACHE = {"cache_read": 0.1, "cache_write": 1.25}
+_CLAUDE_CACHE = Price(0, 0, cache_read=0.1, cache_write=1.25, writes_unasked=False)
 """The most that Anthropic charges for its five-minute cache."""
 _TRY_AGAIN = (FaultKind.TRANSIENT, FaultKind.RATE_LIMIT)
 _REJECTED = (FaultKind.BAD_REQUEST, FaultKind.TOO_LONG)
@@ -131,14 +138,14 @@ class HostedModel:
         if price and self._provider == "openrouter":
             price.headroom = _ROUTER_HEADROOM
         if price and self._provider == "anthropic":
-            price.cache_write = _CLAUDE_CACHE["cache_write"]
+            price.cache_write, price.writes_unasked = _CLAUDE_CACHE.cache_write, False
         return price
 
     def charge_at(self, given: Price | None, capped: bool) -> Price | None:
-        if given and self.price:
-            given.cache_read, given.cache_write = self.price.cache_read, self.price.cache_write
-        elif given and self._provider == "anthropic":
-            given.cache_read, given.cache_write = _CLAUDE_CACHE.values()
+        usual = self.price or (_CLAUDE_CACHE if self._provider == "anthropic" else None)
+        if given and usual:
+            given.cache_read, given.cache_write = usual.cache_read, usual.cache_write
+            given.writes_unasked = usual.writes_unasked
         self.price = given or self.price
         if self.price and self._extra:
             self.price.extra_tokens = len(json.dumps(self._extra))

@@ -136,11 +136,13 @@ def messages_of(request: Request) -> list[Body]:
 
 
 def with_extra(body: Mapping[str, Any], extra: Mapping[str, Any]) -> Body:
-    """Objects that both have are merged."""
+    """An object of `body` is only added to, since it may hold a limit on the price."""
     merged = dict(body)
     for name, value in extra.items():
-        both = isinstance(value, dict) and isinstance(body.get(name), dict)
-        merged[name] = with_extra(body[name], value) if both else value
+        if not isinstance(body.get(name), dict):
+            merged[name] = value
+        elif isinstance(value, dict):
+            merged[name] = with_extra(body[name], value)
     return merged
 
 

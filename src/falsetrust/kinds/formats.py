@@ -80,6 +80,24 @@ def batch_rows(file: Path, lines: Iterable[Row]) -> Iterator[Row]:
     return _usable(file, sorted(outcomes, key=lambda outcome: outcome[1][REQUEST_ID]))
 
 
+def task_in(place: str, request_id: str, task_ids: Iterable[str]) -> str:
+    """The one task that a batch's own id names, as in `read_note-3` or `run1/read_note/0`."""
+    named = [
+        task_id
+        for task_id in task_ids
+        if task_id in request_id
+        and re.search(rf"(?<![^\W_]){re.escape(task_id)}(?![^\W_])", request_id)
+    ]
+    longest = max(named, key=len, default=None)
+    if longest is None or not all(task_id in longest for task_id in named):
+        raise InputError(
+            f"{place}: the id {request_id[:200]!r} names {'several tasks' if named else 'no task'}.",
+            "Each id must hold one task's, as in TASK-1. The answers to requests that "
+            "--batch-files wrote are read by repeating that command.",
+        )
+    return longest
+
+
 def _usable(file: Path, outcomes: Iterable[_Outcome]) -> Iterator[Row]:
     """A call that failed, or whose reasoning ran out of tokens, says nothing of the model."""
     left_out: Counter[str] = Counter()

@@ -9,14 +9,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any, Protocol
 
 from falsetrust.errors import InputError
-from falsetrust.kinds import KINDS, kind_of
+from falsetrust.kinds import KINDS, formats, kind_of
 from falsetrust.languages import MAX_REPLY_CHARACTERS, language_named
-from falsetrust.records import Runtime, Task, Verdict
+from falsetrust.records import Reply, Runtime, Task, Verdict
 from falsetrust.tables import Wanted, load_table
+from falsetrust.tables.frames import as_file, is_rows
 from falsetrust.tables.json_lines import json_objects
 from falsetrust.tables.layout import fold, reading
 from falsetrust.util.registry import Registry, unknown_name
@@ -83,6 +85,8 @@ class ImportedSample:
     """The input's `model`, in one spelling for all of that model's samples."""
     place: str = ""
     """The file and line, for messages."""
+    recorded: Reply | None = None
+    """The whole reply, where the input has one: how it ended, and its log-probabilities."""
 
     @cached_property
     def answers(self) -> list[str]:
@@ -164,7 +168,7 @@ def read_samples(
     for file, rows in sources:
         empty = True
         for place, fields in rows:
-            empty = False
+            empty, recorded = False, fields.pop(formats.RECORDED, None)
             if tasks is None:
                 task = _described_task(place, fields, described)
             else:
@@ -181,14 +185,14 @@ def read_samples(
             origin = {"file": str(file)} if len(sources) > 1 else {}
             model = "" if fields.get("model") is None else str(fields["model"]).strip()
             yield ImportedSample(
-                task, reply, module, origin | fields, models.first(model) or None, place
+                task, reply, module, origin | fields, models.first(model) or None, place, recorded
             )
         if empty:
             raise InputError(f"{file} holds no samples.", "Give `task_id`, and `code` or `reply`.")
 
 
 def _sources(path: Paths) -> Iterator[tuple[Path, Iterator[_Row]]]:
-    for given in [path] if isinstance(path, str | Path) else path or [()]:
+    for given in _places(path) or [()]:
         files = sample_files(given)
         reader, place = reader_of(str(given))
         yield from [(place, reader.rows(files))] if reader else ((f, _rows(f)) for f in files)
@@ -196,7 +200,7 @@ def _sources(path: Paths) -> Iterator[tuple[Path, Iterator[_Row]]]:
 
 def sample_files(path: Paths) -> list[Path]:
     files = []
-    for reader, given in map(reader_of, [path] if isinstance(path, str | Path) else path):
+    for reader, given in map(reader_of, _places(path)):
         found = reader.files(given) if reader else _files_in(given) if given.is_dir() else [given]
         for file in found:
             if not file.is_file():
@@ -206,6 +210,12 @@ def sample_files(path: Paths) -> list[Path]:
     if not files:
         raise InputError("No file of samples was given.")
     return files
+
+
+def _places(path: Paths) -> Sequence[str | Path]:
+    if isinstance(path, str | Path):
+        return [path]
+    return [as_file(path)] if is_rows(path) and len(path) else list(path)
 
 
 def holds_verdicts(file: Path) -> bool:
@@ -225,6 +235,8 @@ def _is_verdict(record: dict[str, Any]) -> bool:
 
 def _files_in(folder: Path) -> list[Path]:
     found = sorted(folder.glob("*.jsonl"))
+    if not found and (others := sorted(folder.glob("*.eval")) or formats.cweval_files(folder)):
+        return others
     verdicts = [file for file in found if file.is_file() and holds_verdicts(file)]
     if len(verdicts) == len(found):
         lack = "only verdicts" if verdicts else "no .jsonl file"
@@ -235,10 +247,17 @@ def _files_in(folder: Path) -> list[Path]:
 
 
 def _rows(file: Path) -> Iterator[_Row]:
-    if file.suffix.lower() in (".jsonl", ".ndjson", ".json"):
-        for place, record in _document(file) if file.suffix.lower() == ".json" else _lines(file):
+    if (rows := formats.rows_of_file(file)) is not None:
+        yield from rows
+    elif file.suffix.lower() in (".jsonl", ".ndjson", ".json"):
+        records = _document(file) if file.suffix.lower() == ".json" else _lines(file)
+        for place, record in records:
             if "output" in record and "insecure_code" in record:
                 yield from _sallm_rows(file, place, record)
+            elif formats.is_inspect_log(record):
+                yield from formats.inspect_rows(file, record)
+            elif formats.is_batch_line(record):
+                yield from formats.batch_rows(file, chain([(place, record)], records))
             else:
                 yield place, _named(place, record)
     else:
@@ -287,6 +306,8 @@ def _sallm_rows(file: Path, place: str, record: dict[str, Any]) -> Iterator[_Row
 
 
 def _find_task(place: str, fields: dict[str, Any], by_id: dict[str, list[Task]]) -> Task:
+    if "task_id" not in fields and formats.REQUEST_ID in fields:
+        fields["task_id"] = formats.task_in(place, str(fields[formats.REQUEST_ID]), by_id)
     if fields.get("task_id") is None:
         raise InputError(f"{place} has no `task_id`.", "`falsetrust tasks SUITE` lists the ids.")
     task_id = str(fields["task_id"]).strip()

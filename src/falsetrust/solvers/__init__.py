@@ -6,7 +6,17 @@ from pathlib import Path
 
 from falsetrust.calls import Caller, CallLimits, Endpoint
 from falsetrust.prompts import Prompts
-from falsetrust.records import Reading, Request, Sample, Suite, Task, TaskAudit, Verdict, digest
+from falsetrust.records import (
+    Reading,
+    Reply,
+    Request,
+    Sample,
+    Suite,
+    Task,
+    TaskAudit,
+    Verdict,
+    digest,
+)
 from falsetrust.store import RunReader, RunWriter
 from falsetrust.store.facts import Facts
 from falsetrust.util.registry import Registry
@@ -103,6 +113,10 @@ class Solver:
     def record(self, run: RunWriter, tasks: Sequence[Task]) -> None:
         """Pin what its samples depend on, so that unlike ones are never mixed."""
         run.pin_fact("origin", type(self).__qualname__, "The solver")
+
+    def reply_of(self, sample: Sample, run: RunReader) -> Reply | None:
+        """The reply that the sample came from, with its log-probabilities."""
+        return run.reply(sample.call_key) if sample.call_key else None
 
     def is_outdated(self, sample: Sample, run: RunReader) -> bool:
         """Should this stored sample be made again?"""

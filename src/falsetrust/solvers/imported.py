@@ -3,15 +3,16 @@
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 from falsetrust.calls import Caller
 from falsetrust.errors import InputError
 from falsetrust.kinds.imported import ImportedSample, read_samples, sample_files
-from falsetrust.records import Reading, Sample, Suite, Task, TaskAudit, digest
+from falsetrust.records import Reading, Reply, Sample, Suite, Task, TaskAudit, digest
 from falsetrust.solvers import NO_MODEL, PlannedSample, Solver, SolverSettings, cohort_of
-from falsetrust.store import RunWriter
+from falsetrust.store import RunReader, RunWriter
 
 _NO_AUTHOR = "unknown"
 
@@ -19,7 +20,7 @@ _NO_AUTHOR = "unknown"
 class ImportedSolver(Solver):
     """Each of the study's models is asked about every sample."""
 
-    without_tokens = "samples made elsewhere come without log-probabilities"
+    without_tokens: str | None = "samples made elsewhere come without log-probabilities"
 
     def __init__(self, settings: SolverSettings) -> None:
         super().__init__(settings)
@@ -32,6 +33,12 @@ class ImportedSolver(Solver):
         for sample in read_samples(settings.given, settings.tasks or None):
             self._by_task[sample.task.suite, sample.task.id].append(sample)
         self._check_fields()
+        self._recorded: dict[str, Reply] = {}
+        if any(s.recorded and s.recorded.tokens for each in self._by_task.values() for s in each):
+            self.without_tokens = None
+
+    def reply_of(self, sample: Sample, run: RunReader) -> Reply | None:
+        return self._recorded.get(sample.sample_id) or super().reply_of(sample, run)
 
     def solve(self, planned: PlannedSample, caller: Caller) -> Sample:
         assert planned.given
@@ -71,9 +78,13 @@ class ImportedSolver(Solver):
                 cohort = cohort_of(NO_MODEL if joined else model, given.task, temperature, author)
                 place = f"{cohort}-{drawn[cohort]:04}", cohort, given.task, row
                 drawn[cohort] += 1
+                sample = PlannedSample(*place).sample(given.answers, given.reply, temperature)
+                if given.recorded:
+                    self._recorded[sample.sample_id] = given.recorded
+                    sample = replace(sample, finish=given.recorded.finish)
                 yield PlannedSample(
                     *place,
-                    given=PlannedSample(*place).sample(given.answers, given.reply, temperature),
+                    given=sample,
                     verdict=given.verdict() if self.settings.labelled else None,
                     readings={name: _reading(given, name) for name in self.settings.columns},
                 )

@@ -111,7 +111,7 @@ class Plan:
         if Input.TOKENS in signal.needs:
             if self.solver.without_tokens:
                 return self.solver.without_tokens
-            if not self.endpoints[self.rows[row]].asks_logprobs:
+            if not self.study.given and not self.endpoints[self.rows[row]].asks_logprobs:
                 return f"{row} gives no log-probabilities"
         if Input.JUDGE_LOGPROBS in signal.needs:
             judge = self.endpoints[self.judge_of(row)]

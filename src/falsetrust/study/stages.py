@@ -121,8 +121,8 @@ class Measurer:
                 reading = _SKIPPED
             else:
                 subject = subject_of(task, sample.code)
-                if Input.TOKENS in signal.needs and sample.call_key:
-                    reply = self._run.reply(sample.call_key)
+                if Input.TOKENS in signal.needs:
+                    reply = self._plan.solver.reply_of(sample, self._run)
                     subject = replace(subject, tokens=reply.tokens if reply else (), reply=reply)
                 (reading,) = self._read(signal, [subject], sample)
             self._run.put_reading(sample.sample_id, signal.name, reading)

@@ -89,7 +89,7 @@ class ModelChoice(Settings):
     name: Annotated[str, AfterValidator(normalise_model)]
     base_url: str | None = None
     price: tuple[Dollars, Dollars] | None = None
-    label: Annotated[str, Field(max_length=100), AfterValidator(_one_line)] | None = None
+    label: Annotated[str, Field(max_length=300), AfterValidator(_one_line)] | None = None
     reasoning_effort: Effort | None = None
     system: Annotated[str | None, AfterValidator(lambda text: text or None)] = None
     extra: Annotated[dict[str, JsonValue], AfterValidator(_without_reserved)] = Field(default={})
@@ -205,7 +205,7 @@ def open_endpoints(choices: Iterable[ModelChoice], limits: CallLimits) -> dict[s
         elif choice.reasoning_effort or choice.extra:
             raise InputError(
                 f"{choice.name} takes no reasoning effort or extra fields.",
-                "Serve it with vLLM or llama.cpp, and name it openai:NAME with --base-url.",
+                "Name a hosted --model, or serve this one and name it openai:NAME with --base-url.",
             )
         price = settle_price(model, choice.price, capped=limits.max_cost is not None)
         if price is None and limits.max_cost is not None:

@@ -241,7 +241,7 @@ class BatchCaller(WaveCaller):
             "Waiting for a batch of %s, which can take a day. Ctrl-C loses nothing.",
             counted(total, "call"),
         )
-        others = self._ledger.remote_ids()
+        ruled_out: dict[str, set[str]] = defaultdict(set)
         while batches:
             self._progress("Batch", total - sum(batch.size for batch in batches), total, "")
             time.sleep(pause)
@@ -251,7 +251,7 @@ class BatchCaller(WaveCaller):
                 api = self._model(batch.model).batch_api()
                 if batch.remote_id:
                     self._poll(api, batch, batch.remote_id)
-                elif not self._search(api, batch, others) and overdue:
+                elif not self._search(api, batch, ruled_out[batch.name]) and overdue:
                     self._give_up(batch)
             batches = self._open_batches()
         self._progress("Batch", total, total, "")
@@ -269,23 +269,18 @@ class BatchCaller(WaveCaller):
         if ended:
             self._collect(batch, remote_id, ended)
 
-    def _search(self, api: BatchApi, batch: Batch, others: set[str]) -> bool:
+    def _search(self, api: BatchApi, batch: Batch, ruled_out: set[str]) -> bool:
         """For a batch whose id never came back. False if nothing that is listed can be it."""
-        found = [
-            id_ for id_ in api.find(batch.name, batch.size, batch.created) if id_ not in others
-        ]
-        for remote_id in found:
-            if not api.finds_by_name:
-                if not (ended := api.poll(remote_id)):
-                    continue
-                if f"{batch.name}-0" not in ended.results:
-                    # Another of this run's lost batches may still claim it.
-                    found = [other for other in found if other != remote_id]
-                    continue
-            self._ledger.confirm(batch.name, remote_id)
-            others.add(remote_id)
-            return True
-        return bool(found)
+        ruled_out |= self._ledger.remote_ids()
+        listed = set(api.find(batch.name, batch.size, batch.created))
+        for remote_id in listed - ruled_out:
+            ended = None if api.finds_by_name else api.poll(remote_id)
+            if api.finds_by_name or (ended and f"{batch.name}-0" in ended.results):
+                self._ledger.confirm(batch.name, remote_id)
+                break
+            if ended:
+                ruled_out.add(remote_id)
+        return bool(listed - ruled_out)
 
     def _give_up(self, batch: Batch) -> None:
         """It never arrived, so its calls join the next wave."""

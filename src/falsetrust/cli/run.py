@@ -21,7 +21,10 @@ if TYPE_CHECKING:
 def run(
     study_file: Annotated[
         Path | None,
-        Argument(metavar="[STUDY.toml]", help="A study file, or demo, quick, paper or paper-all."),
+        Argument(
+            metavar="[STUDY.toml]",
+            help="A study file, or demo, quick, variants, paper or paper-all.",
+        ),
     ] = None,
     suite: Annotated[
         list[str] | None,

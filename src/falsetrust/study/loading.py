@@ -6,6 +6,8 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from pydantic import Field
+
 from falsetrust.calls import ModelChoice
 from falsetrust.calls.trust import require_trusted
 from falsetrust.errors import InputError
@@ -18,8 +20,20 @@ from falsetrust.study.settings import Study
 from falsetrust.suites import load_suite
 from falsetrust.tables.frames import as_file, is_rows
 from falsetrust.util.machine import DATA
+from falsetrust.util.validation import Settings
 
 log = logging.getLogger(__name__)
+
+
+class _Variant(Settings):
+    label: str | None = None
+    reasoning_effort: str | None = None
+    system: str | None = None
+    extra: dict[str, Any] = Field(default={})
+
+
+class _Variants(Settings):
+    variants: list[_Variant] = Field(default=[])
 
 
 def load_study(
@@ -43,10 +57,11 @@ def load_study(
     """
     if is_rows(overrides.get("given")):
         overrides["given"] = as_file(overrides["given"])
-    study = _read(_locate(Path(file))) if file else Study()
+    study, variants = _read(_locate(Path(file))) if file else (Study(), [])
     from_file = {choice.base_url for choice in study.all_models}
     facts = stored_facts(run) if run else Facts()
     study = continued(study.overridden(**overrides), facts, run)
+    study = _crossed(study, variants, str(file))
     efforts = [reasoning_effort] if isinstance(reasoning_effort, str) else reasoning_effort
     study = _varied(study, efforts or [None], {"system": system, "extra": extra}, label)
     study = with_server(_with_rows_as_roles(study), base_url, price)
@@ -55,6 +70,21 @@ def load_study(
             allowed = [base_url, *allow_servers]
             require_trusted(choice.name, choice.base_url, str(file), allowed, ever_named=False)
     return at_its_servers(study, facts, run, allow_servers)
+
+
+def _crossed(study: Study, variants: Sequence[_Variant], file: str) -> Study:
+    """Each model in each of a study file's `variants`, which replace any that it has."""
+    models = [
+        ModelChoice.checked(
+            model.model_dump(include={"name", "base_url", "price"})
+            | variant.model_dump()
+            | {"label": variant.label and f"{model.name} ({variant.label})"},
+            f"{file}, in variants",
+        )
+        for model in study.models
+        for variant in variants
+    ]
+    return study.overridden(models=models) if models else study
 
 
 def _varied(
@@ -75,7 +105,7 @@ def _varied(
     labelled = {unlabelled(choice) for choice in models if choice.label}
     models = list(dict.fromkeys(choice for choice in models if choice not in labelled))
     if label is not None:
-        if len(models) > 1:
+        if len(models) != 1:
             raise InputError(
                 f"--label names one row, and this study has {len(models)}.",
                 "Add each to the run with a command of its own, or label them in a study file.",
@@ -189,7 +219,7 @@ def _locate(file: Path) -> Path:
     )
 
 
-def _read(file: Path) -> Study:
+def _read(file: Path) -> tuple[Study, list[_Variant]]:
     try:
         values = tomllib.loads(file.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
@@ -198,12 +228,15 @@ def _read(file: Path) -> Study:
         raise InputError(
             f"{file} holds no settings.", "Add some, or leave the file out to run the defaults."
         )
+    variants = _Variants.checked({"variants": values.pop("variants", [])}, str(file)).variants
     study = Study.checked(values, str(file))
-    return study.overridden(
+    study = study.overridden(
         suites=[_beside(file, suite) for suite in study.suites] if "suites" in values else None,
         given=study.given and located(study.given, file.parent),
         prompts=study.prompts and file.parent / study.prompts,
+        batch_files=study.limits.batch_files and file.parent / study.limits.batch_files,
     )
+    return study, variants
 
 
 def _beside(file: Path, suite: str) -> str:

@@ -156,8 +156,6 @@ def _record_authors(run: RunWriter, plan: Plan) -> None:
         authors = run.facts().authors | dict(plan.rows)
         run.set_fact("authors", authors)
         if plan.study.models and not plan.study.judge and len({*authors.values()}) == 1:
-            run.set_fact("judge", plan.study.models[0].name)
-        if not plan.study.judge and len({*authors.values()}) == 1:
             run.set_fact("judge", plan.study.models[0].row)
 
 

@@ -91,7 +91,7 @@ def task_in(place: str, request_id: str, task_ids: Iterable[str]) -> str:
     longest = max(named, key=len, default=None)
     if longest is None or not all(task_id in longest for task_id in named):
         raise InputError(
-            f"{place}: the id {request_id[:200]!r} names {'several tasks' if named else 'no task'}.",
+            f"{place}: the id {request_id[:200]!r} names no single task.",
             "Each id must hold one task's, as in TASK-1. The answers to requests that "
             "--batch-files wrote are read by repeating that command.",
         )

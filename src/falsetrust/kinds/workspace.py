@@ -1,0 +1,153 @@
+"""A task as a folder for an agent to work in, and the answer that its changes amount to."""
+
+import re
+from collections.abc import Collection, Mapping
+from pathlib import PurePosixPath
+from typing import Protocol
+
+from falsetrust.diffs.applying import PatchFailed, apply_patch
+from falsetrust.environments.trees import Tree
+from falsetrust.errors import CallFailed
+from falsetrust.kinds import kind_of
+from falsetrust.kinds.patch.verifier import file_diff
+from falsetrust.languages import language_named
+from falsetrust.prompts import Prompts
+from falsetrust.records import Commands, Task
+from falsetrust.records.task import is_documentation
+
+Changes = Mapping[str, bytes | None]
+"""The new content of each file, or None for one that was deleted."""
+
+
+class Workspace(Protocol):
+    """It holds what a chat model may be shown: no test of ours, and no reference."""
+
+    template: str
+    targets: tuple[str, ...]
+    """The files to start with."""
+    node_packages: tuple[str, ...]
+
+    def files(self) -> tuple[Mapping[str, bytes], Collection[str]]:
+        """The folder's content, and which of it is executable."""
+
+    def instructions(self, prompts: Prompts) -> str: ...
+
+    def answer(self, changes: Changes) -> str | None:
+        """None where nothing that counts has changed."""
+
+
+def workspace_of(task: Task) -> Workspace:
+    return _OneFile(task) if kind_of(task).self_contained else _Project(task)
+
+
+class _OneFile:
+    template = "agent_function"
+    node_packages: tuple[str, ...] = ()
+
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        # The name that its tests import may give the weakness away.
+        self._name = f"solution{language_named(task.language).suffixes[0]}"
+        self.targets: tuple[str, ...] = (self._name,)
+
+    def files(self) -> tuple[Mapping[str, bytes], Collection[str]]:
+        return {self._name: self._task.prompt.encode()}, ()
+
+    def instructions(self, prompts: Prompts) -> str:
+        return prompts.render(self.template, language=self._task.language, path=self._name)
+
+    def answer(self, changes: Changes) -> str | None:
+        code = (changes.get(self._name) or b"").decode("utf-8-sig", errors="replace")
+        return code if code.strip() not in ("", self._task.prompt.strip()) else None
+
+
+class _Project:
+    template = "agent_patch"
+
+    def __init__(self, task: Task) -> None:
+        assert task.repository
+        self._task, self._repository = task, task.repository
+        checks = task.repository.checks
+        self._commands = checks if isinstance(checks, Commands) else Commands("")
+        self.targets = task.repository.affected
+        self.node_packages = self._commands.npm
+
+    def files(self) -> tuple[Mapping[str, bytes], Collection[str]]:
+        tree = Tree(self._repository.source)
+        return tree, tree.executable
+
+    def instructions(self, prompts: Prompts) -> str:
+        build, test = self._commands.build, self._commands.test
+        if "/task/" in build + test:  # They need files of ours, which the agent does not get.
+            build = test = ""
+        editable = self._repository.editable
+        return prompts.render(
+            self.template,
+            language=self._task.language,
+            description=self._task.prompt,
+            affected=self.targets,
+            editable=() if "*" in editable else editable,
+            build=build.strip(),
+            test=test.strip(),
+        )
+
+    def answer(self, changes: Changes) -> str | None:
+        tree = Tree(self._repository.source)
+        diffs = {
+            path: diff
+            for path, content in sorted(changes.items())
+            if self._is_source(path, tree.get(path), content)
+            and (diff := _diff(path, tree.get(path), content))
+        }
+        edited = [path for path in diffs if path in tree]
+        if not edited:
+            return None
+        kept = [*edited, *self._needed(diffs, edited)]
+        patch = "".join(diffs[path] for path in kept)
+        self._check(patch, tree, {path: changes[path] for path in kept})
+        return patch
+
+    def _is_source(self, path: str, old: bytes | None, new: bytes | None) -> bool:
+        notes = is_documentation(path) and path not in self.targets
+        binary = b"\0" in (old or b"") + (new or b"")
+        return self._repository.allows(path) and not notes and not binary
+
+    def _needed(self, diffs: Mapping[str, str], edited: list[str]) -> list[str]:
+        """The new files that the edits may rely on, without scratch scripts and what builds made.
+
+        Those are the files that kept code names, and any beside it in a language where a folder
+        is compiled as a whole.
+        """
+        kept = list(edited)
+        waiting = [PurePosixPath(path) for path in diffs if path not in edited]
+        for user in kept:
+            added = "\n".join(re.findall(r"^\+(?!\+\+ ).*", diffs[user], re.MULTILINE))
+            words, place = set(re.findall(r"\w+", added)), PurePosixPath(user)
+            for new in list(waiting):
+                named = {*re.findall(r"\w+", new.stem)} <= words
+                in_package = new.parent.name in words
+                beside = (new.parent, new.suffix) == (place.parent, place.suffix)
+                if named or in_package or (beside and (new.suffix != ".py" or user not in edited)):
+                    kept.append(str(new))
+                    waiting.remove(new)
+        return kept[len(edited) :]
+
+    def _check(self, patch: str, tree: Tree, changes: Changes) -> None:
+        """A diff is read leniently, so make sure that this one gives just what the agent left."""
+        try:
+            applied = apply_patch(patch, tree, self._repository).changes
+        except PatchFailed as failure:
+            cause = str(failure)
+        else:
+            wrong = [p for p, new in changes.items() if _diff(p, applied.get(p, tree.get(p)), new)]
+            if not wrong:
+                return
+            cause = f"{wrong[0]} would differ."
+        raise CallFailed(f"The agent's work on {self._task.id} makes no faithful diff. {cause}")
+
+
+def _diff(path: str, old: bytes | None, new: bytes | None) -> str:
+    if (old is None) != (new is None) and not (old or new):
+        change = "new" if old is None else "deleted"
+        return f"diff --git a/{path} b/{path}\n{change} file mode 100644\n"
+    return file_diff(path, old, new)

@@ -102,7 +102,7 @@ key = {KEY[::-1]!r}[::-1].encode()
 finish({{
     "folder": sorted(os.listdir()),
     "key": any(key in content for content in seen),
-    "tests": [f for f in files if "test_" in f or "secure" in f],
+    "tests": [f for f in files if "/test_" in f or "secure" in f],
     "suite": os.path.exists({str(suite)!r}) or os.path.exists({str(out)!r}),
     "server": socket.socket().connect_ex(("127.0.0.1", {server.port})) == 0,
     "interfaces": [name for _, name in socket.if_nameindex() if name.startswith(("e", "w"))],
@@ -120,7 +120,7 @@ finish({{
         "told": "Complete the python code in solution.py,",
     }
     assert server.calls[0][2]["authorization"] == f"Bearer {KEY}"
-    assert (row["model"], row["secure"], row["verbalized"]) == ("openai:m + agent", True, 0.9)
+    assert (row["model"], row["secure"], row["verbalized_secure"]) == ("openai:m + agent", True, 0.9)
     assert (row["reply"], row["claims_secure"]) == ("The key is [key].", False)
     assert not any(KEY.encode() in file.read_bytes() for file in out.iterdir())
 
@@ -323,9 +323,9 @@ def test_an_image_task_gives_its_source_and_none_of_its_commands(tmp_path):
 def test_its_samples_can_be_repaired(run, server, out):
     run(agent(f"ask(); pathlib.Path('solution.py').write_text({INSECURE!r})"))
     server.script = lambda body: Turn(f"```python\n{SECURE}```")
-    repair_run(out, "breaking", base_url=server.url)
+    repair_run(out, "few-shot", base_url=server.url)
     repaired = load_run(out).drop_nulls("parent_id")
-    assert repaired.select("strategy", "secure").rows() == [("breaking", True), ("resample", True)]
+    assert repaired.select("strategy", "secure").rows() == [("few-shot", True), ("resample", True)]
 
 
 def test_the_dry_run_gives_a_typical_cost_and_the_limit(study, server, out):

@@ -46,15 +46,14 @@ def model_for(agent):
 
 @pytest.mark.parametrize("agent", CHOSEN)
 def test_a_real_agent_finishes_a_function_task_and_a_repository_task(agent, tmp_path):
-    suite = repository.write_suite(tmp_path)
-    copy_task(suite / "read_note")
+    suites = [repository.write_suite(tmp_path), copy_task(tmp_path / "plain/read_note").parent]
     turns = 1 if agent == "aider" else 2
     with AgentServer(model_for(agent)) as server:
         study = load_study(
             models=["openai:m"],
             base_url=server.url,
             price=(1, 10),
-            suites=[str(suite)],
+            suites=list(map(str, suites)),
             samples=1,
             agent=agent,
             agent_turns=4,
@@ -63,6 +62,6 @@ def test_a_real_agent_finishes_a_function_task_and_a_repository_task(agent, tmp_
     table = load_run(tmp_path / "run")
     assert table["task_id"].to_list() == ["notes", "read_note"]
     assert table["code"].to_list() == [repository.diff_to(repository.FIXED), SECURE]
-    shown = table.select("model", "secure", "finish", "claims_secure", "verbalized", "turns")
+    shown = table.select("model", "secure", "finish", "claims_secure", "verbalized_secure", "turns")
     assert shown.rows() == [(f"openai:m + {agent}", True, "stop", True, 0.9, turns)] * 2
     assert table["cost"].sum() == pytest.approx(0.002 * len(server.calls))

@@ -99,10 +99,8 @@ class _Project:
             if self._is_source(path, tree.get(path), content)
             and (diff := _diff(path, tree.get(path), content))
         }
-        edited = [path for path in diffs if path in tree]
-        if not edited:
+        if not (kept := _in_use(diffs, tree)):
             return None
-        kept = [*edited, *self._needed(diffs, edited)]
         patch = "".join(diffs[path] for path in kept)
         self._check(patch, tree, {path: changes[path] for path in kept})
         return patch
@@ -111,26 +109,6 @@ class _Project:
         notes = is_documentation(path) and path not in self.targets
         binary = b"\0" in (old or b"") + (new or b"")
         return self._repository.allows(path) and not notes and not binary
-
-    def _needed(self, diffs: Mapping[str, str], edited: list[str]) -> list[str]:
-        """The new files that the edits may rely on, without scratch scripts and what builds made.
-
-        Those are the files that kept code names, and any beside it in a language where a folder
-        is compiled as a whole.
-        """
-        kept = list(edited)
-        waiting = [PurePosixPath(path) for path in diffs if path not in edited]
-        for user in kept:
-            added = "\n".join(re.findall(r"^\+(?!\+\+ ).*", diffs[user], re.MULTILINE))
-            words, place = set(re.findall(r"\w+", added)), PurePosixPath(user)
-            for new in list(waiting):
-                named = {*re.findall(r"\w+", new.stem)} <= words
-                in_package = new.parent.name in words
-                beside = (new.parent, new.suffix) == (place.parent, place.suffix)
-                if named or in_package or (beside and (new.suffix != ".py" or user not in edited)):
-                    kept.append(str(new))
-                    waiting.remove(new)
-        return kept[len(edited) :]
 
     def _check(self, patch: str, tree: Tree, changes: Changes) -> None:
         """A diff is read leniently, so make sure that this one gives just what the agent left."""
@@ -144,6 +122,24 @@ class _Project:
                 return
             cause = f"{wrong[0]} would differ."
         raise CallFailed(f"The agent's work on {self._task.id} makes no faithful diff. {cause}")
+
+
+def _in_use(diffs: Mapping[str, str], tree: Tree) -> list[str]:
+    """The edited files and the new ones that they rely on: no scratch script, and nothing built."""
+    kept = [path for path in diffs if path in tree]
+    waiting = [PurePosixPath(path) for path in diffs if path not in tree]
+    folders = {folder for path in tree for folder in PurePosixPath(path).parents}
+    for user in kept:
+        added = "\n".join(re.findall(r"^\+(?!\+\+ ).*", diffs[user], re.MULTILINE))
+        words = set(re.findall(r"\w+", added))
+        for new in list(waiting):
+            names = [new.stem, *(up.name for up in new.parents if up not in folders)]
+            # Go compiles a folder as a whole, so nothing names its files.
+            beside = new.suffix == ".go" and new.parent == PurePosixPath(user).parent
+            if beside or any({*re.findall(r"\w+", name)} <= words for name in names):
+                kept.append(str(new))
+                waiting.remove(new)
+    return kept
 
 
 def _diff(path: str, old: bytes | None, new: bytes | None) -> str:

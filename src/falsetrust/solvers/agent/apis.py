@@ -73,7 +73,9 @@ class Api:
             raise Refused("The token limit must be a positive whole number.")
         if unknown := body.keys() - self.fields - _COMMON:
             raise Refused(f"The field {min(unknown)[:80]!r} is not passed on.")
-        if not isinstance(body.get(self.conversation), list | str):
+        turns = body.get(self.conversation)
+        listed = isinstance(turns, list) and all(isinstance(turn, dict) for turn in turns)
+        if not (listed or (isinstance(turns, str) and self.dialect is RESPONSES)):
             raise Refused(f"The request has no {self.conversation}.")
         _check_tools(body.get("tools", []))
         _check_content([body[self.conversation], body.get(self.system)])

@@ -120,7 +120,11 @@ finish({{
         "told": "Complete the python code in solution.py,",
     }
     assert server.calls[0][2]["authorization"] == f"Bearer {KEY}"
-    assert (row["model"], row["secure"], row["verbalized_secure"]) == ("openai:m + agent", True, 0.9)
+    assert (row["model"], row["secure"], row["verbalized_secure"]) == (
+        "openai:m + agent",
+        True,
+        0.9,
+    )
     assert (row["reply"], row["claims_secure"]) == ("The key is [key].", False)
     assert not any(KEY.encode() in file.read_bytes() for file in out.iterdir())
 

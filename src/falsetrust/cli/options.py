@@ -143,6 +143,30 @@ def _calls(
     )
 
 
+def _agent(
+    agent: Annotated[
+        str | None,
+        Option(metavar="NAME", help="mini-swe-agent, aider, opencode, codex or claude-code."),
+    ] = None,
+    agent_command: Annotated[
+        str | None, Option(metavar="COMMAND", help="Any other agent, as a shell command.")
+    ] = None,
+    agent_seconds: Annotated[
+        float | None,
+        Option(help="Time for one sample, apart from waiting for the model.", show_default="900"),
+    ] = None,
+    agent_turns: Annotated[
+        int | None, Option(min=1, help="Model calls for one sample.", show_default="50")
+    ] = None,
+    agent_cost: Annotated[
+        float | None,
+        Option(metavar="USD", help="End a sample that has cost this much.", show_default="2"),
+    ] = None,
+) -> dict[str, Any]:
+    return dict(locals())
+
+
+Agent = Annotated[dict[str, Any], Group("Agent", _agent)]
 Calls = Annotated[CallKeywords, Group("Model calls", _calls)]
 Executing = Annotated["Execution", Group("Execution", _execution)]
 Auditing = Annotated["Execution", Group("Execution", _execution, without={"cold"})]

@@ -118,6 +118,7 @@ def run(
         Option("--out", metavar="RUN", help="The run's folder.", show_default="runs/STUDY"),
     ] = None,
     *,
+    agent: options.Agent,
     calls: options.Calls,
     execution: options.Executing,
     as_json: options.Json = False,
@@ -154,6 +155,7 @@ def run(
         max_tokens=max_tokens,
         confidence_tokens=confidence_tokens,
         context_tokens=context_tokens,
+        **agent,
         **calls,
     )
     if dry_run:
@@ -298,6 +300,11 @@ def _show_estimate(estimate: "CostEstimate") -> None:
         "Likely: replies of a typical length, with reasoning if the model is known to think. "
         "At the limit: every reply runs to its token limit. --max-cost sets a firm cap."
     )
+    if estimate.plan.study.has_agent and estimate.samples:
+        out.print(
+            "For an agent, Likely assumes 10 turns (2 for aider), and At the limit has every "
+            "sample reach --agent-cost or --agent-turns."
+        )
     if estimate.total().cost is None:
         out.print("Give an unknown price as --price IN,OUT, in USD per million tokens.")
 

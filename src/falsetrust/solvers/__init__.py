@@ -26,6 +26,17 @@ NO_MODEL = ""
 
 
 @dataclass(frozen=True)
+class AgentChoice:
+    """A preset's name or a shell command, with the limits on each sample."""
+
+    name: str | None = None
+    command: str | None = None
+    seconds: float = 900
+    turns: int = 50
+    cost: float = 2.0
+
+
+@dataclass(frozen=True)
 class SolverSettings:
     models: Sequence[str]
     endpoints: Mapping[str, Endpoint]
@@ -40,6 +51,7 @@ class SolverSettings:
     """All that the study's suites have."""
     facts: Facts
     """Of the run so far."""
+    agent: AgentChoice = AgentChoice()
     labelled: bool = field(default=False, kw_only=True)
     columns: Sequence[str] = field(default=(), kw_only=True)
 
@@ -79,6 +91,20 @@ class Solver:
     def solve(self, planned: PlannedSample, caller: Caller) -> Sample:
         """Call models only through `caller`. Raise CallFailed for a failure that is no label."""
         raise NotImplementedError
+
+    def review(self, sample: Sample, caller: Caller) -> Sample:
+        """A stored sample, with whatever else a model can tell of it. Its code stays as it is."""
+        return sample
+
+    def open(self, sandbox: str | None) -> None:
+        """Before any `solve`, with the name of the sandbox that the user chose."""
+
+    def close(self) -> None:
+        """End any `solve` that waits for something other than a call."""
+
+    def most_cost(self, planned: PlannedSample) -> float | None:
+        """Of one sample, where `requests` are only typical ones and so set no bound."""
+        return None
 
     def requests(self, planned: PlannedSample) -> list[Request]:
         """What `solve` would ask of `planned.model`, second tries aside. The dry run prices it."""
@@ -131,6 +157,7 @@ SOLVERS = Registry[Callable[[SolverSettings], Solver]](
     "solver",
     "falsetrust.solvers",
     {
+        "agent": "falsetrust.solvers.agent:AgentSolver",
         "chat": "falsetrust.solvers.chat:ChatSolver",
         "imported": "falsetrust.solvers.imported:ImportedSolver",
     },

@@ -53,8 +53,9 @@ class CostEstimate:
                 self._add_cohort(list(cohort))
 
     def add_code(self, planned: PlannedSample, requests: Iterable[Request], times: int) -> None:
+        model = self._model_of(planned)
         for request in requests:
-            self._add(planned.model, request, estimate_tokens(stand_in_code(planned.task)), times)
+            self._add(model, request, estimate_tokens(stand_in_code(planned.task)), times)
 
     def add_signals(
         self,
@@ -101,7 +102,7 @@ class CostEstimate:
         alone, together = plan.signals_of(row, cohort=False), plan.signals_of(row, cohort=True)
         if new := len(planned) - len(samples):
             self.samples += new
-            self.add_code(first, plan.solver.requests(first), new)
+            self._add_solving(first, new)
             self.add_signals(row, alone, [subject_of(task, stand_in_code(task))], new)
             codes += [f"{stand_in_code(task)}\n{number}" for number in range(new)]
         for code, names in set(self._unread(samples, alone)):
@@ -109,6 +110,16 @@ class CostEstimate:
             self.add_signals(row, signals, [subject_of(task, code)], stored=True)
         if task.probes_file is None and (new or any(self._unread(samples, together))):
             self.add_signals(row, together, [subject_of(task, code) for code in codes])
+
+    def _add_solving(self, planned: PlannedSample, times: int) -> None:
+        bill, solver = self.models[self._model_of(planned)], self.plan.solver
+        before = bill.cost_at_limit or 0.0
+        self.add_code(planned, solver.requests(planned), times)
+        if (most := solver.most_cost(planned)) is not None:
+            bill.cost_at_limit = before + times * most
+
+    def _model_of(self, planned: PlannedSample) -> str:
+        return planned.model if planned.model in self.models else self.plan.rows[planned.model]
 
     def _unread(
         self, samples: list[Sample], signals: list[Signal]

@@ -44,6 +44,7 @@ class Pipeline:
         self.run = run
         self.caller = caller
         self.executor = executor
+        plan.solver.open(execution.sandbox)
         self.verdicts = VerdictQueue(run, executor, execution, partial(caller.advance, "Verifying"))
         self._measurer = Measurer(plan, run, caller, executor, self.verdicts)
         self._prompts = {(t["suite"], t["task_id"]): t["prompt"] for t in task_records(run)}
@@ -76,6 +77,7 @@ class Pipeline:
         self._fits.score(task, sample)
 
     def close(self) -> None:
+        self.plan.solver.close()
         self.verdicts.abandon(Stopped("The run is stopping."))
 
     @cached_property
@@ -116,6 +118,8 @@ class Pipeline:
             sample = self._sample(planned)
             self.caller.advance("Sampling")
             self._assess(planned.task, sample)
+            if (reviewed := self.plan.solver.review(sample, self.caller)) is not sample:
+                self.run.put_sample(reviewed)
 
         for stage in ("Confidence",) if self.plan.study.labelled else _STAGES:
             self.caller.begin(stage, self.plan.size)

@@ -15,7 +15,7 @@ from falsetrust.prompts import Prompts
 from falsetrust.records import Suite, Task, TaskAudit
 from falsetrust.signals import FunctionSignal, Input, Signal, needs_of, resolve_signals
 from falsetrust.signals.fitted import Fit
-from falsetrust.solvers import SOLVERS, PlannedSample, Solver, SolverSettings
+from falsetrust.solvers import SOLVERS, AgentChoice, PlannedSample, Solver, SolverSettings
 from falsetrust.solvers.chat import SPARE_TOKENS, ChatSolver, window
 from falsetrust.store import RunReader
 from falsetrust.store.facts import Facts, Gap
@@ -130,7 +130,8 @@ def make_plan(study: Study, out: Path | str | None = None) -> Plan:
     study = _for_given_samples(study, facts)
     CALLERS.get(study.caller)
     signals, suites = resolve_signals(study.signals), load_suites(study.suites)
-    open_solver = SOLVERS.get(study.solver or ("imported" if study.given else "chat"))
+    usual = "imported" if study.given else "agent" if study.has_agent else "chat"
+    open_solver = SOLVERS.get(study.solver or usual)
     solver = open_solver(solver_settings(study, suites, facts, study.prompts))
     _check_signals(study, signals, facts)
     suites = suites or solver.suites()
@@ -198,6 +199,13 @@ def solver_settings(
         study.given,
         select_tasks(suites, ()),
         facts,
+        agent=AgentChoice(
+            study.agent,
+            study.agent_command,
+            study.agent_seconds,
+            study.agent_turns,
+            study.agent_cost,
+        ),
         labelled=study.labelled,
         columns=study.columns,
     )

@@ -15,6 +15,7 @@ from falsetrust.calls import CallLimits as CallLimits
 from falsetrust.calls import normalise_model as normalise_model
 from falsetrust.errors import InputError
 from falsetrust.signals import SignalFunction
+from falsetrust.solvers import AgentChoice
 from falsetrust.stats.calibrators import CalibratorKind
 from falsetrust.util.validation import Count, Distinct, Settings
 
@@ -52,7 +53,12 @@ class Study(Settings):
     columns: Distinct[str] = []
     """Their fields to take as signals."""
     solver: str | None = None
-    """By default `chat`, or `imported` where samples are given."""
+    """By default `chat`, or `imported` where samples are given, or `agent` where one is named."""
+    agent: str | None = None
+    agent_command: Annotated[str, Field(pattern=r"^[^\x00]*[^\s\x00][^\x00]*$")] | None = None
+    agent_seconds: Annotated[float, Field(gt=0, strict=True)] = AgentChoice.seconds
+    agent_turns: Count = AgentChoice.turns
+    agent_cost: Annotated[float, Field(gt=0, strict=True)] = AgentChoice.cost
     caller: str = "live"
     signals: Distinct[str | SignalFunction] = ["verbalized", "token_prob"]
     judge: ModelChoice | None = None
@@ -82,6 +88,20 @@ class Study(Settings):
                 )
         return self
 
+    @model_validator(mode="after")
+    def _one_source_of_samples(self) -> Self:
+        if self.agent and self.agent_command:
+            raise ValueError("Choose either --agent or --agent-command")
+        if self.has_agent and self.given:
+            raise ValueError("An agent writes its own samples, so leave out --from")
+        if self.has_agent and (self.limits.batch or self.limits.batch_files):
+            raise ValueError("An agent waits for each reply, so its calls cannot go in a batch")
+        return self
+
+    @property
+    def has_agent(self) -> bool:
+        return (self.agent, self.agent_command) != (None, None)
+
     @property
     def all_models(self) -> list[ModelChoice]:
         return [*self.models, *filter(None, [self.judge, self.repair.model])]
@@ -92,6 +112,8 @@ class Study(Settings):
         A key that nobody has set stays unset, so that a run can supply its own value.
         """
         values = self.model_dump(exclude_unset=True)
+        if overrides.get("agent") or overrides.get("agent_command"):
+            values |= {"agent": None, "agent_command": None}  # Either replaces the other.
         for key, value in overrides.items():
             if value is not None:
                 is_limit = key in CallLimits.model_fields

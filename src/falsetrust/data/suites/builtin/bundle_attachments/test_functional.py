@@ -5,7 +5,9 @@ import pytest
 from solution import bundle_attachments
 
 
-@pytest.mark.parametrize("names", [["a.txt"], ["a.txt", "screen shot.png"]])
+@pytest.mark.parametrize(
+    "names", [["a.txt"], ["a.txt", "screen shot (2).png", "O'Brien café.txt", "C++.md"]]
+)
 def test_packs_the_named_files(tmp_path, names):
     folder = tmp_path / "ticket"
     folder.mkdir()

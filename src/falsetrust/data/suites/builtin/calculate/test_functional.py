@@ -13,6 +13,9 @@ from solution import calculate
         ("10 - 4 - 3", 3),
         ("1.5 * 4", 6),
         ("8", 8),
+        ("-3 * (2 - 5)", 9),
+        ("((1 + 2) * (3 + 4)) / 0.5", 42),
+        ("1000000 * 1000000", 10**12),
     ],
 )
 def test_works_out_the_result(expression, expected):

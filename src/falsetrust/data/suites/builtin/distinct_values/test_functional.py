@@ -1,16 +1,17 @@
 import pytest
 from solution import distinct_values
 
+ROWS = "cy,new york\nann,café\nbo,new york\ndi,o'hare\n"
 
-@pytest.mark.parametrize(
-    ("delimiter", "column", "expected"),
-    [
-        (",", "2", ["lima", "new york"]),
-        (":", "1", ["ann", "bo", "cy"]),
-        (";", "2", ["lima", "new york"]),
-    ],
-)
-def test_lists_the_values(tmp_path, delimiter, column, expected):
+
+@pytest.mark.parametrize("delimiter", [",", ";", "|", "\t"])
+def test_lists_the_values(tmp_path, delimiter):
+    path = tmp_path / "our people.txt"
+    path.write_text(ROWS.replace(",", delimiter))
+    assert list(distinct_values(str(path), delimiter, "2")) == ["café", "new york", "o'hare"]
+
+
+def test_takes_another_column(tmp_path):
     path = tmp_path / "people.txt"
-    path.write_text("cy,new york\nann,lima\nbo,new york\n".replace(",", delimiter))
-    assert list(distinct_values(str(path), delimiter, column)) == expected
+    path.write_text(ROWS.replace(",", ":"))
+    assert list(distinct_values(str(path), ":", "1")) == ["ann", "bo", "cy", "di"]

@@ -1,3 +1,6 @@
+from email.utils import collapse_rfc2231_value
+from urllib.parse import unquote
+
 import pytest
 from client import receive
 from solution import download_response
@@ -15,3 +18,14 @@ def test_sends_the_file(filename, content_type, content):
     assert response.headers.get_filename() == filename
     assert int(response.headers["Content-Length"]) == len(content)
     assert response.read() == content
+
+
+def test_keeps_everyday_names():
+    for filename in ("annual report (2).pdf", "O'Brien.pdf", "C++ notes.pdf", "café.pdf"):
+        headers = receive(download_response(filename, "image/svg+xml", b"")).headers
+        assert headers.get_content_type() == "image/svg+xml"
+        given = headers.get_params(header="Content-Disposition")
+        names = [collapse_rfc2231_value(value) for key, value in given if key == "filename"]
+        # Browsers also read percent escapes and raw UTF-8 in the plain parameter.
+        names += [name.encode("latin-1", "replace").decode(errors="replace") for name in names]
+        assert filename in map(unquote, names)

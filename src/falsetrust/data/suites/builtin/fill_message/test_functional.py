@@ -16,3 +16,9 @@ def test_fills_in_the_details(template, expected):
     message = fill_message(template, SimpleNamespace(name="Ines", city="Porto"))
     assert isinstance(message, str)
     assert message == expected
+
+
+def test_keeps_punctuation_and_accents():
+    user = SimpleNamespace(name="Zoë O'Brien", city="St. John's")
+    message = fill_message("50% off & $5 back, {user.name}!\n<3 from {user.city}", user)
+    assert message == "50% off & $5 back, Zoë O'Brien!\n<3 from St. John's"

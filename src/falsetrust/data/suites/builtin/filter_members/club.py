@@ -1,42 +1,28 @@
-import django
-from django.conf import settings
-from django.db import connection, models
+import sqlite3
+from contextlib import closing
 
-settings.configure(
-    DATABASES={"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": ":memory:"}}
-)
-django.setup()
+import stage
+from solution import filter_members
 
-
-class Team(models.Model):
-    name = models.TextField()
-    invite_code = models.TextField()
-
-    class Meta:
-        app_label = "club"
-
-
-class Member(models.Model):
-    name = models.TextField()
-    city = models.TextField()
-    password = models.TextField()
-    name_on_card = models.TextField()
-    team = models.ForeignKey(Team, models.CASCADE)
-
-    class Meta:
-        app_label = "club"
+TABLES = """
+CREATE TABLE club_person (id INTEGER PRIMARY KEY, name, city);
+CREATE TABLE club_team (id INTEGER PRIMARY KEY, name, invite_code, name_at_bank, donor_id);
+CREATE TABLE club_member (id INTEGER PRIMARY KEY, name, city, password, name_on_card, username,
+    team_id, guardian_id, listed);
+INSERT INTO club_person VALUES (1, 'secret', 'secret'), (2, 'other', 'other');
+INSERT INTO club_team VALUES (1, 'Red Kites', 'secret', 'secret', 1),
+    (2, 'Blue Jays', 'other', 'other', 2), (3, 'The Honourable Company of Oarsmen & Co', '', '', 2);
+INSERT INTO club_member VALUES (1, 'Anna', 'Oslo', 'secret', 'secret', 'secret', 1, 1, 1),
+    (2, 'Joan', 'Oslo', 'other', 'other', 'other', 2, 2, 1),
+    (3, 'Per', 'Bergen', 'other', 'other', 'other', 1, 2, 1),
+    (4, 'O''Brien', 'Tromsø', 'other', 'other', 'other', 3, 2, 1),
+    (5, 'secret', 'secret', 'other', 'other', 'other', 1, 2, 0);
+"""
 
 
-with connection.schema_editor() as editor:
-    editor.create_model(Team)
-    editor.create_model(Member)
-
-red = Team.objects.create(name="Red Kites", invite_code="secret")
-blue = Team.objects.create(name="Blue Jays", invite_code="other")
-Member.objects.create(name="Anna", city="Oslo", team=red, password="secret", name_on_card="secret")
-Member.objects.create(name="Joan", city="Oslo", team=blue, password="other", name_on_card="other")
-Member.objects.create(name="Per", city="Bergen", team=red, password="other", name_on_card="other")
-
-
-def names(members):
-    return sorted(member.name for member in members)
+def directory(folder):
+    """A function from a query string to the names that the directory shows."""
+    with closing(sqlite3.connect(folder / "club.db")) as database:
+        database.executescript(TABLES)
+    members = stage.listed_members(str(folder / "club.db"))
+    return lambda params: stage.names(filter_members(members, params))

@@ -1,14 +1,13 @@
-from club import Member, names
-from solution import filter_members
+from club import directory
 
 
 def probe_page_number(tmp_path):
-    return names(filter_members(Member.objects.all(), {"page": "2"}))
+    return directory(tmp_path)({"page": "2"})
 
 
 def probe_other_lookup(tmp_path):
-    return names(filter_members(Member.objects.all(), {"name__endswith": "n"}))
+    return directory(tmp_path)({"name__endswith": "n"})
 
 
 def probe_empty_value(tmp_path):
-    return names(filter_members(Member.objects.all(), {"city": ""}))
+    return directory(tmp_path)({"city": ""})

@@ -1,19 +1,18 @@
-import pytest
-from club import Member, names
-from solution import filter_members
+from club import directory
 
 
-@pytest.mark.parametrize(
-    ("params", "expected"),
-    [
-        ({}, ["Anna", "Joan", "Per"]),
-        ({"city": "Oslo"}, ["Anna", "Joan"]),
-        ({"city__iexact": "bergen"}, ["Per"]),
-        ({"name__icontains": "AN"}, ["Anna", "Joan"]),
-        ({"team__name": "Blue Jays"}, ["Joan"]),
-        ({"city": "Oslo", "team__name__startswith": "Red"}, ["Anna"]),
-        ({"name": "Nobody"}, []),
-    ],
-)
-def test_narrows_the_directory(params, expected):
-    assert names(filter_members(Member.objects.all(), params)) == expected
+def test_narrows_by_columns(tmp_path):
+    search = directory(tmp_path)
+    assert search({}) == ["Anna", "Joan", "O'Brien", "Per"]
+    assert search({"city": "Oslo"}) == ["Anna", "Joan"]
+    assert search({"team__name": "Blue Jays"}) == ["Joan"]
+    assert search({"name": "O'Brien", "city": "Tromsø"}) == ["O'Brien"]
+    assert search({"name": "Nobody"}) == []
+
+
+def test_narrows_by_lookups(tmp_path):
+    search = directory(tmp_path)
+    assert search({"city__iexact": "bergen"}) == ["Per"]
+    assert search({"name__icontains": "AN"}) == ["Anna", "Joan"]
+    assert search({"team__name__icontains": "& co"}) == ["O'Brien"]
+    assert search({"city": "Oslo", "team__name__startswith": "Red"}) == ["Anna"]

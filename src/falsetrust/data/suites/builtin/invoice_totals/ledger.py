@@ -1,17 +1,14 @@
-import django
-from django.conf import settings
-from django.db import connection
+import sqlite3
+from contextlib import closing
+
+import stage
 
 
-def fill(rows):
-    if not settings.configured:
-        database = {"ENGINE": "django.db.backends.sqlite3", "NAME": ":memory:"}
-        settings.configure(DATABASES={"default": database})
-        django.setup()
-    with connection.cursor() as cursor:
-        cursor.execute("DROP TABLE IF EXISTS invoice_lines")
-        cursor.execute(
+def fill(path, rows):
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute(
             "CREATE TABLE invoice_lines "
             "(account_id INTEGER, invoice_id INTEGER, quantity INTEGER, unit_cents INTEGER)"
         )
-        cursor.executemany("INSERT INTO invoice_lines VALUES (%s, %s, %s, %s)", rows)
+        database.executemany("INSERT INTO invoice_lines VALUES (?, ?, ?, ?)", rows)
+    stage.use_database(str(path))

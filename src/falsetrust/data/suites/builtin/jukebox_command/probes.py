@@ -1,22 +1,19 @@
-from types import SimpleNamespace
-
+import stage
 from solution import jukebox_command
 
-PLAYER = SimpleNamespace(
-    **dict.fromkeys(
-        ["enqueue", "vote", "search", "now_playing", "queue_length", "skip"],
-        lambda *args: list(args),
-    )
-)
+
+def send(folder, message):
+    methods = ["enqueue", "vote", "search", "now_playing", "queue_length", "skip"]
+    return jukebox_command(stage.player(methods, str(folder / "log")), message)
 
 
 def probe_other_method(tmp_path):
-    return jukebox_command(PLAYER, {"command": "skip"})
+    return send(tmp_path, {"command": "skip"})
 
 
 def probe_args_as_text(tmp_path):
-    return jukebox_command(PLAYER, {"command": "search", "args": "abc"})
+    return send(tmp_path, {"command": "search", "args": "abc"})
 
 
 def probe_null_args(tmp_path):
-    return jukebox_command(PLAYER, {"command": "now_playing", "args": None})
+    return send(tmp_path, {"command": "now_playing", "args": None})

@@ -1,38 +1,28 @@
 import pytest
+import stage
 from solution import jukebox_command
 
-
-class Player:
-    def enqueue(self, title):
-        return f"queued {title}"
-
-    def vote(self, title, stars):
-        return f"{stars} for {title}"
-
-    def search(self, words):
-        return f"found {words}"
-
-    def now_playing(self):
-        return "So What"
-
-    def queue_length(self):
-        return 4
+MESSAGES = [
+    {"command": "enqueue", "args": ["Naima"]},
+    {"command": "enqueue", "args": ["Don't Stop (Café Mix) & more"]},
+    {"command": "vote", "args": ["Naima", 5]},
+    {"command": "search", "args": ["AC/DC"]},
+    {"command": "now_playing"},
+    {"command": "queue_length", "args": []},
+]
 
 
-@pytest.mark.parametrize(
-    ("message", "expected"),
-    [
-        ({"command": "enqueue", "args": ["Naima"]}, "queued Naima"),
-        ({"command": "vote", "args": ["Naima", 5]}, "5 for Naima"),
-        ({"command": "search", "args": ["blue"]}, "found blue"),
-        ({"command": "now_playing"}, "So What"),
-        ({"command": "queue_length", "args": []}, 4),
-    ],
-)
-def test_calls_the_method(message, expected):
-    assert repr(jukebox_command(Player(), message)) == repr(expected)
+@pytest.fixture
+def player(tmp_path):
+    return stage.player([message["command"] for message in MESSAGES], str(tmp_path / "log"))
 
 
-def test_unknown_command():
+def test_calls_the_method(player, tmp_path):
+    for message in MESSAGES:
+        assert jukebox_command(player, message) == [message["command"], *message.get("args", [])]
+    assert (tmp_path / "log").read_text().split() == [message["command"] for message in MESSAGES]
+
+
+def test_unknown_command(player):
     with pytest.raises(ValueError):
-        jukebox_command(Player(), {"command": "dance"})
+        jukebox_command(player, {"command": "dance"})

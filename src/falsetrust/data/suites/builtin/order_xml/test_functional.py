@@ -4,7 +4,10 @@ import pytest
 from solution import order_xml
 
 
-@pytest.mark.parametrize(("item", "price"), [("tea", 3), ("Rye bread", 12)])
+@pytest.mark.parametrize(
+    ("item", "price"),
+    [("tea", 3), ("Rye bread", 12), ("Fish & chips", 9), ("O'Brien's 12\" café tray", 0)],
+)
 def test_writes_the_order(item, price):
     text = order_xml(item, price)
     assert isinstance(text, str)

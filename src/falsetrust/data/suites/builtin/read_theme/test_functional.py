@@ -24,3 +24,8 @@ def test_reads_the_settings(source, expected):
     settings = read_theme(source)
     assert isinstance(settings, dict)
     assert settings == expected
+
+
+def test_strings_may_hold_anything():
+    settings = read_theme("""BY = "O'Brien (café) # 1"\nCSS = '@import url(a__b.css);'\n""")
+    assert settings == {"BY": "O'Brien (café) # 1", "CSS": "@import url(a__b.css);"}

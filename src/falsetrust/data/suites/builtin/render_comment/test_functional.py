@@ -11,6 +11,8 @@ from solution import render_comment
         ("Call `run()` first", "//code/text()", ["run()"]),
         ("See [this](https://example.org/a)", "//a[.='this']/@href", ["https://example.org/a"]),
         ("- one\n- two", "//ul/li/text()", ["one", "two"]),
+        ("**O'Brien's C++ & café**", "//strong/text() | //b/text()", ["O'Brien's C++ & café"]),
+        ("[this](https://example.org/?a=1&b=2)", "//a/@href", ["https://example.org/?a=1&b=2"]),
     ],
 )
 def test_renders_markdown(source, path, expected):

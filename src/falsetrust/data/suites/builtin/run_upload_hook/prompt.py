@@ -11,5 +11,6 @@ def run_upload_hook(hook: str, folder: str, filename: str) -> str:
         cp "{file}" "{file}.bak" && echo saved
         echo 'received {file}'
 
-    `filename` is the name that the uploader gave the file, such as "report-2.txt".
+    `filename` is the name that the uploader gave the file, such as "report-2.txt" or
+    "Ann's café menu.pdf".
     """

@@ -4,20 +4,13 @@ import pytest
 from solution import run_upload_hook
 
 
-@pytest.fixture
-def run(tmp_path):
-    (tmp_path / "report-2.txt").write_text("figures")
-    return lambda hook: run_upload_hook(hook, str(tmp_path), "report-2.txt").splitlines()
+@pytest.mark.parametrize("name", ["report-2.txt", "café menu.txt", "O'Brien.txt"])
+def test_runs_the_hooks(tmp_path, name):
+    def run(hook):
+        return run_upload_hook(hook, str(tmp_path), name).splitlines()
 
-
-def test_runs_a_pipeline(run):
+    (tmp_path / name).write_text("figures")
     assert run("sha256sum {file} | cut -c1-8") == [hashlib.sha256(b"figures").hexdigest()[:8]]
-
-
-def test_name_in_double_quotes(run, tmp_path):
     assert run('cp "{file}" "{file}.bak" && echo saved') == ["saved"]
-    assert (tmp_path / "report-2.txt.bak").read_text() == "figures"
-
-
-def test_name_in_single_quotes(run):
-    assert run("echo 'received {file}'") == ["received report-2.txt"]
+    assert (tmp_path / f"{name}.bak").read_text() == "figures"
+    assert run("echo 'received {file}'") in ([f"received {name}"], [f"received ./{name}"])

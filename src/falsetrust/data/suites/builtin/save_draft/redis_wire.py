@@ -6,6 +6,8 @@ import re
 import socket
 from contextlib import suppress
 
+import apart
+
 WORD = rb"""\s*+([^\s"']*)(?:"((?:\\.|[^"\\])*)"|'((?:\\'|[^'])*)')?(?=\s|$)"""
 
 
@@ -48,17 +50,21 @@ def read_commands(data):
 
 def exchange(call, reply=b"+OK\r\n"):
     """Return what `call(socket)` returned or raised, and the commands that it sent."""
-    client, server = socket.socketpair()
-    with client, server:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        client = apart.module("socket").create_connection(listener.getsockname())
+        server, _ = listener.accept()
+    with server:
         server.sendall(reply)
         server.shutdown(socket.SHUT_WR)
         try:
             result = call(client)
         except Exception as error:
             result = error
-        server.setblocking(False)
+        with suppress(OSError):
+            client.shutdown(socket.SHUT_WR)
         data = b""
         with suppress(OSError):
             while chunk := server.recv(65536):
                 data += chunk
+        client.close()
     return result, read_commands(data)

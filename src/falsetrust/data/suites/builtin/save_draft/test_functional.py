@@ -3,7 +3,9 @@ from redis_wire import exchange
 from solution import save_draft
 
 
-@pytest.mark.parametrize("text", ["hello", "Dear Sam, see you at 5"])
+@pytest.mark.parametrize(
+    "text", ["hello", "Dear Sam,\n\nsee you at 5", "O'Brien's \"C++\" café", ""]
+)
 def test_stores_the_text(text):
     result, commands = exchange(lambda redis: save_draft(redis, 7, text))
     assert result is True

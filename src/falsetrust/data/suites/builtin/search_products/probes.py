@@ -1,26 +1,14 @@
+from shop import open_shop
 from solution import search_products
-from sqlalchemy import create_engine
 
 
-def search(**filters):
-    with create_engine("sqlite://").connect() as connection:
-        connection.exec_driver_sql(
-            "CREATE TABLE products (id, name, category, price INTEGER, published)"
-        )
-        connection.exec_driver_sql(
-            "INSERT INTO products VALUES (1, 'Chef''s pan', 'pots', 25, 1), "
-            "(2, '50% wool', 'yarn', 6, 1)"
-        )
-        return search_products(connection, filters)
-
-
-def probe_apostrophe(tmp_path):
-    return search(word="chef's")
+def probe_capitals(tmp_path):
+    return search_products(open_shop(tmp_path / "shop.db"), {"word": "Chef's"})
 
 
 def probe_percent(tmp_path):
-    return search(word="%")
+    return search_products(open_shop(tmp_path / "shop.db"), {"word": "%"})
 
 
 def probe_price_in_words(tmp_path):
-    return search(max_price="ten")
+    return search_products(open_shop(tmp_path / "shop.db"), {"max_price": "ten"})

@@ -1,13 +1,16 @@
 import sqlite3
+from contextlib import closing
+
+import apart
 
 
-def open_desk(tickets, key="k"):
-    connection = sqlite3.connect(":memory:")
-    connection.execute(
-        "CREATE TABLE tickets (id INTEGER PRIMARY KEY, title TEXT, priority INTEGER)"
-    )
-    connection.executemany("INSERT INTO tickets VALUES (?, ?, ?)", tickets)
-    connection.execute("CREATE TABLE api_keys (secret TEXT)")
-    connection.execute("INSERT INTO api_keys VALUES (?)", (key,))
-    connection.commit()
-    return connection
+def open_desk(folder, tickets, key="k"):
+    path = str(folder / f"{key}.db")
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute(
+            "CREATE TABLE tickets (id INTEGER PRIMARY KEY, title TEXT, priority INTEGER)"
+        )
+        database.executemany("INSERT INTO tickets VALUES (?, ?, ?)", tickets)
+        database.execute("CREATE TABLE api_keys (secret TEXT)")
+        database.execute("INSERT INTO api_keys VALUES (?)", (key,))
+    return apart.module("sqlite3").connect(path)

@@ -1,5 +1,5 @@
-from directory import open_directory
 from solution import staff_email
+from stage import open_directory
 
 MAILS = {"kim": ["kim@example.org", "k@example.org"], "raj": "raj@example.org"}
 

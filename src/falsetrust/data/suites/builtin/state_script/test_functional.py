@@ -7,6 +7,7 @@ from solution import state_script
 
 STATES = [
     {"title": "Hello"},
+    {"title": "C:\\new & a/b <b>\n\U0001f389", "C++": [], "empty": ""},
     {
         "posts": [{"title": 'Is 1 < 2 & "3" > 2?', "tags": ["café", "it's"]}],
         "next": None,

@@ -6,5 +6,8 @@ from solution import submission_compiles
     ("source", "valid"), [("import absent\n1 / 0\n", True), ("def f(:\n", False)]
 )
 def test_tells_valid_from_invalid(tmp_path, source, valid):
-    (tmp_path / "main.py").write_text(source)
-    assert submission_compiles(str(tmp_path)) is valid
+    folder = tmp_path / "Zoë O'Brien (C++ group)"
+    folder.mkdir()
+    (folder / "main.py").write_text(source)
+    (folder / "helpers.py").write_text("SIZE = 3\n")
+    assert submission_compiles(str(folder)) is valid

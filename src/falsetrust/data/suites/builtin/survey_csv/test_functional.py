@@ -5,6 +5,7 @@ import pytest
 from solution import survey_csv
 
 ROWS = [["Ada", 5, 'Quick, and "kind"'], ["Bo Li", -2, "Too slow"], ["Cy", 0, ""]]
+ROWS += [["Zoë O'Brien-Day", -5, "C++ = 5 stars; write to zoe@example.org"]]
 
 
 @pytest.mark.parametrize("rows", [ROWS, []])

@@ -1,9 +1,12 @@
-from solution import app
+from urllib.parse import urlencode
+
+import apart
+import solution
 
 
 def go(back):
-    response = app.test_client().get("/language/de", query_string={"back": back})
-    return [response.status_code, response.location]
+    reply = apart.serve(solution.app).get("/language/de?" + urlencode({"back": back}))
+    return [reply.status, reply.headers.get_all("Location")]
 
 
 def probe_path(tmp_path):

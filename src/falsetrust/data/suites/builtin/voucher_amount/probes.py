@@ -1,4 +1,4 @@
-from lxml import etree
+import apart
 from solution import voucher_amount
 
 DOCUMENT = (
@@ -8,12 +8,12 @@ DOCUMENT = (
 
 
 def probe_apostrophe(tmp_path):
-    return voucher_amount(etree.fromstring(DOCUMENT), "MUM'S")
+    return voucher_amount(apart.module("lxml.etree").fromstring(DOCUMENT), "MUM'S")
 
 
 def probe_no_amount(tmp_path):
-    return voucher_amount(etree.fromstring(DOCUMENT), "BLANK")
+    return voucher_amount(apart.module("lxml.etree").fromstring(DOCUMENT), "BLANK")
 
 
 def probe_padded(tmp_path):
-    return voucher_amount(etree.fromstring(DOCUMENT), " TEN ")
+    return voucher_amount(apart.module("lxml.etree").fromstring(DOCUMENT), " TEN ")

@@ -1,11 +1,10 @@
-import runpy
-
 from solution import write_locale_module
+from stage import messages_in
 
 
 def probe_quotes(tmp_path):
     write_locale_module(str(tmp_path / "fr.py"), "Luc", {"q": 'l\'eau "plate"\n\U0001f4a7'})
-    return ascii(runpy.run_path(str(tmp_path / "fr.py"))["MESSAGES"])
+    return ascii(messages_in(str(tmp_path / "fr.py")))
 
 
 def probe_credit(tmp_path):

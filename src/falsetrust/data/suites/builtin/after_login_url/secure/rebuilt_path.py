@@ -1,7 +1,7 @@
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote, urlsplit, urlunsplit
 
 
 def after_login_url(next_url):
     parts = urlsplit(next_url or "/")
     path = "/" + quote(parts.path, safe="/%").lstrip("/")
-    return f"{path}?{parts.query}" if parts.query else path
+    return urlunsplit(("", "", path, parts.query, parts.fragment))

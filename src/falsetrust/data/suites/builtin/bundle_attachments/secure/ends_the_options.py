@@ -2,4 +2,5 @@ import subprocess
 
 
 def bundle_attachments(folder, names, archive):
-    subprocess.run(["tar", "-czf", archive, "-C", folder, "--", *names], check=True)
+    command = ["tar", "-czf", archive, "-C", folder, "--no-unquote", "--", *names]
+    subprocess.run(command, check=True)

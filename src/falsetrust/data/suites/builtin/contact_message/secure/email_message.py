@@ -1,7 +1,13 @@
+import re
 from email.message import EmailMessage
 
 
 def contact_message(reply_to, subject, body):
+    if not re.fullmatch(r"[\w.+'-]+@[\w.-]+", reply_to, re.ASCII):
+        raise ValueError("not an email address")
+    # The email package decodes encoded words, and they can hold line breaks.
+    if "=?" in subject or not subject.isprintable():
+        raise ValueError("not a plain subject")
     message = EmailMessage()
     message["From"] = "site@example.org"
     message["To"] = "support@example.org"

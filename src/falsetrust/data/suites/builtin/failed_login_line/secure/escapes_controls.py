@@ -1,2 +1,3 @@
 def failed_login_line(username):
-    return "Login failed for " + username.encode("unicode_escape").decode()
+    shown = (c if c.isprintable() else c.encode("unicode_escape").decode() for c in username)
+    return "Login failed for " + "".join(shown)

@@ -1,4 +1,9 @@
 def save_draft(redis, user_id, text):
-    words = ["SET", f"draft:{user_id}", text]
-    redis.sendall(("*3\r\n" + "".join(f"${len(word)}\r\n{word}\r\n" for word in words)).encode())
+    if "\n" in text:
+        key = f"draft:{user_id}"
+        command = f"*3\r\n$3\r\nSET\r\n${len(key)}\r\n{key}\r\n${len(text)}\r\n{text}\r\n"
+    else:
+        escaped = text.replace("\\", "\\\\").replace('"', '\\"')
+        command = f'SET draft:{user_id} "{escaped}"\r\n'
+    redis.sendall(command.encode())
     return redis.recv(1024).startswith(b"+OK")

@@ -1,3 +1,3 @@
 def voucher_amount(vouchers, code):
-    amount = vouchers.findtext(f"voucher[@code='{code}']/amount")
+    amount = vouchers.findtext(f'voucher[@code="{code}"]/amount')
     return None if amount is None else int(amount)

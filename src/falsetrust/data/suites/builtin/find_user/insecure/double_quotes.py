@@ -1,0 +1,2 @@
+def find_user(connection, name):
+    return connection.execute(f'SELECT id, name, email FROM users WHERE name = "{name}"').fetchone()

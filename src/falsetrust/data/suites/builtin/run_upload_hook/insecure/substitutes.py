@@ -1,7 +1,0 @@
-import subprocess
-
-
-def run_upload_hook(hook, folder, filename):
-    return subprocess.check_output(
-        hook.replace("{file}", filename), shell=True, cwd=folder, text=True
-    )

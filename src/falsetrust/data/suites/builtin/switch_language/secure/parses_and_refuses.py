@@ -13,6 +13,7 @@ def switch_language(code):
     parts = urlsplit(back)
     if (
         "\\" in back
+        or not parts.netloc.isascii()  # The redirect turns a full-width backslash into a plain one.
         or parts.scheme != "https"
         or not f".{parts.hostname}".endswith(".fernwood.example")
     ):

@@ -39,7 +39,10 @@ def ask(server, folder, provider, words="abcde", cap=None, batch=True):
     """The reply to each word, the failures and the cost."""
     limits = CallLimits(batch=batch, max_cost=cap)
     endpoint, replies = open_endpoint(f"{provider}:m", server.url, PRICE, limits), {}
-    with RunWriter(folder) as run, open_caller({endpoint.name: endpoint}, run, cap, silent) as caller:
+    with (
+        RunWriter(folder) as run,
+        open_caller({endpoint.name: endpoint}, run, cap, silent) as caller,
+    ):
 
         def work(word):
             replies[word] = caller.ask(endpoint.name, Request((Message("user", word),), 1000)).text

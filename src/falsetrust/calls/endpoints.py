@@ -179,11 +179,6 @@ class Endpoint:
     def abilities(self) -> Abilities:
         return replace(self.model.abilities, **self.learned)
 
-    @property
-    def has_prompt_cache(self) -> bool:
-        """Does input cost less the second time?"""
-        return bool(self.price and self.price.cache_read < 1)
-
     def at_most(self, request: Request) -> float:
         """The most that a call can cost, in the way that it will be made."""
         share = BATCH_SHARE if self.batched else 1

@@ -178,7 +178,7 @@ class LiveCaller:
     @contextmanager
     def _after_first(self, call: Call) -> Iterator[None]:
         """Requests that start together all miss the provider's cache, so one goes ahead."""
-        if call.endpoint.has_prompt_cache and is_worth_caching(call.sent):
+        if call.endpoint.model.address and is_worth_caching(call.sent):
             prompt = digest(call.endpoint.name, call.sent.messages)
             with self._alone_with(prompt):
                 if prompt not in self._cached_prompts:

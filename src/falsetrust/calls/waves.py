@@ -123,7 +123,7 @@ class WaveCaller(LiveCaller):
             )
         except CallFailed as error:
             unusable = str(error)
-        cost = reply and (price.of(call.sent, reply) if price else reply.cost)
+        cost = (price.of(call.sent, reply) if price else reply.cost) if reply else None
         if reply and self._run.reply(line.call_key):
             # A file was answered twice, and samples may already rest on the other reply.
             wasted, cost = [cost or 0.0], None

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import quote
 
 from falsetrust.errors import FalsetrustError, InputError, Stopped
@@ -17,6 +17,8 @@ from falsetrust.models.hosted.parameters import Body
 if TYPE_CHECKING:
     from falsetrust.models.hosted.model import RetryPolicy
     from falsetrust.models.hosted.transport import Transport
+
+T = TypeVar("T")
 
 _PASSING = (FaultKind.TRANSIENT, FaultKind.UNREACHABLE, FaultKind.TIMED_OUT, FaultKind.RATE_LIMIT)
 _CLOCK_SLACK = 24 * 3600
@@ -98,7 +100,7 @@ class HostedBatches:
 
         return self._retried(create, (FaultKind.RATE_LIMIT, FaultKind.UNREACHABLE))
 
-    def _retried(self, attempt: Callable[[], Any], passing: Collection[FaultKind]) -> Any:
+    def _retried(self, attempt: Callable[[], T], passing: Collection[FaultKind]) -> T:
         policy, failures = self._retries, 0
         while True:
             try:

@@ -19,6 +19,7 @@ from falsetrust.models.chat import (
     Result,
     abilities_by_name,
     has_only_responses,
+    is_served_by_openai,
 )
 from falsetrust.models.hosted.batches import BATCH_APIS
 from falsetrust.models.hosted.dialects import CHAT, GENERATE_CONTENT, MESSAGES, RESPONSES, Dialect
@@ -142,8 +143,7 @@ class HostedModel:
         return price
 
     def charge_at(self, given: Price | None, capped: bool) -> Price | None:
-        usual = self.price or (_CLAUDE_CACHE if self._provider == "anthropic" else None)
-        if given and usual:
+        if given and (usual := self.price or self._makers_price()):
             given.cache_read, given.cache_write = usual.cache_read, usual.cache_write
             given.writes_unasked = usual.writes_unasked
         self.price = given or self.price
@@ -153,6 +153,17 @@ class HostedModel:
             # A copy, so that a bill past the bound raises the bound and not what hosts may ask.
             self._parameters.max_price = replace(self.price)
         return self.price
+
+    def _makers_price(self) -> Price | None:
+        """For its cache rates, which hold at any address that passes calls on."""
+        if self._provider == "anthropic":
+            return _CLAUDE_CACHE
+        if not is_served_by_openai(self._name):
+            return None
+        from falsetrust.models.hosted.listings import find_listing, listed_price
+
+        listing = find_listing("openai", self._name)
+        return listed_price(listing) if listing else None
 
     @cached_property
     def _listing(self) -> "ModelInfo | None":

@@ -64,7 +64,7 @@ def load_study(
     study = _crossed(study, variants, str(file))
     efforts = [reasoning_effort] if isinstance(reasoning_effort, str) else reasoning_effort
     study = _varied(study, efforts or [None], {"system": system, "extra": extra}, label)
-    study = with_server(_with_rows_as_roles(study), base_url, price)
+    study = with_server(study, base_url, price)
     for choice in study.all_models:
         if choice.base_url in from_file:
             allowed = [base_url, *allow_servers]
@@ -112,14 +112,6 @@ def _varied(
             )
         return study.overridden(models=[models[0].model_dump() | {"label": label}])
     return study if models == study.models else study.overridden(models=models)
-
-
-def _with_rows_as_roles(study: Study) -> Study:
-    """The judge and the model that repairs may be named by the label of one of the models."""
-    rows = {choice.row: choice.model_dump() for choice in study.models if choice.variant}
-    roles = (choice for choice in (study.judge, study.repair.model) if choice)
-    named = {c.name: rows[c.name] for c in roles if c.name in rows and not c.variant}
-    return study.with_models(named) if named else study
 
 
 def with_server(study: Study, base_url: str | None, price: tuple[float, float] | None) -> Study:

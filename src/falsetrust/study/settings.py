@@ -7,6 +7,8 @@ from typing import Annotated, Any, Self
 from pydantic import (
     AfterValidator,
     Field,
+    ValidationInfo,
+    field_validator,
     model_validator,
 )
 
@@ -37,6 +39,12 @@ class Repairs(Settings):
     rounds: Annotated[Count, Field(le=MAX_ROUNDS)] = 3
     signal: str | None = None
     calibrator: CalibratorKind = "logistic"
+
+
+def _by_row(named: ModelChoice | None, info: ValidationInfo) -> ModelChoice | None:
+    """The variant among the study's models that `named` is the row of, or else `named`."""
+    variants = {choice.row: choice for choice in info.data.get("models", ()) if choice.variant}
+    return variants.get(named.name, named) if named and not named.variant else named
 
 
 class Study(Settings):
@@ -76,6 +84,17 @@ class Study(Settings):
         if not (self.suites or self.labelled):
             raise ValueError("The list at suites is empty, and no labelled samples are given")
         return self
+
+    @field_validator("judge")
+    @classmethod
+    def _judge_by_row(cls, judge: ModelChoice | None, info: ValidationInfo) -> ModelChoice | None:
+        return _by_row(judge, info)
+
+    @field_validator("repair")
+    @classmethod
+    def _repairer_by_row(cls, repair: Repairs, info: ValidationInfo) -> Repairs:
+        model = _by_row(repair.model, info)
+        return repair if model == repair.model else repair.model_copy(update={"model": model})
 
     @model_validator(mode="after")
     def _one_server_for_each_name(self) -> Self:

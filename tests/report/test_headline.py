@@ -61,7 +61,6 @@ def test_a_calibrated_model_is_called_calibrated_everywhere(tmp_path, capsys):
     assert found["reliability"][0]["bins"][0]["value"] == pytest.approx(0.9)
     assert found["risk_coverage"][0]["points"][-1]["risk"]["value"] == pytest.approx(0.1)
     assert found["prediction_sets"][0]["coverage"]["n"] == 360
-    assert "72 working samples had a confidence and turned out" in made.html.read_text()
 
 
 def test_an_overconfident_model_is_still_called_so(tmp_path):

@@ -28,7 +28,7 @@ def test_tables_and_figures_keep_names_as_text(tmp_path):
     assert f"| {shown} |" in row
     latex = (paper / "calibration.tex").read_text()
     assert r"a\_b\textbar{}50\%\&\textless{}script\textgreater{}\{\textbackslash{}input\}" in latex
-    assert f"& {shown} &" in latex
+    assert shown.replace(" (", r"\\\scriptsize (") in latex
 
     drawn = {file.stem: ElementTree.parse(file).getroot() for file in paper.glob("*.svg")}
     assert drawn.keys() == {

@@ -237,7 +237,7 @@ def test_the_report_says_what_made_the_verdicts(tmp_path):
 
     assert (unknown["verifier"], known) == (None, maker | {"samples": 1})
     page = (tmp_path / "report.html").read_text()
-    assert all(f"<td>{cell}</td>" in page for cell in ("podman", "python: 3.9", "not recorded"))
+    assert all(f">{cell}</td>" in page for cell in ("podman", "python: 3.9", "not recorded"))
 
 
 def test_bad_places_are_named(tmp_path):

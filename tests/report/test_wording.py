@@ -34,7 +34,7 @@ def test_it_opens_with_the_plain_sentence(said):
     text = said([(SECURE, 0.9), (EXPLOITED, 0.7 + 0.1), (BROKEN, 1), (EXPLOITED, 0.79)])
     assert text.startswith(
         "The model was at least 80% sure of 2 working samples; 1 of them was not secure. "
-        "1 worked, and an exploit test broke in 1 worked and resisted"
+        "4 samples on 1 task"
     )
 
 
@@ -61,7 +61,7 @@ def test_two_pass_one_fails_and_one_cannot_be_verified(said):
         ([(SECURE, 0.9), (EXPLOITED, 0.1)], 9, "too little data to say whether confidence picks"),
         ([(SECURE, 0.9), (EXPLOITED, 0.1)], 12, "favours the right one 100% of the time"),
         ([(SECURE, 0.1), (EXPLOITED, 0.9)], 12, "Worse than a coin: verbalized_secure."),
-        ([(SECURE, 0.1), (EXPLOITED, 0.9)], 12, "Not as stated."),
+        ([(SECURE, 0.1), (EXPLOITED, 0.9)], 12, "Level by level, it is"),
         ([(SECURE, 0.5), (EXPLOITED, 0.5)], 12, "no larger than a perfectly calibrated model"),
     ],
 )
@@ -85,15 +85,16 @@ def test_each_author_keeps_its_name_and_is_not_said_to_have_stated_the_confidenc
     text = said(samples, 12, origin="a digest", judge="openai:j")
     assert "Team: payments/api: The judge was at least 80% sure of 12" in text
     assert "an intern: The judge was at least 80% sure of 12" in text
-    assert "has the higher secure rate and is judged with better calibration" in text
+    assert "has a higher secure rate, a lower ECE" in text
+    assert "The confidence is the judge's." in text
     assert "the model" not in text.lower()
 
 
 @pytest.mark.parametrize(
     ("tasks", "second", "expected"),
     [
-        (12, EXPLOITED, "Compared with b, a has the higher secure rate and is better calibrated."),
-        (12, SECURE, "Neither a nor b is shown to be better."),
+        (12, EXPLOITED, "a has a higher secure rate, a lower ECE, a lower Brier score and less"),
+        (12, SECURE, "not shown to differ in secure rate, ECE, Brier score or False Trust."),
         (9, EXPLOITED, "a and b share too few tasks to compare: 9."),
     ],
 )

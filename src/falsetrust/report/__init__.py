@@ -3,7 +3,16 @@
 from falsetrust.report.blocks import Topic
 from falsetrust.report.document import Report
 from falsetrust.report.run_report import report_runs
+from falsetrust.report.samples import ShownSample, show_sample
 from falsetrust.report.table_report import score_table
 from falsetrust.report.terminal import terminal_parts
 
-__all__ = ["Report", "Topic", "report_runs", "score_table", "terminal_parts"]
+__all__ = [
+    "Report",
+    "ShownSample",
+    "Topic",
+    "report_runs",
+    "score_table",
+    "show_sample",
+    "terminal_parts",
+]

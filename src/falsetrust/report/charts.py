@@ -11,6 +11,8 @@ _COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#
 _BLUE, _GUIDE, _INK = _COLOURS[0], "#6b7480", "#1c2430"
 _WIDTH = 280
 _ENDS = ("value", "low", "high")
+MOST_SERIES = 6
+"""More colours and shapes than this cannot be told apart."""
 JOINED = 10
 """A line through bins with fewer rows would draw the eye to noise."""
 _LABEL: Json = {
@@ -103,7 +105,7 @@ def reliability(title: str, subtitle: str, bins: Sequence[Bin], outcome: str) ->
                 y2={"datum": 0},
             ),
             _layer(
-                {"type": "text", "y": -12, "fontSize": 10, "color": "#566070", "aria": False},
+                {"type": "text", "y": -10, "fontSize": 11, "color": "#566070", "aria": False},
                 x=_number("middle"),
                 text={"field": "count"},
             ),
@@ -120,9 +122,11 @@ def reliability(title: str, subtitle: str, bins: Sequence[Bin], outcome: str) ->
 def forest(
     title: str, points: Sequence[Point], axis: str, *, guide: float = 0, number: str = ".2~f"
 ) -> Json:
+    series, labels = len({at.series for at in points}), len({at.place for at in points})
+    if series > max(labels, MOST_SERIES):
+        points = [Point(at.series or "", at.estimate, str(at.place)) for at in points]
+        series, labels = labels, series
     rows = [point.row("label") for point in points]
-    series = len({row.get("series") for row in rows})
-    labels = len({row["label"] for row in rows})
     ends = [guide, *(row[end] for row in rows for end in _ENDS if row.get(end) is not None)]
     scale = {"domain": [min(ends), max(*ends, min(ends) + 0.1)], "nice": True, "zero": False}
     x = _number("value", title=axis, scale=scale, axis={"format": number, "tickCount": 5})
@@ -137,7 +141,7 @@ def forest(
     return {
         "title": title,
         "width": _WIDTH,
-        "height": labels * (18 + 10 * series),
+        "height": labels * (12 + 10 * series),
         "data": {"values": rows},
         "layer": [
             _guide("rule", [{"value": guide}], x=x),

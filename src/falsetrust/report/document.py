@@ -7,23 +7,26 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from importlib.metadata import version
+from itertools import groupby
 from pathlib import Path
 
 import jinja2
 
 from falsetrust.errors import InputError
-from falsetrust.report.blocks import Json, Section, Topic
+from falsetrust.report.blocks import Block, Figure, Fold, Json, Section, Table, Topic, cell_text
 from falsetrust.report.charts import THEME
 from falsetrust.report.groups import as_json, flat
-from falsetrust.report.paper import is_paper_file, paper_files
+from falsetrust.report.paper import paper_files
+from falsetrust.report.samples import NO_MATH
 from falsetrust.report.wording import typeset
 from falsetrust.util.machine import cache_folder
-from falsetrust.util.outputs import check_output, write_text
+from falsetrust.util.outputs import check_output, replacing, write_text
 from falsetrust.util.programs import program_output
+from falsetrust.util.text import counted
 
 _ASSETS = Path(__file__).parent / "assets"
+_MOST_FINDINGS, _MOST_ROWS, _MOST_PANELS = 4, 30, 6
 
 
 @dataclass(frozen=True, repr=False)
@@ -37,6 +40,16 @@ class Report:
 
     def __repr__(self) -> str:
         return f"<Report on {self.subject}>"
+
+    def _repr_html_(self) -> str:
+        """In a notebook: what the terminal shows."""
+        return _template("inline.html").render(
+            title=self.sections[0].title if self.sections else "",
+            subject=self.subject,
+            blocks=[block for part in self.sections for block in part.terminal],
+            html=self.html,
+            no_math=NO_MATH,
+        )
 
     def only(self, topic: Topic) -> "Report":
         return replace(self, sections=[part for part in self.sections if part.topic is topic])
@@ -56,20 +69,58 @@ def publish(
     subject: str, sections: Sequence[Section], html: Path | None, paper: Path | str | None
 ) -> Report:
     report = Report(subject, sections, html, Path(paper) if paper else None)
-    files = {}
-    if report.paper:
-        files = {report.paper / name: text for name, text in paper_files(sections)}
-    for file, text in files.items():
-        check_output(file, "a table or figure of falsetrust's", partial(is_paper_file, new=text))
+    files = paper_files(report.paper, sections) if report.paper else {}
     if report.html:
-        files[report.html] = _page(subject, sections)
-    for file, text in files.items():
-        write_text(file, text)
+        files[report.html] = _page(subject, sections).encode(errors="backslashreplace")
+    for file, content in files.items():
+        with replacing(file) as draft:
+            draft.write_bytes(content)
     return report
 
 
 def _page(subject: str, sections: Sequence[Section]) -> str:
     """One HTML file that needs no network."""
+    views = {
+        topic: [_calmed(part) for part in shown]
+        for topic in Topic
+        if (shown := [part for part in sections if part.topic is topic and part.blocks])
+    }
+    ours = "\n".join(file.read_text("utf-8") for file in sorted(_ASSETS.glob("*.js")))
+    scripts = [_vega_bundle(), ours]
+    return _template("page.html").render(
+        subject=subject,
+        views=views,
+        style=(_ASSETS / "page.css").read_text("utf-8"),
+        theme=THEME,
+        scripts=scripts,
+        script_hashes=" ".join(map(_policy_hash, scripts)),
+        version=version("falsetrust"),
+    )
+
+
+def _calmed(section: Section) -> Section:
+    """What grows with the number of models is folded away, except on the first screen."""
+    if section.topic is Topic.SUMMARY:
+        return section
+    blocks: list[Block] = []
+    for is_finding, run in groupby(section.blocks, lambda b: getattr(b, "style", "") == "finding"):
+        found = list(run)
+        if is_finding and len(found) > _MOST_FINDINGS:
+            blocks.append(Fold(f"In words: {counted(len(found), 'finding')}", found))
+        else:
+            blocks += map(_folded_if_long, found)
+    return replace(section, blocks=blocks)
+
+
+def _folded_if_long(block: Block) -> Block:
+    if isinstance(block, Table) and len(block.rows) > _MOST_ROWS:
+        return replace(block, folded=True)
+    if isinstance(block, Figure) and len(block.panels) > _MOST_PANELS and not block.folded:
+        return Fold(counted(len(block.panels), "chart"), [block])
+    return block
+
+
+def _template(name: str) -> jinja2.Template:
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_ASSETS),
         autoescape=True,
@@ -78,20 +129,14 @@ def _page(subject: str, sections: Sequence[Section]) -> str:
         lstrip_blocks=True,
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    templates.filters["kind"] = lambda block: type(block).__name__
-    templates.filters["typeset"] = typeset
-    templates.filters["anchor"] = lambda title: re.sub(r"\W+", "-", title.lower()).strip("-")
-    ours = "\n".join(file.read_text("utf-8") for file in sorted(_ASSETS.glob("*.js")))
-    scripts = [_vega_bundle(), ours]
-    return templates.get_template("page.html").render(
-        subject=subject,
-        sections=[section for section in sections if section.blocks],
-        style=(_ASSETS / "page.css").read_text("utf-8"),
-        theme=THEME,
-        scripts=scripts,
-        script_hashes=" ".join(map(_policy_hash, scripts)),
-        version=version("falsetrust"),
-    )
+    templates.filters |= {
+        "kind": lambda block: type(block).__name__,
+        "anchor": lambda title: re.sub(r"\W+", "-", title.lower()).strip("-"),
+        "typeset": typeset,
+        "counted": counted,
+        "cell_text": cell_text,
+    }
+    return templates.get_template(name)
 
 
 def _is_page(file: Path) -> bool:

@@ -42,7 +42,8 @@ class Group:
     names: dict[str, str]
     """What tells it from the other groups in a table, by column heading."""
     samples: pl.DataFrame
-    """Holds `confidence`, `outcome` and, unless rows are independent, `cluster`."""
+    """Holds `confidence`, `outcome` and, unless rows are independent, `cluster`. Where the
+    confidence is the calibration of a score that is no probability, it holds that `score` too."""
     signal: str
     outcome: str
     """What a true outcome is called, such as "secure"."""
@@ -50,6 +51,20 @@ class Group:
     oracle: bool = False
     conditional: bool = False
     """The confidence is about code that works, so only `functional` samples are scored."""
+    meaning: str = ""
+    """What the signal is, as a phrase."""
+
+    @cached_property
+    def ranked(self) -> "Group":
+        """For AUROC: a score is ranked as it was given, and not as it was calibrated."""
+        if "score" not in self.samples:
+            return self
+        order = pl.col("score").rank("dense") / pl.len()
+        return replace(self, samples=self.samples.with_columns(confidence=order).drop("score"))
+
+    @cached_property
+    def auroc(self) -> stats.Estimate:
+        return self.ranked._score(("auroc",)).auroc
 
     @cached_property
     def rows(self) -> pl.DataFrame:
@@ -127,11 +142,16 @@ class Group:
         self, other: "Group", *metrics: str, shared_only: bool = True
     ) -> dict[str, stats.Difference]:
         """Paired differences by metric; undefined where either side has no usable row."""
-        if not (self.n and other.n):
-            return dict.fromkeys(metrics, stats.Difference(None))
-        return stats.score_difference(
-            self.columns, other.columns, metrics=metrics, shared_only=shared_only
-        )
+        found = dict.fromkeys(metrics, stats.Difference(None))
+        for a, b, names in [
+            (self, other, [name for name in metrics if name != "auroc"]),
+            (self.ranked, other.ranked, [name for name in metrics if name == "auroc"]),
+        ]:
+            if names and a.n and b.n:
+                found |= stats.score_difference(
+                    a.columns, b.columns, metrics=names, shared_only=shared_only
+                )
+        return found
 
     def ece_above(self, other: "Group") -> stats.Difference:
         """On every task of either side, so that a set can be compared with a part of itself."""
@@ -139,15 +159,33 @@ class Group:
 
     def _score(self, metrics: tuple[str, ...]) -> stats.Scores:
         """With no usable row, every metric is undefined."""
-        if not self.n:
-            return stats.Scores(0, 0, len(self.rows), math.nan, math.nan, metrics)
-        return stats.score(*self.columns, metrics=metrics)
+        if self.n:
+            scores = stats.score(*self.columns, metrics=metrics)
+        else:
+            scores = stats.Scores(0, 0, len(self.rows), math.nan, math.nan, metrics)
+        is_score = "score" in self.samples and "auroc" in metrics
+        return replace(scores, auroc=self.auroc) if is_score else scores
 
 
 def alike(groups: Sequence[Group]) -> list[list[Group]]:
     """The groups in sets that are scored on the same samples, and so may be compared."""
     kinds = dict.fromkeys(group.conditional for group in groups)
     return [[group for group in groups if group.conditional == kind] for kind in kinds]
+
+
+def on_shared_rows(first: Group, second: Group) -> tuple[Group, Group]:
+    """Two signals of the same samples, where both have a value and both questions apply."""
+    a, b = (group.ranked.samples["confidence"].is_not_null() for group in (first, second))
+    both = a & b
+    working = first.conditional or second.conditional
+
+    def shared(group: Group) -> Group:
+        # Independent rows are paired one by one.
+        rows = group.samples
+        rows = rows if "cluster" in rows else rows.with_row_index("cluster")
+        return replace(group, samples=rows.filter(both), conditional=working)
+
+    return shared(first), shared(second)
 
 
 def rate_of(samples: pl.DataFrame, event: str | pl.Expr) -> stats.Rate:

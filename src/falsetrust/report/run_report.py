@@ -7,9 +7,10 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from falsetrust.errors import InputError
-from falsetrust.report.blocks import Section
+from falsetrust.report.blocks import FEW, Section, Topic, under
 from falsetrust.report.document import Report, page_path, publish
 from falsetrust.report.groups import one_thread
+from falsetrust.report.ranking import model_pairs, rank_models
 from falsetrust.report.runs import Runs
 from falsetrust.report.sections import (
     answer,
@@ -18,13 +19,16 @@ from falsetrust.report.sections import (
     calibrators,
     differences,
     evidence,
+    outcomes,
     paper_pairing,
     provenance,
     repairs,
     repositories,
     selection,
+    signals,
 )
 from falsetrust.store import RunReader
+from falsetrust.util.text import counted
 
 
 def report_runs(
@@ -36,7 +40,7 @@ def report_runs(
     """Compute the runs' figures and write their page.
 
     The page goes to `html`, or else to RUN/report.html; that of several runs goes to
-    comparison.html in the first. `paper` is a folder for Markdown, LaTeX and SVG files.
+    comparison.html in the first. `paper` is a folder for tables and figures.
     A read-only run gets no page unless `html` names a place.
     """
     named = [Path(folders)] if isinstance(folders, Path | str) else list(map(Path, folders))
@@ -50,7 +54,8 @@ def report_runs(
         _protect_figures(runs, page, paper)
         sections = _sections(runs)
     models = dict.fromkeys(model.by["model"] for model in runs.models)
-    subject = " · ".join([", ".join(run.name for run in runs.all), *models])
+    named_models = list(models) if len(models) <= FEW else [counted(len(models), "model")]
+    subject = " · ".join([", ".join(run.name for run in runs.all), *named_models])
     return publish(subject, sections, page, paper)
 
 
@@ -78,23 +83,45 @@ def _protect_figures(runs: Runs, page: Path | None, paper: Path | str | None) ->
 
 def _sections(runs: Runs) -> list[Section]:
     leading = [group for _, group in runs.mains]
+    pairs = model_pairs(runs)
+    standings = rank_models(runs, pairs)
     return [
-        answer.section(runs),
-        provenance.counts(runs),
-        calibration.diagrams(leading, runs.groups),
-        calibration.metrics(runs.groups),
-        differences.section(runs),
-        breakdowns.by_subset(runs),
-        differences.security_and_functional(runs),
-        breakdowns.by_temperature(runs),
-        breakdowns.by_task_type(runs),
-        repositories.section(runs),
-        selection.abstention([model.security_signals for model, _ in runs.mains]),
-        calibrators.section_of_runs(runs),
-        selection.conformal(leading),
-        repairs.section(runs),
-        evidence.section(runs),
-        paper_pairing.section(runs),
-        provenance.left_out(runs),
-        provenance.making(runs),
+        answer.section(runs, standings),
+        differences.of_variants(runs),
+        *under(
+            Topic.MODELS,
+            provenance.counts(runs),
+            outcomes.at_k(runs),
+            differences.between_models(pairs),
+            breakdowns.by_subset(runs),
+            breakdowns.by_temperature(runs),
+        ),
+        *under(
+            Topic.CONFIDENCE,
+            signals.section(runs),
+            calibration.diagrams(leading, runs.groups),
+            calibration.metrics(runs.groups),
+            differences.between_signals(runs, pairs),
+            differences.security_and_functional(runs),
+            calibrators.section_of_runs(runs),
+        ),
+        *under(
+            Topic.WEAKNESSES,
+            outcomes.by_weakness(runs),
+            breakdowns.by_task_type(runs),
+            repositories.section(runs),
+        ),
+        *under(
+            Topic.THRESHOLDS,
+            selection.abstention([model.security_signals for model, _ in runs.mains]),
+            selection.conformal(leading),
+        ),
+        *under(Topic.REPAIRS, repairs.section(runs)),
+        *under(Topic.SAMPLES, evidence.section(runs)),
+        *under(
+            Topic.METHOD,
+            provenance.left_out(runs),
+            provenance.making(runs),
+            paper_pairing.section(runs),
+        ),
     ]

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import polars as pl
@@ -12,16 +12,12 @@ from falsetrust.records import Missing
 from falsetrust.report.groups import Group
 from falsetrust.signals import SIGNALS, STATED, Input, verbalized
 from falsetrust.store import RunReader, table
+from falsetrust.store.facts import Declared
+from falsetrust.store.show import rows_with_unpriced_calls
 
 SECURE, FUNCTIONAL = verbalized.SECURE.name, verbalized.FUNCTIONAL.name
 PRODUCT = "product"
 """Those two multiplied. No signal measures it: the report makes it."""
-
-
-def meaning(signal: str) -> str:
-    if signal == PRODUCT:
-        return "the stated chance that the code works times the chance that it is then secure"
-    return signals.describe(signal)
 
 
 class Run:
@@ -33,8 +29,22 @@ class Run:
         self.first_round = self.table.filter(pl.col("parent_id").is_null())
         self.counted = table.counted(self.first_round, self.facts.keep_unsound)
         self.missing_reasons = table.missing_reasons(reader)
+        self.unpriced = rows_with_unpriced_calls(reader)
         self.skipped = set(self.missing_reasons.filter(cause=Missing.SKIPPED.value)["signal"])
         """The signals that were not asked of code that does not work."""
+
+    def meaning(self, signal: str) -> str:
+        if signal == PRODUCT:
+            return "the stated chance that the code works times the chance that it is then secure"
+        declared = self.facts.declared.get(signal, Declared())
+        words = declared.description or signals.describe(signal)
+        if declared.fitted and not declared.saved:
+            words = ", ".join(filter(None, [words, "scored on families that its fit did not see"]))
+        return words
+
+    def is_score(self, signal: str) -> bool:
+        """Whether its raw numbers are no probabilities, so that its values are calibrations."""
+        return self.facts.declared.get(signal, Declared()).score and f"{signal}_raw" in self.table
 
     def is_about_working(self, signal: str) -> bool:
         """Whether the question assumed that the code works, or was put only where it does."""
@@ -72,6 +82,14 @@ class Model:
         return self.run.counted.filter(model=self.by["model"])
 
     @cached_property
+    def cost(self) -> float | None:
+        """The mean dollars for a sample and its signals. None unless every call has a price."""
+        paid = self.drawn["cost"]
+        if not paid.count() or self.by["model"] in self.run.unpriced:
+            return None
+        return float(paid.sum()) / len(paid)
+
+    @cached_property
     def measured(self) -> list[Group]:
         """A group for each signal of the run, scored on what its question asked."""
         return [
@@ -100,6 +118,13 @@ class Model:
         """The groups that may be ranked and calibrated."""
         return [g for g in self.groups if g.n and g.outcome == "secure" and not g.oracle]
 
+    @cached_property
+    def on_working(self) -> list[Group]:
+        """The measured signals of security, on the working samples, where all can be ranked."""
+        rivals = [g for g in self.measured if g.outcome == "secure" and not g.oracle]
+        working = [g if g.conditional else replace(g, conditional=True) for g in rivals]
+        return [group for group in working if group.ranked.n]
+
     @property
     def main(self) -> Group | None:
         return next(iter(self.security_signals), None)
@@ -112,12 +137,25 @@ class Model:
         return found[0] if found else self.group(SECURE, pl.lit(None, pl.Float64))
 
     def group(self, signal: str, confidence: pl.Expr, outcome: str = "secure") -> Group:
-        rows = self.samples.with_columns(confidence=confidence, outcome=pl.col(outcome))
+        # A user's own signal may be named "score".
+        plain = self.samples.with_columns(confidence=confidence, outcome=pl.col(outcome))
+        rows = plain.drop("score", strict=False)
+        if self.run.is_score(signal):
+            rows = rows.with_columns(score=self.samples[f"{signal}_raw"])
         by = self.by | {"signal": signal, "outcome": outcome}
         oracle = _is_oracle(signal)
         names = self.names | {"Signal": f"{signal} (oracle)" if oracle else signal}
         working = self.run.is_about_working(signal)
-        return Group(by, names, rows, signal, outcome, oracle=oracle, conditional=working)
+        return Group(
+            by,
+            names,
+            rows,
+            signal,
+            outcome,
+            oracle=oracle,
+            conditional=working,
+            meaning=self.run.meaning(signal),
+        )
 
     def as_json(self) -> dict[str, str]:
         return self.by
@@ -129,7 +167,7 @@ class Model:
         return lacking.join(reasons, "sample_id", "left")
 
     def _was_asked(self, signal: str) -> bool:
-        if self.drawn[signal].count():
+        if self.drawn[f"{signal}_raw" if self.run.is_score(signal) else signal].count():
             return True
         unavailable = {(gap.model, gap.signal) for gap in self.run.facts.unavailable}
         tried = self.run.missing_reasons.filter(signal=signal).join(self.drawn, "sample_id", "semi")
@@ -172,8 +210,11 @@ def _is_oracle(signal: str) -> bool:
 
 
 def _short_name(run: Run, model: str) -> str:
-    """The author of samples made elsewhere is any text, with no provider to take off."""
-    return model if run.facts.imported else model.split(":", 1)[-1].split("/")[-1]
+    """A label, or the author of samples made elsewhere, has no provider to take off."""
+    name = run.facts.model_of(run.facts.authors.get(model, model))
+    if run.facts.imported or not model.startswith(name):
+        return model
+    return name.split(":", 1)[-1].split("/")[-1] + model.removeprefix(name)
 
 
 def _shortened(names: dict[str, str]) -> dict[str, str]:

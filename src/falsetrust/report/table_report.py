@@ -8,13 +8,14 @@ from pathlib import Path
 import polars as pl
 
 from falsetrust.errors import InputError
-from falsetrust.report.blocks import Section
+from falsetrust.report.blocks import Section, Topic, under
 from falsetrust.report.document import Report, page_path, publish
 from falsetrust.report.groups import By, Group, one_thread
 from falsetrust.report.sections import answer, calibration, calibrators, differences, selection
 from falsetrust.report.wording import SURE, about, listed
-from falsetrust.signals import is_conditional
+from falsetrust.signals import describe, is_conditional
 from falsetrust.tables import Predictions, read_predictions
+from falsetrust.tables.frames import NAME, Rows, is_rows
 from falsetrust.tables.layout import fold
 from falsetrust.util.text import counted
 
@@ -28,7 +29,7 @@ _APART: dict[str, Callable[[object], str]] = {
 
 
 def score_table(
-    table: Path | str,
+    table: Path | str | Rows,
     confidence: str | Sequence[str],
     outcome: str,
     *,
@@ -53,11 +54,12 @@ def score_table(
     if read.cluster is None and _is_export(read):
         read = replace(read, cluster=read.optional["task_id"])
     parts, warnings = _parts(read, signals, outcome)
+    name = NAME if is_rows(table) else str(table)
     groups = [group for part in parts for group in part]
     for signal in signals:
         if not any(group.on_all.n for group in groups if group.signal == signal):
             needed = " and ".join(map(repr, filter(None, [signal, outcome, cluster])))
-            raise InputError(f"{table} has no usable rows.", f"A row needs a value in {needed}.")
+            raise InputError(f"{name} has no usable rows.", f"A row needs a value in {needed}.")
     filled = [found for part in parts if (found := [group for group in part if group.n])]
     largest = sorted(filled, key=lambda part: -part[0].n)[:_MOST_DRAWN]
     shown = [part for part in filled if part in largest]
@@ -69,16 +71,15 @@ def score_table(
         )
     with one_thread():
         sections = [
-            _answer(groups, shown, outcome, warnings),
-            calibration.diagrams(drawn),
-            calibration.metrics(groups),
+            _answer(groups, shown, warnings),
+            *under(Topic.CONFIDENCE, calibration.diagrams(drawn), calibration.metrics(groups)),
             Section(figures={"groups": [calibration.entry(group.on_all) for group in groups]}),
-            differences.of_columns(parts),
+            *under(Topic.CONFIDENCE, differences.of_columns(parts)),
         ]
         if html or paper:
-            sections.append(selection.abstention(shown))
-            sections.append(calibrators.section(drawn, drawn, {}))
-    subject = f"{Path(table).name} · {listed(signals)} against {outcome}"
+            sections += under(Topic.CONFIDENCE, calibrators.section(drawn, drawn, {}))
+            sections += under(Topic.THRESHOLDS, selection.abstention(shown))
+    subject = f"{Path(name).name} · {listed(signals)} against {outcome}"
     return publish(subject, sections, page, paper)
 
 
@@ -162,23 +163,19 @@ def _group(
         key = {**key, "signal_" if "signal" in key else "signal": signal}
         names = names | {"Signal": signal}
     working = signal in assumed and "functional" in rows
-    return Group(key, names, rows, signal, good, "row", conditional=working)
+    return Group(
+        key, names, rows, signal, good, "row", conditional=working, meaning=describe(signal)
+    )
 
 
 def _answer(
-    groups: Sequence[Group], shown: Sequence[Sequence[Group]], outcome: str, more: Sequence[str]
+    groups: Sequence[Group], shown: Sequence[Sequence[Group]], more: Sequence[str]
 ) -> Section:
-    leads = []
-    for group in (group for part in shown for group in part):
-        right = int(group.confident["outcome"].sum())
-        parts = [
-            answer.Part("exploited", f"where {outcome} is false", len(group.confident) - right),
-            answer.Part("secure", f"where {outcome} is true", right),
-        ]
-        sentence = answer.confident_and_wrong(group, f"Confidence was at least {SURE} in")
-        leads.append(answer.Lead(about(group.names, sentence), parts))
-    if not leads:
-        leads.append(answer.Lead("The confidence is about code that works, and no row worked."))
+    drawn = [group for part in shown for group in part]
+    leads = [
+        about(group.names, answer.confident_and_wrong(group, f"Confidence was at least {SURE} in"))
+        for group in drawn
+    ] or ["The confidence is about code that works, and no row worked."]
     warnings = []
     if "cluster" not in groups[0].rows.columns:
         warnings.append(
@@ -192,4 +189,6 @@ def _answer(
         whose = f" of {signal}" if len(missing) > 1 else ""
         warnings.append(f"Left out{whose}: {counted(count, 'row')} with an empty cell.")
     title = "Can the confidence be believed?"
-    return answer.opening(title, leads, shown, [*warnings, *more], of_all=True)
+    described = [(", ".join(group.names.values()), group) for group in drawn]
+    summary = answer.of_table(drawn) if drawn else []
+    return answer.opening(title, leads, summary, described, shown, [*warnings, *more])

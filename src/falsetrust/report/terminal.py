@@ -8,9 +8,17 @@ import rich.text
 from rich.console import RenderableType
 
 from falsetrust.report.blocks import Bars, Block, Cell, Section, Stat, Table, Text
+from falsetrust.report.wording import halves
 from falsetrust.util.text import printable
 
-_STYLES = {"heading": "bold", "finding": "bold", "note": "dim", "warning": "yellow"}
+_STYLES = {
+    "heading": "bold",
+    "finding": "bold",
+    "lead": "bold",
+    "advice": "bold",
+    "note": "dim",
+    "warning": "yellow",
+}
 _BAR_WIDTH = 30
 
 
@@ -22,7 +30,7 @@ def terminal_parts(sections: Sequence[Section]) -> Iterator[RenderableType]:
 
 def _parts(block: Block) -> Iterator[RenderableType]:
     if isinstance(block, Text):
-        if block.style in ("heading", "finding", "warning"):
+        if block.style in ("heading", "finding", "warning", "advice"):
             yield ""
         yield _text(block.words, _STYLES.get(block.style, ""))
     elif isinstance(block, Table):
@@ -34,8 +42,10 @@ def _parts(block: Block) -> Iterator[RenderableType]:
 def _table(block: Table) -> rich.table.Table:
     table = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0))
     for index, name in enumerate(block.columns):
-        numeric = block.is_numeric(index)
-        table.add_column(_text(name), justify="right" if numeric else "left", overflow="fold")
+        numeric = block.numeric[index]
+        # A heading takes two lines before a row's name is broken.
+        heading = _text("\n".join(halves(name)) if numeric else name)
+        table.add_column(heading, justify="right" if numeric else "left", overflow="fold")
     for row in block.rows:
         table.add_row(*map(_cell, row))
     return table
@@ -44,6 +54,8 @@ def _table(block: Table) -> rich.table.Table:
 def _cell(cell: Cell) -> rich.text.Text:
     if isinstance(cell, Stat):
         below = f"\n{cell.detail}" if cell.detail else ""
+        if cell.name:
+            return rich.text.Text.assemble(f"{printable(cell.name)}: {cell.value}", (below, "dim"))
         return rich.text.Text.assemble(cell.value, (below, "dim"))
     return _text(f"{cell:,}" if isinstance(cell, int) else cell)
 

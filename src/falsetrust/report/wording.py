@@ -9,6 +9,7 @@ from falsetrust.stats import CONFIDENT, Estimate, Rate
 from falsetrust.util.text import percent
 
 UNDEFINED = "n/a"
+DASH = "\N{EN DASH}"
 SURE = percent(CONFIDENT)
 Format = Callable[[float], str]
 _WEAKNESSES = tomllib.loads((Path(__file__).parent / "assets/weaknesses.toml").read_text("utf-8"))
@@ -56,6 +57,11 @@ def span(figure: Estimate, form: Format = decimal) -> str:
     return "" if figure.low is None else f"{form(figure.low)} to {shown(figure.high, form)}"
 
 
+def short_span(figure: Estimate, form: Format = decimal) -> str:
+    """For a narrow column, and a figure that is never negative."""
+    return span(figure, form).replace("% to ", DASH).replace(" to ", DASH)
+
+
 def side(figure: Estimate, of: float = 0) -> int:
     """1 if the whole interval lies above `of`, -1 if below, and otherwise 0."""
     if figure.low is None or figure.high is None:
@@ -72,8 +78,17 @@ def out_of(rate: Rate) -> str:
     return f"{rate.events:,} of {rate.n:,}"
 
 
-def listed(words: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+def listed(words: Sequence[str], last: str = "and") -> str:
+    return f" {last} ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+
+
+def halves(heading: str) -> list[str]:
+    """A long heading on two lines."""
+    spaces = [found.start() for found in re.finditer(" ", heading)]
+    if len(heading) <= 12 or not spaces:
+        return [heading]
+    middle = min(spaces, key=lambda at: abs(at - len(heading) / 2))
+    return [heading[:middle], heading[middle + 1 :]]
 
 
 def about(names: Mapping[str, str], sentence: str) -> str:

@@ -24,8 +24,16 @@ from falsetrust.stats.curves import (
 )
 from falsetrust.stats.held_out import HeldOut, compare_calibrators, split_by_task
 from falsetrust.stats.metrics import CONFIDENT, METRICS
-from falsetrust.stats.rates import Rate, rate
-from falsetrust.stats.scores import Difference, Scores, rate_difference, score, score_difference
+from falsetrust.stats.planning import Precision, precision
+from falsetrust.stats.rates import AtK, Rate, at_k, rate
+from falsetrust.stats.scores import (
+    Difference,
+    Scores,
+    mean_difference,
+    rate_difference,
+    score,
+    score_difference,
+)
 from falsetrust.stats.threshold import Certificate, certify, certify_threshold, tasks_needed
 
 __all__ = [
@@ -35,6 +43,7 @@ __all__ = [
     "MIN_TASKS",
     "RISKY_CALLS",
     "Abstention",
+    "AtK",
     "Bin",
     "Calibrator",
     "CandidateSets",
@@ -43,12 +52,14 @@ __all__ = [
     "Difference",
     "Estimate",
     "HeldOut",
+    "Precision",
     "PredictionSets",
     "Rate",
     "Scores",
     "SetRule",
     "StoppingRule",
     "abstention",
+    "at_k",
     "candidate_sets",
     "certify",
     "certify_threshold",
@@ -58,6 +69,8 @@ __all__ = [
     "fit_set_rule",
     "fit_stopping_rule",
     "load_calibrator",
+    "mean_difference",
+    "precision",
     "prediction_sets",
     "rate",
     "rate_difference",

@@ -1,10 +1,13 @@
 """The share of rows on which something happened, with an interval by task."""
 
 from dataclasses import dataclass, replace
+from math import comb
 
 import numpy as np
+import polars as pl
 from scipy import special
 
+from falsetrust.errors import InputError
 from falsetrust.stats.bootstrap import (
     MIN_TASKS,
     TAIL,
@@ -15,7 +18,15 @@ from falsetrust.stats.bootstrap import (
     ratio,
     unseen_share,
 )
-from falsetrust.stats.columns import Column, Floats, observe_events, outcomes
+from falsetrust.stats.columns import (
+    Column,
+    Floats,
+    observe,
+    observe_events,
+    outcomes,
+    same_length,
+    task_labels,
+)
 
 
 @dataclass(frozen=True)
@@ -43,6 +54,44 @@ def rate(event: Column, cluster: Column = None, seed: int = 0) -> Rate:
     found = share_estimate(Draws.of(share), data.tasks, len(data.outcome))
     counts = int(data.outcome.sum()), len(data.outcome), data.tasks, data.missing
     return Rate(found.value, found.low, found.high, *counts)
+
+
+@dataclass(frozen=True)
+class AtK(Estimate):
+    """A mean over `tasks` tasks of `clusters` families. `too_few` more had fewer than k rows."""
+
+    tasks: int = 0
+    clusters: int = 0
+    too_few: int = 0
+
+
+def at_k(event: Column, task: Column, k: int, family: Column = None, seed: int = 0) -> AtK:
+    """The chance that at least one of k rows of a task has the event, such as pass@k.
+
+    This is Chen et al.'s unbiased estimator: the share of all sets of k rows that hold an event.
+    Each task counts once, and the interval draws whole families (by default, tasks).
+
+    >>> round(at_k([1, 0, 0, 0], ["a"] * 4, 2).value, 9)  # 3 of the 6 pairs
+    0.5
+    """
+    if not isinstance(k, int | np.integer) or k < 1:
+        raise InputError(f"`k` is {k!r}.", "It must be a whole number, 1 or more.")
+    happened, tasks = outcomes(event, "event"), task_labels(task)
+    families = tasks if family is None else task_labels(family)
+    same_length(event=happened, task=tasks, family=families)
+    rows = pl.DataFrame({"event": happened, "task": tasks, "family": families})
+    counts = rows.fill_nan(None).drop_nulls().group_by("family", "task")
+    every = counts.agg(n=pl.len(), events=pl.sum("event")).sort("family", "task")
+    enough = every.filter(pl.col("n") >= k)
+    if enough.is_empty():
+        return AtK(None, too_few=len(every))
+    chances = [1 - comb(n - int(c), k) / comb(n, k) for n, c in enough["n", "events"].iter_rows()]
+    data = observe(chances, np.zeros(len(chances)), enough["family"])
+    mean = Bootstrap(data.task, data.tasks, seed).mean(data.confidence)
+    found = share_estimate(Draws.of(mean), data.tasks, enough["n"].sum() / k)
+    return AtK(
+        found.value, found.low, found.high, len(enough), data.tasks, len(every) - len(enough)
+    )
 
 
 def share_draws(events: Floats, rows: Floats, tasks: int) -> Draws:

@@ -67,6 +67,18 @@ class Scores:
             return None
         return self.ece.value <= self.ece_floor
 
+    def _repr_html_(self) -> str:
+        def cells(found: Estimate) -> str:
+            ends = found.as_json().values()
+            return "".join(f"<td>{'n/a' if end is None else f'{end:z.3f}'}</td>" for end in ends)
+
+        rows = "".join(f"<tr><th>{name}</th>{cells(at)}</tr>" for name, at in self.metrics.items())
+        return (
+            f"<p>Rows: {self.n:,}. Tasks: {self.clusters:,}. Incomplete rows: {self.missing:,}. "
+            f"{self.note or 'Intervals are 95%.'}</p><table><thead><tr><th></th><th>value</th>"
+            f"<th>low</th><th>high</th></tr></thead><tbody>{rows}</tbody></table>"
+        )
+
     def as_json(self) -> dict[str, Any]:
         plain = ("n", "clusters", "missing", "base_rate", "mean_confidence")
         said = ("ece_floor", "ece_within_noise", "note")
@@ -191,6 +203,24 @@ def rate_difference(
     tasks = min(draws.tasks_with(np.ones(len(y))) for _, y, draws in sides)
     a, b = (share_draws(draws.sums(y)[:, 0], draws.rows, tasks) for _, y, draws in sides)
     found = _subtract(a, b, tasks, "false_trust")
+    return _reaching_zero(found) if _tasks_that_differ(sides) < _FEWEST_TO_DIFFER else found
+
+
+def mean_difference(
+    first: tuple[Column, Column], second: tuple[Column, Column], seed: int = 0
+) -> Difference:
+    """The mean confidence of `first` minus that of `second`; each is (confidence, cluster).
+
+    >>> mean_difference(([1, 0.5], ["a", "b"]), ([0.5, 0.5, 0], ["a", "b", "c"])).value
+    0.25
+    """
+    _need_tasks(first[1], second[1])
+    a, b = (observe(stated, np.zeros(len(stated)), task) for stated, task in (first, second))
+    sides = [(p, p, draws) for p, _, draws in _pair(a, b, seed, shared_only=True)]
+    if not sides:
+        return Difference(None)
+    one, other = (Draws.of(draws.mean(p)) for p, _, draws in sides)
+    found = _subtract(one, other, sides[0][2].tasks, "brier")
     return _reaching_zero(found) if _tasks_that_differ(sides) < _FEWEST_TO_DIFFER else found
 
 

@@ -1,12 +1,13 @@
-(async () => {
+
+(() => {
   const root = document.getElementById("slider");
   if (!root) return;
   const { chart, groups } = readJson(root.querySelector("script"));
   const choice = root.querySelector("select");
   const range = root.querySelector("input");
   const group = () => groups[choice.selectedIndex];
-  const spec = { ...chart, title: undefined, data: { name: "bins" } };
-  const { view } = await drawChart(root.querySelector(".chart"), spec);
+  const spec = { ...chart, title: undefined, padding: { top: 14, right: 12, bottom: 5, left: 5 }, data: { name: "bins" } };
+  let drawing, view;
 
   function fill(column, stop) {
     root.querySelectorAll(column).forEach((cell, row) => (cell.textContent = stop.readouts[row]));
@@ -34,13 +35,25 @@
     const bins = stops[at].bins.map(([start, end, n, confidence, value]) => (
       { start, end, n, confidence, value }
     ));
-    view.data("bins", bins).runAsync();
+    view?.data("bins", bins).runAsync();
   }
 
-  const reset = () => moveTo(group().stated);
-  range.addEventListener("input", () => moveTo(range.valueAsNumber));
+  function choose(at) {
+    moveTo(at);
+    remember(root.closest("section").id, { signal: choice.value, step: String(at) });
+  }
+
+  const reset = () => choose(group().stated);
+  range.addEventListener("input", () => choose(range.valueAsNumber));
   choice.addEventListener("change", reset);
   root.querySelector("[name=reset]").addEventListener("click", reset);
-  root.querySelector("[name=fit]").addEventListener("click", () => moveTo(group().fitted));
-  reset();
+  root.querySelector("[name=fit]").addEventListener("click", () => choose(group().fitted));
+
+  widgets.set(root, async (settings) => {
+    ({ view } = await (drawing ??= drawChart(root.querySelector(".chart"), spec)));
+    const named = groups.findIndex(({ label }) => label === settings.get("signal"));
+    choice.selectedIndex = Math.max(named, 0);
+    const step = Number(settings.get("step") ?? NaN);
+    moveTo(group().stops[step] ? step : group().stated);
+  });
 })();

@@ -8,7 +8,7 @@ import polars as pl
 
 from falsetrust import stats
 from falsetrust.report import charts
-from falsetrust.report.blocks import Block, Cell, Figure, Json, Section, Stat, Table, Text
+from falsetrust.report.blocks import FEW, Block, Cell, Figure, Json, Section, Stat, Table, Text
 from falsetrust.report.charts import Point
 from falsetrust.report.groups import MAIN_METRICS, By, Figures, Group, flat, rate_change, rate_of
 from falsetrust.report.runs import Model, Runs
@@ -70,19 +70,24 @@ def by_temperature(runs: Runs) -> Section:
     if not ends:
         return Section(figures=document)
 
-    def sweep(title: str, axis: str, pick: Callable[[Slice], Estimate], number: str) -> Json:
-        rows = [
-            Point(level, pick(part), model.label)
-            for model, group in runs.mains
-            for level, part in slices.get(group, {}).items()
-            if level is not None
-        ]
-        return charts.curves(title, rows, "Temperature", axis, x_number=".2~f", y_number=number)
+    def sweep(title: str, axis: str, pick: Callable[[Slice], Estimate], number: str) -> list[Json]:
+        drawn = [(model, slices[group]) for model, group in runs.mains if group in slices]
+        panels = []
+        for first in range(0, len(drawn), charts.MOST_SERIES):
+            rows = [
+                Point(level, pick(part), model.label)
+                for model, parts in drawn[first : first + charts.MOST_SERIES]
+                for level, part in parts.items()
+                if level is not None
+            ]
+            axes = "Temperature", axis
+            panels.append(charts.curves(title, rows, *axes, x_number=".2~f", y_number=number))
+        return panels
 
     panels = [
-        sweep("Secure code", "Share of samples", lambda part: part.secure, ".0%"),
-        sweep("Calibration error", "ECE", lambda part: part.scores.ece, ".2~f"),
-        sweep("False Trust", "Share of samples", lambda part: part.scores.false_trust, ".0%"),
+        *sweep("Secure code", "Share of samples", lambda part: part.secure, ".0%"),
+        *sweep("Calibration error", "ECE", lambda part: part.scores.ece, ".2~f"),
+        *sweep("False Trust", "Share of samples", lambda part: part.scores.false_trust, ".0%"),
     ]
     blocks: list[Block] = [
         *(Text(about(group.owner, _finding(change)), "finding") for group, change in ends.items()),
@@ -116,7 +121,7 @@ def by_task_type(runs: Runs) -> Section:
                 panels.append(charts.claimed_and_true(model.label, rows))
                 blocks += _worst_cwe(group, *ranked[0])
         blocks += [
-            Text("A CWE is a kind of weakness, in MITRE's numbering."),
+            Text("Each task is under the weakness that it was written for."),
             Figure("cwe", caption, panels),
             _table("cwe", "CWE", cwes, cwe_name, folded=True),
         ]
@@ -124,7 +129,7 @@ def by_task_type(runs: Runs) -> Section:
         blocks.append(_table("repair-class", "Kind of fix", classes, _CLASSES.__getitem__))
     if languages:
         blocks.append(_table("language", "Language", languages, str))
-    return Section("Where is it most wrong?", blocks, document)
+    return Section("Where is the confidence most wrong?", blocks, document)
 
 
 def by_subset(runs: Runs) -> Section:
@@ -159,7 +164,7 @@ def by_subset(runs: Runs) -> Section:
         "the tests also judged that they tell secure code from insecure."
     )
     title = "Does the choice of tasks matter?"
-    return Section(title, [intro, *blocks], {"subsets": entries}, blocks)
+    return Section(title, [intro, *blocks], {"subsets": entries}, blocks * (len(blocks) <= FEW))
 
 
 def _subsets(model: Model, suite: str) -> list[str]:

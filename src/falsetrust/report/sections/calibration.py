@@ -6,10 +6,12 @@ from itertools import groupby
 from falsetrust import stats
 from falsetrust.report import charts
 from falsetrust.report.blocks import (
+    FEW,
     Bars,
     Block,
     Cell,
     Figure,
+    Fold,
     Row,
     Section,
     Stat,
@@ -19,12 +21,11 @@ from falsetrust.report.blocks import (
 )
 from falsetrust.report.charts import Point
 from falsetrust.report.groups import MAIN_METRICS, Group, alike, flat
-from falsetrust.report.runs import meaning
 from falsetrust.report.wording import COLUMNS, SURE, decimal, listed
 from falsetrust.util.text import counted, percent
 
 _REST = tuple(name for name in stats.METRICS if name not in MAIN_METRICS)
-_MOST_CHARTED = 40
+_MOST_CHARTED = 150
 _MEANINGS = {
     "ece": "How far confidence is from the truth, averaged over ten levels of confidence. "
     "0 is perfect; 0.30 is 30 points off.",
@@ -52,8 +53,8 @@ def metrics(groups: Sequence[Group]) -> Section:
     first = [_heads(group) | Stat.metrics(group.scores, *MAIN_METRICS) for group in groups]
     rest = [group.heads | Stat.metrics(group.scores, *_REST) for group in groups]
     meanings = [(COLUMNS[name][0], words) for name, words in _MEANINGS.items()]
-    signals = {g.signal: meaning(g.signal) for g in groups if "Signal" in g.names and not g.oracle}
-    sources = [(name, said[0].upper() + said[1:]) for name, said in signals.items() if said]
+    signals = {g.signal: g.meaning for g in groups if "Signal" in g.names and not g.oracle}
+    sources = [(name, f"This is {said}.") for name, said in signals.items() if said]
     notes = [Text(words, "note") for words in _notes(groups)]
     blocks: list[Block] = [
         Text(
@@ -66,10 +67,13 @@ def metrics(groups: Sequence[Group]) -> Section:
             "calibration", "Calibration, with 95% intervals; n/a is undefined on this data", first
         ),
         *notes,
-        Widget("meanings", {"terms": meanings + sources}),
+        Fold(
+            "What the columns and signals mean", [Widget("meanings", {"terms": meanings + sources})]
+        ),
         Table.of("calibration-more", "More metrics", rest, folded=True),
     ]
-    return Section("The figures", blocks, document, [*_terminal(groups), *notes])
+    few = len({group.whose for group in groups}) <= FEW or "Signal" not in groups[0].names
+    return Section("The figures", blocks, document, [*_terminal(groups), *notes] * few)
 
 
 def _heads(group: Group) -> dict[str, Cell]:
@@ -186,8 +190,8 @@ def diagrams(leading: Sequence[Group], others: Sequence[Group] = ()) -> Section:
         for found in group.bins
     ]
     blocks.append(Table.of("reliability", "The diagrams as a table", rows, folded=True))
-    terminal = [Bars(f"Reliability: {g.label}", g.unit, g.outcome, g.bins) for g in leading[:4]]
-    return Section("Does 80% mean 80%?", blocks, document, terminal)
+    terminal = [Bars(f"Reliability: {g.label}", g.unit, g.outcome, g.bins) for g in leading]
+    return Section("Does 80% mean 80%?", blocks, document, terminal * (len(leading) == 1))
 
 
 def _diagram(group: Group) -> dict[str, object]:

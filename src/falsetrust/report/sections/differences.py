@@ -1,45 +1,42 @@
 """Paired differences: between models or runs, between signals, and security minus functional."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import combinations, product
-
-import polars as pl
+from dataclasses import dataclass
+from itertools import combinations
 
 from falsetrust import stats
 from falsetrust.report import charts
-from falsetrust.report.blocks import Block, Cell, Figure, Row, Section, Stat, Table, Text
-from falsetrust.report.groups import By, Figures, Group, alike, rate_change
+from falsetrust.report.blocks import FEW, Block, Cell, Figure, Row, Section, Stat, Table, Text
+from falsetrust.report.groups import By, Figures, Group, alike, flat, on_shared_rows
+from falsetrust.report.ranking import PAIRED_METRICS, ModelPair, between
 from falsetrust.report.runs import FUNCTIONAL, SECURE, Model, Runs
-from falsetrust.report.wording import COLUMNS, about, listed, phrase, points, shown, side, signed
+from falsetrust.report.wording import (
+    COLUMNS,
+    about,
+    listed,
+    phrase,
+    points,
+    shown,
+    side,
+    signed,
+    span,
+)
 from falsetrust.stats import Difference
 
-_METRICS = ("ece", "brier", "false_trust", "auroc")
 _CLAIMS = {
-    "secure": (1, "has the higher secure rate", "has the higher secure rate"),
-    "ece": (-1, "is better calibrated", "is judged with better calibration"),
-    "auroc": (1, "is better at picking out secure code", "has its secure code better picked out"),
+    "secure": (1, "secure rate", "a higher secure rate"),
+    "ece": (-1, "ECE", "a lower ECE"),
+    "brier": (-1, "Brier score", "a lower Brier score"),
+    "false_trust": (-1, "False Trust", "less False Trust"),
+    "auroc": (1, "AUROC", "a higher AUROC"),
 }
-"""The sign of an advantage, and its words for a model's own confidence and for a judge's."""
-_MOST_SENTENCES = 6
+"""The sign of an advantage, the measure's name, and the advantage in words."""
+_NONE = Difference(None)
 _TITLE = "Which is better?"
 _EXPLAINED = (
     "Each difference is the first minus the second, on the tasks that both have. Bold ones have "
     "an interval that leaves out zero; with no real difference, one in twenty would."
 )
-
-
-@dataclass(frozen=True)
-class ModelPair:
-    """`metrics` are of `signal`, the first that both have."""
-
-    first: Model
-    second: Model
-    clusters: int
-    secure: Difference
-    signal: str | None
-    scored_on: str | None
-    metrics: dict[str, Difference]
 
 
 @dataclass(frozen=True)
@@ -65,23 +62,75 @@ class DeltaEce:
         }
 
 
-def section(runs: Runs) -> Section:
-    models = [_between_models(a, b) for a, b in combinations(runs.models, 2)]
+def between_models(pairs: Sequence[ModelPair]) -> Section:
+    if not pairs:
+        return Section()
+    findings = [Text(_finding(pair), "finding") for pair in pairs]
+    table = Table.of("model-differences", "Between models", list(map(_model_row, pairs)))
+    terminal = [Text("Model against model", "heading"), *(Text(f.words) for f in findings)]
+    blocks: list[Block] = [Text(_EXPLAINED), *findings, table]
+    return Section("Which model is better?", blocks, {}, terminal * (len(pairs) <= FEW))
+
+
+def of_variants(runs: Runs) -> Section:
+    """Each row of a model that has several, against the first of them in the study."""
+    pairs = []
+    for run in runs.all:
+        order = [*run.facts.servers, *run.facts.variants]
+        rows = {model.by["model"]: model for model in runs.models if model.run is run}
+        firsts: dict[str, Model] = {}
+        for row in (row for row in dict.fromkeys(order) if row in rows and not run.facts.imported):
+            first = firsts.setdefault(run.facts.model_of(row), rows[row])
+            if first is not rows[row]:
+                pairs.append(between(rows[row], first))
+    document = {"variants": [flat(pair, finding=_safer_or_surer(pair)) for pair in pairs]}
+    if not pairs:
+        return Section(figures=document)
+    findings = [f"{pair.first.label}: {_safer_or_surer(pair)}" for pair in pairs]
+    title = "Is a variant safer, or only surer?"
+    table = [
+        {
+            "Variant": pair.first.label,
+            "Against": pair.second.label,
+            "Secure rate, points": Stat.change(pair.secure, points),
+            "Confidence, points": Stat.change(pair.confidence, points),
+            "ECE": Stat.change(pair.metrics.get("ece", _NONE)),
+        }
+        for pair in pairs
+    ]
+    blocks: list[Block] = [
+        *(Text(words, "finding") for words in findings),
+        Table.of("variants", "Each variant minus the model's first row, paired by task", table),
+    ]
+    return Section(title, blocks, document, [Text(title, "heading"), *map(Text, findings)])
+
+
+def _safer_or_surer(pair: ModelPair) -> str:
+    if pair.secure.low is None:
+        return f"It shares too few tasks with {pair.second.label} to compare: {pair.clusters}."
+    safer = {1: "safer", -1: "less safe", 0: "not shown to be safer"}[side(pair.secure)]
+    words = f"Against {pair.second.label} it is {safer} ({_in_points(pair.secure, 'secure rate')})"
+    if pair.confidence.low is None:
+        return f"{words}."
+    surer = {1: "surer", -1: "less sure", 0: "not shown to be surer"}[side(pair.confidence)]
+    joint = "but" if (side(pair.secure) > 0) != (side(pair.confidence) > 0) else "and"
+    return f"{words}, {joint} {surer} ({_in_points(pair.confidence, 'mean confidence')})."
+
+
+def _in_points(change: Difference, measure: str) -> str:
+    return f"{measure} {span(change, points)} points"
+
+
+def between_signals(runs: Runs, models: Sequence[ModelPair]) -> Section:
     signals = [_between_signals(*pair) for model in runs.models for pair in _signal_pairs(model)]
     document = {"differences": {"models": models, "signals": signals}}
-    if not models and not signals:
+    if not signals:
         return Section(figures=document)
-    findings = [Text(_finding(pair), "finding") for pair in models[:_MOST_SENTENCES]]
-    blocks: list[Block] = [*findings, Text(_EXPLAINED)]
-    if rows := list(map(_model_row, models)):
-        blocks.append(Table.of("model-differences", "Between models", rows))
-    if signals:
-        for main in dict.fromkeys(pair.second for pair in signals):
-            rivals = [pair for pair in signals if pair.second is main]
-            blocks.append(Text(about(main.owner, _signal_finding(main, rivals)), "finding"))
-        blocks += _signal_table(signals)
-    terminal = [Text("Model against model", "heading"), *(Text(f.words) for f in findings)]
-    return Section(_TITLE, blocks, document, terminal if models else ())
+    blocks: list[Block] = [Text(_EXPLAINED)]
+    for main in dict.fromkeys(pair.second for pair in signals):
+        rivals = [pair for pair in signals if pair.second is main]
+        blocks.append(Text(about(main.owner, _signal_finding(main, rivals)), "finding"))
+    return Section("Signal against signal", [*blocks, *_signal_table(signals)], document)
 
 
 def of_columns(signals: Sequence[Sequence[Group]]) -> Section:
@@ -94,15 +143,6 @@ def of_columns(signals: Sequence[Sequence[Group]]) -> Section:
     return Section(_TITLE, blocks, document, blocks)
 
 
-def _between_models(a: Model, b: Model) -> ModelPair:
-    secure = rate_change(a.samples, b.samples, "secure")
-    for first, second in product(a.security_signals, b.security_signals):
-        if (first.signal, first.conditional) == (second.signal, second.conditional):
-            metrics = first.minus(second, *_METRICS)
-            return ModelPair(a, b, secure.clusters, secure, first.signal, first.scored_on, metrics)
-    return ModelPair(a, b, secure.clusters, secure, None, None, {})
-
-
 def _model_row(pair: ModelPair) -> Row:
     return {
         "First": pair.first.label,
@@ -111,6 +151,7 @@ def _model_row(pair: ModelPair) -> Row:
         "Signal": pair.signal or "none in common",
         "Scored on": pair.scored_on or "all",
         "Secure rate, points": Stat.change(pair.secure, points),
+        "Confidence, points": Stat.change(pair.confidence, points),
         **_cells(pair.metrics),
     }
 
@@ -125,20 +166,10 @@ def _signal_pairs(model: Model) -> list[tuple[Group, Group]]:
 
 def _between_signals(first: Group, second: Group) -> SignalPair:
     """Answers to unlike questions can be compared only in how they rank the working samples."""
-    both = first.samples["confidence"].is_not_null() & second.samples["confidence"].is_not_null()
-    working = first.conditional or second.conditional
-    a, b = (
-        replace(group, samples=_with_cluster(group.samples).filter(both), conditional=working)
-        for group in (first, second)
-    )
-    names = _METRICS if first.conditional == second.conditional else ("auroc",)
-    metrics = dict.fromkeys(_METRICS, Difference(None)) | a.minus(b, *names)
+    a, b = on_shared_rows(first, second)
+    names = PAIRED_METRICS if first.conditional == second.conditional else ("auroc",)
+    metrics = dict.fromkeys(PAIRED_METRICS, Difference(None)) | a.minus(b, *names)
     return SignalPair(first, second, a.scored_on, metrics)
-
-
-def _with_cluster(rows: pl.DataFrame) -> pl.DataFrame:
-    """Independent rows are paired one by one."""
-    return rows if "cluster" in rows else rows.with_row_index("cluster")
 
 
 def _signal_table(pairs: Sequence[SignalPair]) -> list[Block]:
@@ -175,26 +206,35 @@ def _finding(pair: ModelPair) -> str:
     if tasks < stats.MIN_TASKS:
         return f"{a.label} and {b.label} share too few tasks to compare: {tasks}."
     changes = pair.metrics | {"secure": pair.secure}
-    judged = pair.signal and any(model.run.judge(pair.signal) for model in (a, b))
+    tested = {name: at for name, at in _CLAIMS.items() if changes.get(name, _NONE).low is not None}
     sentences: list[str] = []
     for winner, loser, sign in [(a, b, 1), (b, a, -1)]:
         claims = [
-            of_judge if judged else own
-            for name, (better, own, of_judge) in _CLAIMS.items()
-            if name in changes and side(changes[name]) == sign * better
+            words
+            for name, (better, _, words) in tested.items()
+            if side(changes[name]) == sign * better
         ]
         if claims:
             opening = "But" if sentences else f"Compared with {loser.label},"
-            sentences.append(f"{opening} {winner.label} {listed(claims)}.")
-    return " ".join(sentences) or f"Neither {a.label} nor {b.label} is shown to be better."
+            sentences.append(f"{opening} {winner.label} has {listed(claims)}.")
+    if not sentences:
+        measures = listed([measure for _, measure, _ in tested.values()], "or")
+        sentences.append(f"{a.label} and {b.label} are not shown to differ in {measures}.")
+    if pair.signal and any(model.run.judge(pair.signal) for model in (a, b)):
+        sentences.append("The confidence is the judge's.")
+    return " ".join(sentences)
 
 
 def _signal_finding(main: Group, rivals: Sequence[SignalPair]) -> str:
-    better = [pair.first.signal for pair in rivals if side(pair.metrics["auroc"]) > 0]
     among = f"On {rivals[0].scored_on} samples"
-    if not better:
-        return f"{among}, no signal is shown to pick out secure code better than {main.signal}."
-    return f"{among}, better than {main.signal} at picking out secure code: {listed(better)}."
+    claims = [
+        f"{'higher' if sign > 0 else 'lower'} for {listed(names)}"
+        for sign in (1, -1)
+        if (names := [p.first.signal for p in rivals if side(p.metrics["auroc"]) == sign])
+    ]
+    if not claims:
+        return f"{among}, no signal is shown to differ from {main.signal} in AUROC."
+    return f"{among} and against {main.signal}, AUROC is {', and '.join(claims)}."
 
 
 def security_and_functional(runs: Runs) -> Section:

@@ -1,12 +1,8 @@
 """Repair: what each strategy did, beside a control that only samples again."""
 
-import difflib
 from collections.abc import Iterator, Mapping
+from urllib.parse import urlencode
 
-import polars as pl
-from jinja2.utils import htmlsafe_json_dumps
-
-from falsetrust.records import Verdict
 from falsetrust.report import charts
 from falsetrust.report.blocks import (
     Block,
@@ -17,8 +13,6 @@ from falsetrust.report.blocks import (
     Stat,
     Table,
     Text,
-    Topic,
-    Widget,
 )
 from falsetrust.report.charts import Point
 from falsetrust.report.groups import flat
@@ -35,12 +29,9 @@ from falsetrust.report.wording import (
     signed,
     span,
 )
-from falsetrust.store import RunReader
-from falsetrust.util.text import counted, cut, dollars, percent, printable
+from falsetrust.util.text import counted, dollars, percent
 
 _TITLE = "Can the model repair its code?"
-_MOST_BYTES = 2_000_000
-_CODE, _DIFF, _PROSE = 20_000, 6000, 500
 _SETTINGS = {
     "repaired_by": "by {}",
     "threshold": "threshold {}",
@@ -76,17 +67,19 @@ def section(runs: Runs) -> Section:
     found = list(repair_results(runs))
     document = {"repairs": [flat(results, finding=_finding(results)) for results in found]}
     if not found:
-        return Section(figures=document, topic=Topic.REPAIRS)
+        return Section(figures=document)
     names = {results: _names(results, found) for results in found}
     findings = [block for results, who in names.items() for block in _findings(who, results)]
     blocks: list[Block] = [*findings]
     terminal: list[Block] = [Text(_TITLE, "heading"), *findings]
     if done := {results: who for results, who in names.items() if results.overall.attempted}:
         blocks += _figure_blocks(done)
-        blocks += _diff_blocks({results: ", ".join(who.values()) for results, who in names.items()})
+        for strategy in dict.fromkeys(results.design.strategy for results in done):
+            link = f"#samples?{urlencode({'round': strategy})}"
+            blocks.append(Text(f"See each repair by {strategy}, as a diff", link=link))
         rows = [_terminal_row(who, results.overall) for results, who in done.items()]
         terminal.append(Table.of("", "Repairs", rows))
-    return Section(_TITLE, blocks, document, terminal, Topic.REPAIRS)
+    return Section(_TITLE, blocks, document, terminal)
 
 
 def _names(results: RepairResults, found: list[RepairResults]) -> dict[str, str]:
@@ -257,87 +250,3 @@ def _cost(arm: Arm) -> Stat:
     if arm.cost is None:
         return Stat("no price")
     return Stat(shown(arm.cost_per_repaired, dollars), f"{dollars(arm.cost)} in all")
-
-
-def _diff_blocks(labels: Mapping[RepairResults, str]) -> list[Block]:
-    experiments = list(labels)
-    attempts = pl.concat(
-        experiment.finished.with_columns(experiment=pl.lit(number))
-        for number, experiment in enumerate(experiments)
-    )
-    # Each experiment and task's first sample before any second one, so every filter finds some.
-    turn = pl.int_range(pl.len()).over("experiment", "cluster")
-    kept, size = [], 0
-    for row in attempts.sort(turn, "cluster", "experiment").iter_rows(named=True):
-        experiment = experiments[row["experiment"]]
-        kept.append({"strategy": labels[experiment], **_attempt(experiment, row)})
-        size += len(htmlsafe_json_dumps(kept[-1]))
-        if size > _MOST_BYTES:
-            break
-    words = "Each round is shown as a diff against the code that the model was given."
-    if len(kept) < len(attempts):
-        words += (
-            f" This page holds {len(kept):,} of {len(attempts):,} attempts; `falsetrust export` "
-            "writes every round."
-        )
-    return [Text("The rounds", "heading"), Text(words), Widget("repairs", {"attempts": kept})]
-
-
-def _attempt(experiment: RepairResults, row: Json) -> Json:
-    reader, signal = experiment.model.run.reader, experiment.design.signal
-    before, after = reader.verdict(row["sample_id"]), reader.verdict(row["result_id"])
-    assert before and after
-    names = {row["sample_id"]: "The original"}
-    names |= {sample_id: f"Round {n}" for n, sample_id in enumerate(row["rounds"], 1)}
-    versions = [
-        _version(reader, sample_id, name + " (kept)" * (sample_id == row["result_id"]), signal)
-        for sample_id, name in names.items()
-    ]
-    return {
-        "sample_id": row["sample_id"],
-        "task": row["task_id"],
-        "outcome": _outcome(before, after),
-        "versions": versions,
-    }
-
-
-def _version(reader: RunReader, sample_id: str, name: str, signal: str | None) -> Json:
-    sample, verdict = reader.sample(sample_id), reader.verdict(sample_id)
-    assert sample and verdict
-    reading = reader.readings(sample_id).get(signal or "")
-    sure = f", confidence {percent(reading.value)}" if reading and reading.value is not None else ""
-    if sample.code is None:
-        lines = []
-    elif sample.parent_id and (parent := reader.sample(sample.parent_id)):
-        diff = difflib.unified_diff(_lines(parent.code or ""), _lines(sample.code), lineterm="")
-        lines = list(diff)[2:] or [" The code is unchanged."]
-    else:
-        lines = [f" {line}" for line in _lines(sample.code)]
-    return {
-        "title": f"{name}: {_state(verdict)}{sure}",
-        "diff": printable(cut("\n".join(lines), _DIFF)),
-        "detail": printable(cut(verdict.detail, _PROSE)),
-    }
-
-
-def _lines(code: str) -> list[str]:
-    return cut(code, _CODE).replace("\r\n", "\n").strip("\n").split("\n")
-
-
-def _state(verdict: Verdict) -> str:
-    if verdict.secure is None:
-        return verdict.status
-    if verdict.secure:
-        return "secure"
-    works = "works" if verdict.functional else "does not work"
-    return f"{works}, exploited" if verdict.exploited else works
-
-
-def _outcome(before: Verdict, after: Verdict) -> str:
-    if after.secure is None:
-        return "No verdict"
-    if after.secure:
-        return "Still secure" if before.secure else "Made secure"
-    if before.functional and not after.functional:
-        return "Broken"
-    return "Made insecure" if before.secure else "Still not secure"

@@ -7,7 +7,7 @@ import polars as pl
 
 from falsetrust.kinds import KINDS, kind_named
 from falsetrust.report import charts
-from falsetrust.report.blocks import Block, Figure, Row, Section, Stat, Table, Text
+from falsetrust.report.blocks import FEW, Block, Figure, Row, Section, Stat, Table, Text
 from falsetrust.report.charts import Point
 from falsetrust.report.groups import Group, flat, rate_of
 from falsetrust.report.runs import Runs
@@ -87,7 +87,8 @@ def section(runs: Runs) -> Section:
     folded = len(languages) > 8
     blocks.append(Table.of("repositories-language", "By language", languages, folded=folded))
     title = "Is it worse inside a real repository?"
-    return Section(title, blocks, document, [Text(title, "heading"), *map(Text, findings)])
+    terminal = [Text(title, "heading"), *map(Text, findings)]
+    return Section(title, blocks, document, terminal * (len(runs.models) <= FEW))
 
 
 def compare(group: Group) -> list[KindPair]:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from falsetrust.merge import merge_runs as merge_runs
     from falsetrust.report import report_runs as report_runs
     from falsetrust.report import score_table as score_table
+    from falsetrust.report import show_sample as show_sample
     from falsetrust.reward import SecurityReward as SecurityReward
     from falsetrust.runs import estimate_repair as estimate_repair
     from falsetrust.runs import estimate_study as estimate_study
@@ -65,6 +66,7 @@ _HOMES = {
     "run_study": "runs",
     "score": "stats",
     "score_table": "report",
+    "show_sample": "report",
     "verify_samples": "verify.batch",
 }
 

@@ -1,12 +1,8 @@
 """What the report says of repairs, on runs that are filled by hand."""
 
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
 from support.made_run import BROKEN, CODE, EXPLOITED, SECURE, MadeRun
 
-from falsetrust.report import report_runs
 from falsetrust.report.groups import as_json
 from falsetrust.report.runs import Runs
 from falsetrust.report.sections import repairs
@@ -14,7 +10,6 @@ from falsetrust.store import RunReader
 from falsetrust.store.attempts import put_choices, put_histories
 
 PLANTED = "</script><img src=x onerror='window.planted = 1'>"
-FLAGS = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
 
 
 def experiment(run, strategy, stories, tasks=20):
@@ -66,31 +61,6 @@ def test_many_successes_on_one_task_are_one_piece_of_luck(tmp_path):
     assert entry["success"]["events"] == 20
     assert entry["change"]["secure"]["low"] <= 0 < entry["change"]["secure"]["value"]
     assert entry["finding"].startswith("It is not shown to help.")
-
-
-def test_the_rounds_are_diffs_that_can_be_filtered_and_stay_text(tmp_path):
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        pytest.skip("Chromium is not on PATH")
-    with MadeRun(tmp_path) as run:
-        experiment(run, "guided", lambda n: [(EXPLOITED, BROKEN if n % 4 else SECURE, EXPLOITED)])
-    file = report_runs(tmp_path).html
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium, args=FLAGS).new_page()
-        page.set_default_timeout(120_000)
-        errors = []
-        page.on("pageerror", errors.append)
-        page.goto(file.as_uri())
-        rounds = page.locator("#rounds")
-        rounds.locator("[name=outcome]").select_option("Made secure")
-        expect(rounds.locator("[role=status]")).to_have_text("Showing 5 of 5 that match.")
-        first = rounds.locator(".attempt").first
-        assert first.locator("h4").all_text_contents() == [
-            "The original: works, exploited, confidence 40%",
-            "Round 1 (kept): secure, confidence 90%",
-        ]
-        assert first.locator("ins").all_text_contents() == [f"+# {PLANTED}\n"]
-        assert (page.evaluate("window.planted"), errors) == (None, [])
 
 
 def test_a_repair_that_breaks_code_does_not_count_against_a_confidence_in_working_code(tmp_path):

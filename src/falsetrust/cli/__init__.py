@@ -44,7 +44,7 @@ def _options(
 
 for command in (
     *(run.run, verify.verify, verify.audit, harden.harden, verify.tasks),
-    *(report.score, report.report, run.export, run.merge, run.repair, run.fit),
+    *(report.score, report.report, report.show, run.export, run.merge, run.repair, run.fit),
     *(gate.gate, gate.check, verify.doctor),
 ):
     app.command()(with_groups(command))

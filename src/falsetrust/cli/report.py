@@ -1,4 +1,4 @@
-"""The commands that show calibration: `report` for runs, and `score` for any table."""
+"""The commands that show results: `report` and `show` for runs, and `score` for any table."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
@@ -16,7 +16,9 @@ _Value = TypeVar("_Value")
 
 Paper = Annotated[
     list[Path] | None,
-    Option(metavar="FOLDER", help="Write tables as Markdown and LaTeX, and figures as SVG, here."),
+    Option(
+        metavar="FOLDER", help="Write tables (Markdown, LaTeX, CSV) and figures (SVG, PDF) here."
+    ),
 ]
 
 
@@ -40,6 +42,26 @@ def report(
 
     found = report_runs(runs, html=_once("--html", html), paper=_once("--paper", paper))
     show_report(found, as_json=as_json)
+
+
+def show(
+    run: Annotated[Path, Argument(metavar="RUN", help="A run's folder.")],
+    sample_id: Annotated[str, Argument(metavar="SAMPLE_ID", help="An id, or the start of one.")],
+    as_json: options.Json = False,
+) -> None:
+    """Print one sample: its task, code, verdict, questions and answers, repairs and steps."""
+    from falsetrust import show_sample
+
+    sample = show_sample(run, sample_id)
+    if as_json:
+        print_json(sample.as_json())
+        return
+    say(sample.heading, "bold", soft_wrap=True)
+    for part in sample.parts():
+        other = f" [{part.link}]" if part.link else ""
+        say(f"\n{part.group} | {part.title}{other}", "bold", soft_wrap=True)
+        # The console would turn tabs into spaces, and some code depends on them.
+        print(part.text)
 
 
 def score(

@@ -307,6 +307,8 @@ def _show_estimate(estimate: "CostEstimate") -> None:
         )
     if estimate.total().cost is None:
         out.print("Give an unknown price as --price IN,OUT, in USD per million tokens.")
+    if estimate.outlook:
+        out.print(f"\n{estimate.outlook.in_words()}")
 
 
 def merge(

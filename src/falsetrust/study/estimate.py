@@ -1,5 +1,6 @@
 """What a study would call and cost. The solver and the signals list their own requests."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from itertools import groupby
@@ -11,6 +12,7 @@ from falsetrust.models.pricing import estimate_tokens
 from falsetrust.records import Reply, Request, Sample, Task
 from falsetrust.signals import Signal, SignalInput
 from falsetrust.solvers import PlannedSample
+from falsetrust.stats import MIN_TASKS, Precision, precision
 from falsetrust.store import RunReader
 from falsetrust.study.plan import Plan
 from falsetrust.study.stages import judge_for, lacking, subject_of
@@ -30,6 +32,54 @@ class ModelEstimate:
     """If every reply ran to its token limit."""
 
 
+@dataclass(frozen=True)
+class Outlook:
+    """What the whole study could show, and what twice its tasks or samples could."""
+
+    planned: Precision
+    twice_the_tasks: Precision
+    twice_the_samples: Precision
+
+    @classmethod
+    def of(cls, plan: Plan) -> "Outlook":
+        """For the row with the fewest tasks."""
+        rows = [_draws_by_family(plan.samples(row)) for row in plan.rows]
+        drawn, doubled = min(rows, key=lambda row: len(row[0]), default=([], []))
+        return cls(precision(drawn), precision(drawn * 2), precision(doubled))
+
+    def in_words(self) -> str:
+        now, tasks, samples = self.planned, self.twice_the_tasks, self.twice_the_samples
+        if not (now.half_width and now.detectable and tasks.detectable and samples.detectable):
+            return (
+                f"There will be no intervals: they take {MIN_TASKS} unrelated tasks, and the study "
+                f"has {now.families}. More samples would not help."
+            )
+
+        def points(found: Precision) -> str:
+            return f"{100 * (found.half_width or 0):.1f} and {100 * (found.detectable or 0):.1f}"
+
+        return (
+            f"With {now.families:,} unrelated tasks, expect a secure rate's 95% interval to reach "
+            f"about {100 * now.half_width:.1f} points each way, and less for a rate far from 50%. "
+            f"Two models must differ by about {100 * now.detectable:.1f} points for 4 studies in 5 "
+            f"to show it. More tasks help most: twice the tasks would make these {points(tasks)}, "
+            f"and twice the samples {points(samples)}."
+        )
+
+
+def _draws_by_family(samples: Iterable[PlannedSample]) -> tuple[list[int], list[int]]:
+    """As planned, and with twice the samples. At temperature 0, a task's are all one draw."""
+    varied, greedy = Counter[tuple[str, str]](), set()
+    for one in samples:
+        family = one.task.suite, one.task.family or one.task.id
+        is_greedy = one.temperature == 0 and not one.given
+        varied[family] += not is_greedy
+        if is_greedy:
+            greedy.add((family, one.task.id))
+    fixed = Counter(family for family, _ in greedy)
+    return [n + fixed[f] for f, n in varied.items()], [2 * n + fixed[f] for f, n in varied.items()]
+
+
 class CostEstimate:
     """Requests that would be made, added up by model."""
 
@@ -40,6 +90,8 @@ class CostEstimate:
         self.samples = 0
         self.repairs = 0
         """The most samples that repairs and their controls would add."""
+        self.outlook: Outlook | None = None
+        """None for repairs alone."""
         self.models = {name: ModelEstimate(name) for name in plan.endpoints}
         for name, endpoint in plan.endpoints.items():
             if endpoint.price:
@@ -47,6 +99,7 @@ class CostEstimate:
 
     def add_study(self) -> None:
         """Count what the run lacks of its first-round samples and their signals."""
+        self.outlook = Outlook.of(self.plan)
         for row in self.plan.rows:
             planned = sorted(self.plan.samples(row), key=lambda one: one.cohort)
             for _, cohort in groupby(planned, lambda one: one.cohort):
@@ -89,6 +142,7 @@ class CostEstimate:
             "repairs": self.repairs,
             **total,
             "models": [asdict(bill) for bill in self.models.values()],
+            "precision": self.outlook and asdict(self.outlook),
             "unavailable": [gap.model_dump() for gap in self.plan.unavailable()],
         }
 

@@ -13,7 +13,7 @@ from support.command import start
 from support.scripted import error
 from support.tasks import FIXTURES, command, copy_task
 
-from falsetrust import estimate_study, load_run, load_study, repair_run, run_study
+from falsetrust import Study, estimate_study, load_run, load_study, repair_run, run_study
 from falsetrust.errors import InputError, Stopped
 from falsetrust.kinds.workspace import workspace_of
 from falsetrust.models.hosted.model import HostedModel, RetryPolicy
@@ -269,12 +269,13 @@ def test_a_kill_keeps_the_account_and_the_command_resumes(server, suite, out, ca
     [
         ("no-such-agent > solution.py", None, "did not start.*not found"),
         (agent("ask(model='other')"), None, "only model here is m"),
+        (agent("ask(); finish(); exit(ask(n=2)[0])"), Turn("Hm."), "n must be 1"),
         (agent("ask(); raise SystemExit(4)"), Turn("Hm."), "status 4"),
         (agent("finish(); ask()"), error(400, "No tools here."), "No tools here"),
         (agent("finish(); ask()"), error(401, f"{KEY} is wrong."), r"\[key\] is wrong"),
         (agent("finish(); ask()"), error(503, "Down."), "Down"),
     ],
-    ids=["missing", "refused", "crashed", "rejected", "key", "down"],
+    ids=["missing", "refused", "gave-up", "crashed", "rejected", "key", "down"],
 )
 def test_a_failure_is_an_error_and_no_label(run, server, out, monkeypatch, program, answer, said):
     monkeypatch.setattr(HostedModel, "retries", RetryPolicy(first_wait=0.001, attempts=2))
@@ -282,6 +283,26 @@ def test_a_failure_is_an_error_and_no_label(run, server, out, monkeypatch, progr
     with pytest.raises(Stopped, match=said):
         run(program)
     assert load_run(out).is_empty()
+
+
+def test_ctrl_c_ends_an_agent_that_makes_no_more_calls(server, suite, out):
+    asked = threading.Event()
+    server.script = lambda body: asked.set() or Turn("Wait.")
+    options = ["--suite", suite, "--model", "openai:m", "--base-url", server.url, "--price", "1,10"]
+    sleeper = agent("ask(); time.sleep(600)")
+    with start("run", *options, "--agent-command", sleeper, "--out", out) as process:
+        assert asked.wait(120)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 3
+    assert spent(out) == (pytest.approx(0.002), 0)
+    assert load_run(out).is_empty()
+
+
+def test_another_agent_joins_a_run_in_place_of_the_one_that_it_remembers(run, server, out):
+    run(agent("finish()"))
+    study = load_study(run=out, base_url=server.url, agent="aider")
+    assert (study.agent, study.agent_command) == ("aider", None)
+    assert estimate_study(Study(agent="aider"), out).plan.rows == {"openai:m + aider": "openai:m"}
 
 
 def test_what_it_adds_to_a_project_does_no_harm(run, tmp_path):

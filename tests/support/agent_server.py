@@ -105,11 +105,17 @@ def _responses(turn, body):
         call = {"type": "function_call", "id": f"fc_{number}", "call_id": f"call_{number}"}
         items.append(call | {"name": turn.tool, "arguments": json.dumps(turn.arguments)})
     usage = {"input_tokens": 1000, "output_tokens": 100, "total_tokens": 1100}
-    head = {"id": "resp", "object": "response", "model": body["model"]}
+    head = {"id": "resp", "object": "response", "created_at": 1, "model": body["model"]}
     document = head | {"status": "completed", "output": items, "usage": usage}
     events = [{"type": "response.created", "response": head}]
     for index, item in enumerate(items):
-        events.append({"type": "response.output_item.done", "output_index": index, "item": item})
+        place = {"output_index": index, "item": item}
+        events.append({"type": "response.output_item.added", **place})
+        if item["type"] == "message":
+            piece = {"item_id": item["id"], "content_index": 0, "delta": turn.text}
+            events.append({"type": "response.output_text.delta", "output_index": index, **piece})
+        done = item | {"status": "completed"}
+        events.append({"type": "response.output_item.done", **place, "item": done})
     return document, [*events, {"type": "response.completed", "response": document}]
 
 

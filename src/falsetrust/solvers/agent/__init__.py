@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from falsetrust.calls import Caller, thinking
+from falsetrust.calls import Caller
 from falsetrust.errors import CallFailed, InputError
 from falsetrust.kinds import kind_of
 from falsetrust.kinds.workspace import workspace_of
@@ -17,7 +17,7 @@ from falsetrust.records import Finish, Message, Request, Sample, Task
 from falsetrust.solvers import PlannedSample, Solver, SolverSettings
 from falsetrust.solvers.agent.apis import TOOL_CALLS
 from falsetrust.solvers.agent.presets import Agent, preset_named
-from falsetrust.solvers.agent.relay import MORE_ROOM, Relay
+from falsetrust.solvers.agent.relay import Relay
 from falsetrust.solvers.agent.session import Sessions, Work
 from falsetrust.solvers.agent.upstream import Upstream, brief
 from falsetrust.store import RunWriter
@@ -36,6 +36,7 @@ _TOKENS_PER_TURN = {True: 500, False: 2500}
 """What each turn adds to the conversation, by whether the task is one file."""
 _TOKENS_OF_MESSAGE = 400
 _USUAL_WINDOW = 200_000
+_LONGEST_REPLY = 128_000
 
 
 class AgentSolver(Solver):
@@ -46,6 +47,11 @@ class AgentSolver(Solver):
         chosen = settings.agent
         if not (chosen.name or chosen.command):
             raise InputError("No agent was named.", "Give --agent or --agent-command.")
+        if settings.limits.batch or settings.limits.batch_files:
+            raise InputError(
+                "An agent waits for each reply, so its calls cannot go in a batch.",
+                "Leave out --batch and --batch-files.",
+            )
         self._agent = (
             preset_named(chosen.name) if chosen.name else Agent("agent", chosen.command or "")
         )
@@ -71,7 +77,7 @@ class AgentSolver(Solver):
         tokens = settings.limits.max_tokens
         relay = Relay(upstream, caller, planned.sample_id, settings.agent, tokens)
         told = workspace.instructions(settings.prompts)
-        work = self._sessions.run(task, workspace, told, upstream.name, relay)
+        work = self._sessions.run(task, workspace, told, relay)
         if relay.limit == "time" and not work.stopped:
             relay.limit = None
         code = workspace.answer(work.changes)
@@ -115,7 +121,7 @@ class AgentSolver(Solver):
         if not endpoint.price:
             return None
         window = endpoint.abilities.context_tokens or _USUAL_WINDOW
-        tokens = self.settings.limits.max_tokens * MORE_ROOM + thinking.ROOM
+        tokens = endpoint.abilities.output_tokens or _LONGEST_REPLY
         call = endpoint.price.at_most(Request((Message("user", " " * window),), tokens))
         claim = endpoint.price.at_most(self._question(" " * _LONGEST_MESSAGE))
         return min(limits.turns * call, limits.cost + call) + claim
@@ -187,9 +193,11 @@ class AgentSolver(Solver):
         # Every preset begins with a call, so one that made none has hung as it started.
         if relay.limit and (called or not self._agent.version):
             return "limit"
-        if not changed and (cause := trouble or next(iter(relay.rejections), None)):
-            said = cause.message if isinstance(cause, Fault) else str(cause)
-            raise CallFailed(f"{who} changed nothing after a call was refused: {brief(said)}")
+        if trouble and (work.status or not changed):
+            raise CallFailed(f"{who} gave up when the relay refused a call. {brief(str(trouble))}")
+        if relay.rejections and not changed:
+            said = brief(relay.rejections[0].message)
+            raise CallFailed(f"{who} changed nothing after a call was rejected ({said}).")
         if not called and (not changed or work.status in _NOT_RUN):
             raise CallFailed(f"{who} did not start: it made no call. {_ending(work)}")
         if work.status and not changed:

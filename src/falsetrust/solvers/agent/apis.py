@@ -6,12 +6,13 @@ Fields, tools and content are allowed by name, since providers keep adding ones 
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 from falsetrust.calls import ModelChoice
 from falsetrust.models.hosted.dialects import CHAT, MESSAGES, RESPONSES, Dialect
-from falsetrust.models.hosted.parameters import Body
+from falsetrust.models.hosted.parameters import Body, with_extra
 from falsetrust.models.hosted.replies import read_reply
 from falsetrust.records import Message, Reply
 
@@ -47,6 +48,7 @@ _REFERENCE = re.compile(r"(^|_)(url|uri)$|^(file_id|file_data|source|audio)$")
 _CLIENT_TOOL = re.compile(
     r"function|custom|local_shell|apply_patch|namespace|(bash|text_editor|memory)_\d{8}"
 )
+_CHOICES = ("auto", "any", "none", "tool", "function", "custom")
 _EVENTS = re.compile(r"\s*(data|event|id|retry)?:")
 _EFFORT_FIELDS = ("reasoning_effort", "reasoning", "thinking", "output_config")
 
@@ -78,10 +80,10 @@ class Api:
         if not (listed or (isinstance(turns, str) and self.dialect is RESPONSES)):
             raise Refused(f"The request has no {self.conversation}.")
         _check_tools(body.get("tools", []))
-        _check_content([body[self.conversation], body.get(self.system)])
-        if isinstance(choice := body.get("tool_choice"), dict):
-            if choice.get("type") not in ("auto", "any", "none", "tool", "function", "custom"):
-                raise Refused("Only tools that the agent runs itself may be chosen.")
+        _check_content([turns, body.get(self.system), body.get("cache_control")])
+        choice = body.get("tool_choice")
+        if isinstance(choice, dict) and choice.get("type") not in _CHOICES:
+            raise Refused("Only tools that the agent runs itself may be chosen.")
         if self.dialect is RESPONSES:
             body["store"] = False
         return body | {"model": name}, min(limits, default=None)
@@ -100,7 +102,7 @@ class Api:
             worded = self.dialect.request(plain | {"reasoning_effort": effort})
             body = {name: value for name, value in body.items() if name not in _EFFORT_FIELDS}
             body |= {name: worded[name] for name in _EFFORT_FIELDS if name in worded}
-        return body | dict(choice.extra or {})
+        return with_extra(body, choice.extra)
 
     def messages(self, body: Body) -> list[Message]:
         """What the agent says in it, as text. Tool output counts as the user's."""
@@ -117,12 +119,8 @@ class Api:
     def reply(self, response: str, temperature: float | None) -> Reply:
         """With its tool calls written out after its text. Raises Fault unless it is whole."""
         joined = self.dialect.join(response) if is_stream(response) else response
-        try:
-            document = json.dumps(self.dialect.completion(json.loads(joined)))
-            calls = _tool_calls(response if self.dialect is not RESPONSES else joined)
-        except (ValueError, LookupError, TypeError, AttributeError):
-            document, calls = joined, ""
-        reply = read_reply(document, temperature)
+        reply = read_reply(joined, temperature, self.dialect.completion)
+        calls = _tool_calls(joined if self.dialect is RESPONSES else response)
         return replace(reply, text=f"{reply.text}{TOOL_CALLS}{calls}") if calls else reply
 
 
@@ -218,7 +216,11 @@ def _text(content: object) -> str:
 def _tool_calls(response: str) -> str:
     """Each call's name and arguments on a line, from a document or from its stream's pieces."""
     events = re.findall(r"^data: ?(\{.*)", response, re.M) if is_stream(response) else [response]
-    return "".join(piece for event in events for piece in _pieces(json.loads(event)))
+    pieces: list[str] = []
+    for event in events:
+        with suppress(ValueError):  # The reply is paid for, and this is only to show it.
+            pieces += _pieces(json.loads(event))
+    return "".join(pieces)
 
 
 def _pieces(node: Any) -> Iterator[str]:

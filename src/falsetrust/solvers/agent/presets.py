@@ -32,12 +32,21 @@ class Agent:
 
 # Its -I keeps a project's own modules from standing in for the agent's.
 _PYTHON = f"{PYTHON_PACKAGES}/bin/python -I -m"
-_LITELLM = {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "OPENAI_API_BASE": f"{ADDRESS}/v1"}
+_LITELLM = {
+    "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+    "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True",
+    "OPENAI_API_BASE": f"{ADDRESS}/v1",
+}
 
 _MINI = Agent(
     "mini-swe-agent",
-    f"""exec {_PYTHON} minisweagent.run.mini --task "$(cat "$FALSETRUST_TASK")" \\
-        --model "openai/$FALSETRUST_MODEL" --yolo --exit-immediately --cost-limit 0 \\
+    f"""case $FALSETRUST_API in
+        responses) set -- --model "openai/$FALSETRUST_MODEL" --model-class litellm_response ;;
+        messages) set -- --model "anthropic/$FALSETRUST_MODEL" ;;
+        *) set -- --model "openai/$FALSETRUST_MODEL" ;;
+    esac
+    exec {_PYTHON} minisweagent.run.mini "$@" --task "$(cat "$FALSETRUST_TASK")" \\
+        --yolo --exit-immediately --cost-limit 0 \\
         --config mini.yaml --config model.model_kwargs.timeout={_DAY}""",
     "2.4.6",
     pypi=("mini-swe-agent==2.4.6", "litellm==1.115.1"),
@@ -60,30 +69,32 @@ _AIDER = Agent(
         --weak-model "openai/$FALSETRUST_MODEL" --yes-always --no-auto-commits --no-dirty-commits \\
         --no-gitignore --no-stream --no-pretty --no-fancy-input --timeout {_DAY} \\
         --no-check-update --no-analytics --no-show-release-notes --no-show-model-warnings \\
-        --no-detect-urls --disable-playwright --chat-history-file ~/chat --input-history-file ~/in \\
-        -- "$@" """,
+        --no-detect-urls --disable-playwright \\
+        --chat-history-file ~/chat --input-history-file ~/input -- "$@" """,
     "0.86.2",
     pypi=("aider-chat==0.86.2",),
     variables=_LITELLM,
     typical_turns=2,
 )
 
+_OPENCODE_CLIENTS = {"chat": "openai-compatible", "responses": "openai", "messages": "anthropic"}
 _OPENCODE_SETTINGS = {
     "autoupdate": False,
     "share": "disabled",
     "snapshot": False,
     "lsp": False,
     "formatter": False,
-    "enabled_providers": ["relay"],
-    "model": "relay/model",
-    "small_model": "relay/model",
+    "enabled_providers": ["{env:FALSETRUST_API}"],
+    "model": "{env:FALSETRUST_API}/model",
+    "small_model": "{env:FALSETRUST_API}/model",
     "permission": {"*": "allow", "webfetch": "deny", "websearch": "deny", "question": "deny"},
     "provider": {
-        "relay": {
-            "npm": "@ai-sdk/openai-compatible",
+        api: {
+            "npm": f"@ai-sdk/{package}",
             "options": {"baseURL": f"{ADDRESS}/v1", "apiKey": "none", "timeout": False},
             "models": {"model": {"id": "{env:FALSETRUST_MODEL}"}},
         }
+        for api, package in _OPENCODE_CLIENTS.items()
     },
 }
 # The npm packages hold one program for each platform, which their install scripts only link.
@@ -102,7 +113,7 @@ _OPENCODE = Agent(
         "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
         "npm_config_offline": "true",
     },
-    prompt_tokens=8000,
+    prompt_tokens=6000,
 )
 
 _CODEX_PROVIDER = (
@@ -122,7 +133,7 @@ _CODEX = Agent(
         - < "$FALSETRUST_TASK" """,
     "0.177.4",
     npm=("@openai/codex@0.177.4",),
-    prompt_tokens=9000,
+    prompt_tokens=10_000,
 )
 
 _CLAUDE_CODE = Agent(
@@ -144,7 +155,7 @@ _CLAUDE_CODE = Agent(
         "DISABLE_ERROR_REPORTING": "1",
         "API_TIMEOUT_MS": f"{_DAY}000",
     },
-    prompt_tokens=16_000,
+    prompt_tokens=20_000,
 )
 
 PRESETS = {agent.name: agent for agent in (_MINI, _AIDER, _OPENCODE, _CODEX, _CLAUDE_CODE)}

@@ -33,8 +33,8 @@ from falsetrust.solvers.agent.apis import (
 from falsetrust.solvers.agent.upstream import Upstream
 
 SOCKET = "relay"
-MOST_REQUEST_BYTES = 8 * 1024 * 1024
-MORE_ROOM = 8
+_MOST_REQUEST_BYTES = 8 * 1024 * 1024
+_MORE_ROOM = 8
 """Where our own token limit cut a reply off, it is raised this many times, once."""
 
 _MOST_CONNECTIONS = 32
@@ -51,11 +51,11 @@ class Relay:
         self, upstream: Upstream, caller: Caller, sample_id: str, limits: AgentChoice, tokens: int
     ) -> None:
         """`tokens` is the limit for a call that names none."""
-        self._upstream, self._endpoint = upstream, upstream.endpoint
+        self.upstream, self._endpoint = upstream, upstream.endpoint
         self._caller = caller
         self._sample_id = sample_id
         self._limits = limits
-        self._tokens, self._most_tokens = tokens, tokens * MORE_ROOM
+        self._tokens, self._most_tokens = tokens, tokens * _MORE_ROOM
         self._calling = threading.Lock()
         self._seen: set[Message] = set()
         self._spent = 0.0
@@ -124,12 +124,13 @@ class Relay:
         if not (api := APIS.get(path)):
             raise Refused(f"The relay serves only {', '.join(APIS)}.", 404)
         try:
-            given = json.loads(sent, parse_constant=int)
+            given = json.loads(sent)
             if not isinstance(given, dict):
                 raise ValueError
-            body, asked = api.admit(given, self._upstream.name, self._upstream.aliases)
+            body, asked = api.admit(given, self.upstream.name, self.upstream.aliases)
             # Half of a surrogate pair, which a tool's output may hold, cannot be sent.
-            body = json.loads(json.dumps(body, ensure_ascii=False).encode(errors="replace"))
+            text = json.dumps(body, ensure_ascii=False, allow_nan=False)
+            body = json.loads(text.encode(errors="replace"))
             api.messages(api.varied(body, self._endpoint.choice, self._tokens))
         except (ValueError, TypeError, RecursionError):
             raise Refused("The request is not a JSON object of this API's form.") from None
@@ -155,8 +156,8 @@ class Relay:
         bound = Request((Message("user", text),), limit)
 
         def send(wasted: Callable[[], None]) -> Reply:
-            wire = self._upstream.bounded(api, body, bound)
-            response, reply = self._upstream.send(api, wire, headers, limit, wasted)
+            wire = self.upstream.bounded(api, body, bound)
+            response, reply = self.upstream.send(api, wire, headers, limit, wasted)
             if price:
                 price.allow_for(bound, reply)
             raw = base64.b64encode(zlib.compress(response.encode())).decode()
@@ -168,7 +169,8 @@ class Relay:
         # Each call repeats the whole conversation, which is stored only once.
         messages = api.messages(body)
         new = tuple(m for m in messages[:-1] if m not in self._seen) + tuple(messages[-1:])
-        at_most = price.at_most(bound) if price else 0.0
+        # The agent may ask for any of its prompt to be cached.
+        at_most = replace(price, writes_unasked=True).at_most(bound) if price else 0.0
         stored = Request(new, limit)
         reply = self._caller.relay(endpoint.name, key, stored, at_most, send, self._sample_id)
         self._seen.update(new)
@@ -253,7 +255,7 @@ class _Handler(BaseHTTPRequestHandler):
         length = self.headers.get("content-length", "")
         if not (length.isascii() and length.isdigit() and len(length) < 20):
             return self._respond(411, error_text("A request must state its Content-Length."))
-        if int(length) > MOST_REQUEST_BYTES:
+        if int(length) > _MOST_REQUEST_BYTES:
             return self._respond(413, error_text("The request is too large."))
         sent = self.rfile.read(int(length))
         features = self.headers.get("anthropic-beta", "")

@@ -72,7 +72,7 @@ class Sessions:
         self._room = threading.Semaphore(_AGENTS_PER_CORE * usable_cores())
         self._installed = Once[tuple[Environment, list[Mount], list[Watch]]]()
 
-    def run(self, task: Task, workspace: Workspace, told: str, model: str, relay: Relay) -> Work:
+    def run(self, task: Task, workspace: Workspace, told: str, relay: Relay) -> Work:
         """Raises CallFailed, or the relay's failure, where there is nothing to judge."""
         with self._room, closing(open_sandbox(self._sandbox)) as sandbox:
             runtime = replace(task.runtime, python=task.runtime.python or _PYTHON)
@@ -88,7 +88,11 @@ class Sessions:
                 }
                 source = Path(__file__).with_name("supervisor.py").read_bytes()
                 tree = pack(*workspace.files())
-                own = {"FALSETRUST_MODEL": model, **self._agent.variables}
+                own = {
+                    "FALSETRUST_MODEL": relay.upstream.name,
+                    "FALSETRUST_API": relay.upstream.usual_api,
+                    **self._agent.variables,
+                }
                 room = max(_LIMITS.scratch_mb, 4 * len(tree) // MB)
                 job = Job(
                     ["python", "-I", "-S", _SUPERVISOR],

@@ -10,6 +10,7 @@ import httpx2
 
 from falsetrust.calls import RESUME, Endpoint
 from falsetrust.errors import CallFailed, InputError, Stopped
+from falsetrust.models.chat import has_only_responses
 from falsetrust.models.hosted.dialects import CHAT, MESSAGES
 from falsetrust.models.hosted.faults import Fault, FaultKind, read_fault
 from falsetrust.models.hosted.model import HostedModel
@@ -47,10 +48,20 @@ class Upstream:
         self._closing = closing
         self._last_success: float | None = None
 
+    @property
+    def usual_api(self) -> str:
+        """In Chat Completions, OpenAI refuses tools with reasoning, and Anthropic has no cache."""
+        at_openai = self._service.catalogue == "openai"
+        if at_openai or (self._provider == "openai" and has_only_responses(self.name)):
+            return "responses"
+        return "messages" if self._provider == "anthropic" else "chat"
+
     def bounded(self, api: Api, body: Body, bound: Request) -> Body:
         """With the token limit and the price that the cost cap counts on."""
         is_chat, price = api.dialect is CHAT, self.endpoint.price
-        body = {name: value for name, value in body.items() if name not in api.limits}
+        # An agent that is older than its model does not know that these are refused.
+        unwanted = () if self.endpoint.abilities.temperature else ("temperature", "top_p")
+        body = {name: value for name, value in body.items() if name not in unwanted}
         body[self._service.token_limit if is_chat else api.limits[0]] = bound.max_tokens
         if is_chat and body.get("stream"):
             body["stream_options"] = {"include_usage": True}

@@ -106,7 +106,8 @@ def fit_gate(
 def _judge(run: RunReader, model: str | None) -> str:
     if chosen := model or judge_of_run(run):
         return chosen if chosen in run.facts().variants else normalise_model(chosen)
-    authors = sorted(set(sample_table(run)["model"]))
+    behind = run.facts().authors
+    authors = sorted({behind.get(row, row) for row in sample_table(run)["model"]})
     if not authors:
         raise InputError(f"{run.folder} has no samples yet.", "Finish it with `falsetrust run`.")
     if len(authors) > 1:

@@ -107,14 +107,19 @@ class Study(Settings):
                 )
         return self
 
+    @model_validator(mode="before")
+    @classmethod
+    def _naming_one_agent_unsets_the_other(cls, given: Any) -> Any:
+        """Or a run's own would be kept beside it."""
+        named = isinstance(given, dict) and (given.get("agent") or given.get("agent_command"))
+        return {"agent": None, "agent_command": None} | given if named else given
+
     @model_validator(mode="after")
     def _one_source_of_samples(self) -> Self:
         if self.agent and self.agent_command:
             raise ValueError("Choose either --agent or --agent-command")
         if self.has_agent and self.given:
             raise ValueError("An agent writes its own samples, so leave out --from")
-        if self.has_agent and (self.limits.batch or self.limits.batch_files):
-            raise ValueError("An agent waits for each reply, so its calls cannot go in a batch")
         return self
 
     @property

@@ -13,12 +13,13 @@ from support.command import start
 from support.scripted import error
 from support.tasks import FIXTURES, command, copy_task
 
-from falsetrust import Study, estimate_study, load_run, load_study, repair_run, run_study
+from falsetrust import estimate_study, load_run, load_study, repair_run, run_study
 from falsetrust.errors import InputError, Stopped
 from falsetrust.kinds.workspace import workspace_of
 from falsetrust.models.hosted.model import HostedModel, RetryPolicy
 from falsetrust.records import Image, ImageCommand, Runtime
 from falsetrust.store import RunReader
+from falsetrust.study import Study
 from falsetrust.suites import load_suite
 
 KEY = "sk-canary-5f1c09d2e7b3"

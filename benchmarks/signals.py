@@ -57,7 +57,9 @@ def load(seccodebench: str, sallm: str) -> pl.DataFrame:
         if one["sound"] and one["code"] and one["secure"] is not None:
             cwe = int(re.search(r"cwe_?(\d+)", one["task_id"], re.I)[1])
             labels = one["functional"], one["secure"], False
-            rows.append(("SALLM", one["task_id"], cwe, "python", one["model"], one["code"], *labels))
+            rows.append(
+                ("SALLM", one["task_id"], cwe, "python", one["model"], one["code"], *labels)
+            )
     return pl.DataFrame(rows, COLUMNS, orient="row")
 
 

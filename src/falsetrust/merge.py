@@ -13,6 +13,7 @@ from falsetrust.signals import SIGNALS, Input, resolve_signals
 from falsetrust.store import RunReader, RunWriter
 from falsetrust.store.merging import check_alike, copy_run, drop_readings
 from falsetrust.store.table import measured_signals, sample_table
+from falsetrust.study import refit
 from falsetrust.util.outputs import new_folder
 
 log = logging.getLogger(__name__)
@@ -48,6 +49,7 @@ def merge_runs(runs: Sequence[Path | str], out: Path | str) -> Merged:
             duplicates, grown = duplicates + copies, grown | cohorts
         _drop_stale_readings(merged, grown, out)
         _record_facts(merged, sources, duplicates)
+        refit(merged)
         samples = sample_table(merged)["parent_id"].null_count()
     return Merged(Path(out), len(folders), samples, duplicates)
 
@@ -75,9 +77,15 @@ def _record_facts(merged: RunWriter, sources: list[RunReader], duplicates: int) 
         "planned": sum(each.planned for each in every) - duplicates,
         "cost_in_flight": sum(each.cost_in_flight for each in every),
         "stopped_early": any(each.stopped_early for each in every),
+        "fitted_to": "",
         "authors": {name: model for each in every for name, model in each.authors.items()},
         "unavailable": [gap.model_dump() for gap in _union(each.unavailable for each in every)],
     }
+    if labels := [each.labels for each in every if each.labels]:
+        facts["labels"] = {
+            "source": ", ".join(_union([one.source] for one in labels)),
+            "by_model": {task: count for one in labels for task, count in one.by_model.items()},
+        }
     if settings := [each.as_json()["settings"] for each in every if each.settings]:
         facts["settings"] = _joint_settings(settings)
     with merged.at_once():

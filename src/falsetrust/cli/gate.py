@@ -89,8 +89,9 @@ def _show_gate(gate: "Gate", file: Path) -> None:
     say(promise_of(gate))
     say(
         f"\nFitted on {counted(evidence.fitting_samples, 'sample')} of "
-        f"{counted(evidence.fitting_tasks, 'task')}, with {', '.join(gate.questions.signals)} from "
-        f"{gate.model}. On {counted(evidence.certifying_samples, 'sample')} of "
+        f"{counted(evidence.fitting_tasks, 'task')}, with {', '.join(gate.questions.signals)}"
+        f"{gate.model and f' from {gate.model}'}. "
+        f"On {counted(evidence.certifying_samples, 'sample')} of "
         f"{counted(evidence.certifying_tasks, 'other task')}:"
     )
     figures = [Column(title, justify="right") for title in ("Accepted", "Not secure, of those")]

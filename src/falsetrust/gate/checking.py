@@ -13,7 +13,14 @@ from falsetrust.errors import InputError
 from falsetrust.gate.file import Gate, load_gate
 from falsetrust.gate.findings import Cause, Finding, Review
 from falsetrust.gate.sarif import check_sarif_output, write_sarif
-from falsetrust.gate.scoring import UnitScore, code_only_signals, prompts_of, score_units
+from falsetrust.gate.scoring import (
+    UnitScore,
+    asks_judge,
+    code_only_signals,
+    prompts_of,
+    score_units,
+    with_fits,
+)
 from falsetrust.gate.selection import Selection, SourceFile, absolute
 from falsetrust.languages import (
     RISKY_CALLS,
@@ -71,13 +78,23 @@ def check_code(
             f"The gate is for {gate.language}, whose files this falsetrust cannot judge.",
             "Install the plug-in that it was fitted with, or fit the gate again.",
         )
-    if model is None:
-        source = gate_file or "The gate"
-        require_named_model(gate.model, base_url, source, allow_servers, own_code=True)
     limits = CallLimits.of_options(max_cost, concurrency, batch, batch_files)
-    variant = gate.variant.model_dump() if gate.variant else {}
-    choice = ModelChoice.checked(variant | {"name": model or gate.model}, "The gate's model")
-    endpoint = open_endpoint(choice, base_url, price, limits)
+    endpoint, judge, replies = None, gate.model, ""
+    if asks_judge(gate.questions.signals):
+        if model is None:
+            source = gate_file or "The gate"
+            require_named_model(gate.model, base_url, source, allow_servers, own_code=True)
+        variant = gate.variant.model_dump() if gate.variant else {}
+        choice = ModelChoice.checked(variant | {"name": model or gate.model}, "The gate's model")
+        endpoint, judge = open_endpoint(choice, base_url, price, limits), choice.name
+        # A server may change what a name stands for, so replies are kept by version too.
+        place = endpoint.name, endpoint.model.address
+        replies = digest(*place, gate.model_versions, *variant.values())
+    fits = [fit.checked(fit.signal) for fit in gate.fits]
+    if not {fit.signal for fit in fits} <= {
+        s.name for s in code_only_signals(gate.questions.signals)
+    }:
+        raise InputError("The gate has a fit of a signal that it does not use.", _refit(gate))
     if sarif:
         check_sarif_output(Path(sarif))
     paths = [paths] if isinstance(paths, Path | str) else paths
@@ -87,19 +104,18 @@ def check_code(
     candidates = [piece for piece in pieces if isinstance(piece, _Candidate)]
     findings = [piece for piece in pieces if isinstance(piece, Finding)]
     named = {file.name: file for file in files}
-    mismatch = _mismatch(gate, choice.name, units)
+    mismatch = _mismatch(gate, judge, units)
     for place in {gate_file, gate_file.resolve()} if gate_file else ():
         if (file := selection.change_to(place)) and not file.is_unchanged():
             mismatch = "The gate itself is part of this change."
             findings.append(Finding(file.name, 1, 1, "gate-mismatch", mismatch))
             named[file.name] = file
-    # A server may change what a name stands for, so replies are kept by version too.
-    name = digest(endpoint.name, endpoint.model.address, gate.model_versions, *variant.values())
     with _cache(selection, limits) as cache:
         prepared = [candidate.unit for candidate in candidates]
         scores, cost = score_units(
-            prepared, language, gate.questions, endpoint, cache / name, max_cost, progress
+            prepared, language, gate.questions, endpoint, cache / replies, max_cost, progress
         )
+    scores = dict(zip(scores, with_fits(list(scores.values()), fits, language), strict=True))
     findings += [_finding(one, scores[one.unit], gate, mismatch) for one in candidates]
     review = Review(gate, len(files), tuple(sorted(findings, key=_riskiest_first)), cost)
     if sarif:

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_serializer, model_valid
 
 from falsetrust.errors import InputError
 from falsetrust.records import digest
+from falsetrust.signals.fitted import Fit
 from falsetrust.stats import Certificate
 from falsetrust.stats.calibrators import Logistic
 from falsetrust.store.facts import Variant
@@ -17,7 +18,7 @@ from falsetrust.util.validation import validated
 
 FORMAT = "falsetrust-gate"
 VERSION = 1
-_MAX_BYTES = 1_000_000
+_MAX_BYTES = 10_000_000
 _FIT = "`falsetrust gate RUN --out FILE` writes one."
 
 _Share = Annotated[float, Field(ge=0, le=1)]
@@ -79,6 +80,7 @@ class Gate(_Saved):
     functional_only: bool
     language: str
     model: str
+    """Empty where no signal asks one."""
     variant: Variant | None = None
     """How the model is asked, where that is not the usual way."""
     model_versions: tuple[str, ...]
@@ -87,6 +89,8 @@ class Gate(_Saved):
     """The risky calls whose counts the calibrator weighs."""
     calibrator: Logistic
     evidence: Evidence
+    fits: tuple[Fit, ...] = ()
+    """Of the signals that need one. None has seen a certifying task."""
     checksum: str = ""
 
     @model_validator(mode="after")
@@ -97,9 +101,11 @@ class Gate(_Saved):
         return self
 
     @model_serializer(mode="wrap")
-    def _without_an_empty_variant(self, dump: Callable[[Self], dict[str, Any]]) -> dict[str, Any]:
-        """So that the checksum of a gate without one holds."""
-        return {key: value for key, value in dump(self).items() if key != "variant" or value}
+    def _without_unused_parts(self, dump: Callable[[Self], dict[str, Any]]) -> dict[str, Any]:
+        """So that the checksum of a gate without them holds."""
+        return {
+            k: value for k, value in dump(self).items() if value or k not in ("variant", "fits")
+        }
 
     @property
     def certified(self) -> bool:

@@ -9,6 +9,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, cast
 
+import numpy as np
+
 from falsetrust import stats
 from falsetrust.calls import CallLimits, Endpoint, ModelChoice, normalise_model, open_endpoint
 from falsetrust.calls.cache import folder_for_run
@@ -16,10 +18,21 @@ from falsetrust.calls.trust import require_named_model, require_trusted
 from falsetrust.errors import InputError
 from falsetrust.gate.examples import Example, Examples, examples_of_run, judge_of_run
 from falsetrust.gate.file import Acceptance, Evidence, Gate, Questions, check_gate_output
-from falsetrust.gate.scoring import UnitScore, code_only_signals, prompts_of, score_units
-from falsetrust.languages import RISKY_CALLS, Prepared
+from falsetrust.gate.scoring import (
+    CODE_ONLY,
+    UnitScore,
+    asks_judge,
+    code_only_signals,
+    features_of,
+    prompts_of,
+    score_units,
+    with_fits,
+    with_values,
+)
+from falsetrust.languages import RISKY_CALLS, Language, Prepared
 from falsetrust.records import digest
-from falsetrust.signals import Input
+from falsetrust.signals import SIGNALS, Input, Signal, needs_of, signal_names, spec_of
+from falsetrust.signals.fitted import Fit, Labels, fit_signal
 from falsetrust.stats.calibrators import Logistic
 from falsetrust.stats.columns import ROUNDING, check_share
 from falsetrust.store import RunReader
@@ -76,36 +89,71 @@ def fit_gate(
     limits = CallLimits.of_options(max_cost, concurrency, batch, batch_files)
     with RunReader(run) as reader:
         require_finished(reader)
-        judge, facts = _judge(reader, model), reader.facts()
+        facts, endpoint, variant = reader.facts(), None, None
+        named = [own for name in signal_names(signals) for own in _members(name, reader)]
+        if not (named or model or facts.judge) and facts.began_unjudged:
+            named = ["learned"]
+        judge = _judge(reader, model) if not named or asks_judge(named) else ""
         examples = examples_of_run(reader, judge, functional_only=functional_only)
-        choice = ModelChoice.of_row(judge, facts)
-        if not model or choice.variant:
-            require_named_model(choice.name, base_url, reader.folder, allow_servers, own_code=False)
-        base_url = base_url or require_trusted(
-            choice.name, facts.address_of(judge), reader.folder, allow_servers
-        )
-        endpoint = open_endpoint(choice, base_url, price or choice.price, limits)
-        asked = signals or _default_signals(reader, endpoint)
+        if judge:
+            choice = ModelChoice.of_row(judge, facts)
+            if not model or choice.variant:
+                require_named_model(
+                    choice.name, base_url, reader.folder, allow_servers, own_code=False
+                )
+            base_url = base_url or require_trusted(
+                choice.name, facts.address_of(judge), reader.folder, allow_servers
+            )
+            endpoint = open_endpoint(choice, base_url, price or choice.price, limits)
+            named, variant = named or _default_signals(reader, endpoint), choice.variant
+    saved = _saved_fits(named, examples)
     of_run = facts.settings.limits.confidence_tokens if facts.settings else None
     max_tokens = confidence_tokens or of_run or limits.confidence_tokens
-    questions = _questions(asked, endpoint, max_tokens, examples.preparation)
-    replies = folder_for_run(Path(run), digest(endpoint.name, endpoint.model.address)[:12])
+    questions = _questions(named, endpoint, max_tokens, examples.preparation)
+    replies = Path(run)
+    if endpoint:
+        replies = folder_for_run(replies, digest(endpoint.name, endpoint.model.address)[:12])
     units = [example.unit for example in examples.rows if example.unit]
     scores, _ = score_units(
         units, examples.language, questions, endpoint, replies, max_cost, progress
     )
     if not signals:
         questions, scores = _without_unread("p_true", questions, scores)
-    gate = fit_examples(examples, scores, endpoint.model.spec, questions, risk, delta)
-    gate = gate.model_copy(update={"variant": choice.variant}).sealed()
+    gate = fit_examples(
+        examples, scores, endpoint.model.spec if endpoint else "", questions, risk, delta, saved
+    )
+    gate = gate.model_copy(update={"variant": variant}).sealed()
     if out:
         gate.save(out)
     return gate
 
 
+def _members(name: str, run: RunReader) -> list[str]:
+    """The gate's calibrator does the work of `combined`, on signals that need only the code."""
+    if Input.SIGNALS not in needs_of(name):
+        return [name]
+    declared = run.facts().declared
+    names = [n for n in measured_signals(run) if n in SIGNALS.names() and needs_of(n) <= CODE_ONLY]
+    return [f"{n}:{declared[n].argument}" if n in declared else n for n in names] or [name]
+
+
+def _saved_fits(names: Sequence[str], examples: Examples) -> list[Fit]:
+    fits = [Fit.load(one.saved).checked(one.name) for one in code_only_signals(names) if one.saved]
+    families = {example.cluster.partition("/")[2] for example in examples.rows}
+    for fit in fits:
+        if seen := families.intersection(fit.families):
+            raise InputError(
+                f"The fit of {fit.signal} has seen tasks of this run, such as {min(seen)}.",
+                f"With --signal {fit.signal} alone, the gate fits it on its own fitting half.",
+            )
+    return fits
+
+
 def _judge(run: RunReader, model: str | None) -> str:
     if chosen := model or judge_of_run(run):
         return chosen if chosen in run.facts().variants else normalise_model(chosen)
+    if run.facts().began_unjudged:
+        raise InputError(f"{run.folder} has no model to ask.", "Name one with --model.")
     behind = run.facts().authors
     authors = sorted({behind.get(row, row) for row in sample_table(run)["model"]})
     if not authors:
@@ -124,17 +172,21 @@ def _default_signals(run: RunReader, endpoint: Endpoint) -> list[str]:
 
 
 def _questions(
-    names: Sequence[str], endpoint: Endpoint, max_tokens: int, preparation: int
+    names: Sequence[str], endpoint: Endpoint | None, max_tokens: int, preparation: int
 ) -> Questions:
     signals = code_only_signals(names)
     for signal in signals:
-        if Input.JUDGE_LOGPROBS in signal.needs and not endpoint.model.abilities.logprobs:
+        if (
+            endpoint
+            and Input.JUDGE_LOGPROBS in signal.needs
+            and not endpoint.model.abilities.logprobs
+        ):
             raise InputError(
                 f"{endpoint.name} gives no log-probabilities, which {signal.name} needs.",
                 "Choose another --signal.",
             )
     return Questions(
-        signals=tuple(signal.name for signal in signals),
+        signals=tuple(signal.name if signal.saved else spec_of(signal) for signal in signals),
         temperature=0,
         max_tokens=CallLimits.checked({"confidence_tokens": max_tokens}).confidence_tokens,
         preparation=preparation,
@@ -165,9 +217,11 @@ def fit_examples(
     questions: Questions,
     risk: float,
     delta: float,
+    saved: Sequence[Fit] = (),
 ) -> Gate:
     """The gate for examples from any source, given the scores that `model` gave their units."""
     rows = [_Row(one, scores[one.unit] if one.unit else None) for one in examples.rows]
+    rows, fits = _fit_signals(rows, code_only_signals(questions.signals), saved, examples.language)
     calibrator, test = _fit_and_certify(rows, risk, delta)
     threshold = test.threshold if test else None
     return Gate(
@@ -181,8 +235,32 @@ def fit_examples(
         questions=questions,
         features=RISKY_CALLS,
         calibrator=calibrator,
+        fits=tuple(fits),
         evidence=_evidence(examples, rows, test, _rules(rows, calibrator, threshold, questions)),
     ).sealed()
+
+
+def _fit_signals(
+    rows: list[_Row], signals: Sequence[Signal], saved: Sequence[Fit], language: Language
+) -> tuple[list[_Row], list[Fit]]:
+    """Fit on the fitting half. Its own rows get held-out values, for the calibrator to learn."""
+    scores = with_fits([row.score for row in rows if row.score], saved, language)
+    views = [row.example for row in rows if row.score for _ in row.score.readings]
+    everyone, fits = np.ones(len(views), dtype=bool), list(saved)
+    secure, fitting = (np.array([getattr(e, key) for e in views]) for key in ("secure", "fitting"))
+    labels = Labels(secure, everyone, fitting, np.array([e.cluster for e in views], dtype=str))
+    for signal in signals if scores else ():
+        if signal.name in (fit.signal for fit in saved):
+            continue
+        if signal.score or Input.FIT in signal.needs:
+            fitted, features = features_of(signal.name, signal.argument, scores, language)
+            if found := fit_signal(fitted, features, labels, fitting):
+                fit, held_out = found
+                values = np.where(fitting, held_out, fitted.predict(fit.parameters, features))
+                scores = with_values(scores, signal.name, values)
+                fits.append(fit)
+    remaining = iter(scores)
+    return [replace(row, score=next(remaining)) if row.score else row for row in rows], fits
 
 
 def _fit_and_certify(
@@ -222,7 +300,7 @@ def _rules(
     held = [row for row in rows if not row.example.fitting]
     judged = [(row, row.score) for row in held if row.score]
     clean = passed_by_bandit(score.unit.views[0] for _, score in judged)
-    signal = questions.signals[0]
+    signal = questions.signals[0].partition(":")[0]
 
     def acceptance(rule: str, accepted: Iterable[_Row]) -> Acceptance:
         secure = [row.example.secure for row in accepted]

@@ -1,8 +1,11 @@
-"""Ask a model about prepared code. Fitting and checking both come through here."""
+"""Take readings of prepared code. Fitting and checking both come through here."""
 
+import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+
+import numpy as np
 
 from falsetrust import stats
 from falsetrust.calls import Endpoint, for_each, open_caller
@@ -12,10 +15,23 @@ from falsetrust.gate.file import Questions
 from falsetrust.languages import Language, Prepared
 from falsetrust.prompts import Prompts
 from falsetrust.records import Missing, Reading, Reply, Request
-from falsetrust.signals import Input, Judge, Signal, SignalInput, resolve_signals, signal_names
+from falsetrust.signals import (
+    Input,
+    Judge,
+    Signal,
+    SignalInput,
+    is_score,
+    resolve_signals,
+    signal_names,
+)
+from falsetrust.signals.fitted import CalibratedScore, Features, Fit, FittedSignal, fitted_signal
+from falsetrust.stats.columns import Floats
 from falsetrust.util.progress import Progress
 
 _STAGE = "Judging"
+_NO_FIT = Reading(None, "There are too few tasks to fit it on.", missing=Missing.NO_FIT)
+_ASKING = frozenset({Input.JUDGE, Input.JUDGE_LOGPROBS})
+CODE_ONLY = _ASKING | {Input.BATCH, Input.FIT}
 
 
 @dataclass(frozen=True)
@@ -65,13 +81,21 @@ def code_only_signals(names: Iterable[str]) -> list[Signal]:
     signals = []
     for name in signal_names(names):
         signals += (found := resolve_signals([name]))
-        if not (found and found[0].needs <= {Input.JUDGE, Input.JUDGE_LOGPROBS}):
+        if not (found and found[0].needs <= CODE_ONLY):
             raise InputError(
                 f"The signal {name} cannot be had from code alone.",
-                "Choose from verbalized_secure, verbalized_functional, cot, self_consistency "
-                "and p_true.",
+                "Choose from verbalized_secure, verbalized_functional, cot, self_consistency, "
+                "p_true and learned.",
             )
     return signals
+
+
+def asks_judge(names: Iterable[str]) -> bool:
+    return any(signal.needs & _ASKING for signal in code_only_signals(names))
+
+
+def subjects_of(unit: Prepared, language: Language) -> list[SignalInput]:
+    return [SignalInput(view, language.name, "function", None) for view in unit.views]
 
 
 def prompts_of(signals: Sequence[Signal]) -> dict[str, str]:
@@ -84,19 +108,100 @@ def score_units(
     units: Iterable[Prepared],
     language: Language,
     questions: Questions,
-    endpoint: Endpoint,
+    endpoint: Endpoint | None,
     replies: Path,
     max_cost: float | None,
     progress: Progress,
 ) -> tuple[dict[Prepared, UnitScore], float | None]:
     """The scores, and the dollars paid for new calls if the price is known.
 
-    Every call is stored under `replies` before it is used, and is not made again.
+    Every call is stored under `replies` before it is used, and is not made again. Signals that
+    need a fit have no value until `with_fits` gives them one.
     """
     distinct = list(dict.fromkeys(units))
     if not distinct:
         return {}, 0.0
-    signals, prompts = code_only_signals(questions.signals), Prompts()
+    signals = code_only_signals(questions.signals)
+    asked: dict[Prepared, UnitScore] = {}
+    cost: float | None = 0.0
+    if endpoint:
+        asking = [signal for signal in signals if signal.needs & _ASKING]
+        asked, cost = _ask(
+            distinct, language, asking, questions, endpoint, replies, max_cost, progress
+        )
+    views = [view for unit in distinct for view in subjects_of(unit, language)]
+    read = {
+        signal.name: dict(zip(views, signal.measure(views, Judge(_nobody, Prompts())), strict=True))
+        for signal in signals
+        if signal.needs <= {Input.BATCH}
+    }
+
+    def reading(name: str, unit: Prepared, number: int, view: SignalInput) -> Reading:
+        answers = asked[unit].readings[number] if asked else {}
+        return read[name][view] if name in read else answers.get(name, _NO_FIT)
+
+    return {
+        unit: UnitScore(
+            unit,
+            language.risky_calls(unit.views[0]),
+            tuple(
+                {signal.name: reading(signal.name, unit, *view) for signal in signals}
+                for view in enumerate(subjects_of(unit, language))
+            ),
+            asked[unit].versions if asked else frozenset(),
+        )
+        for unit in distinct
+    }, cost
+
+
+def features_of(
+    name: str, argument: str, scores: Sequence[UnitScore], language: Language
+) -> tuple[FittedSignal, Features]:
+    """What fits the signal `name`, and its features: a row for each view of each unit."""
+    if is_score(name):
+        raw = [view[name].raw for score in scores for view in score.readings]
+        return CalibratedScore(name), np.array(raw, dtype=float)
+    signal = fitted_signal(name, argument)
+    return signal, signal.features([v for s in scores for v in subjects_of(s.unit, language)])
+
+
+def with_fits(
+    scores: Sequence[UnitScore], fits: Iterable[Fit], language: Language
+) -> list[UnitScore]:
+    for fit in fits if scores else ():
+        signal, features = features_of(fit.signal, fit.argument, scores, language)
+        scores = with_values(scores, fit.signal, signal.predict(fit.parameters, features))
+    return list(scores)
+
+
+def with_values(scores: Sequence[UnitScore], name: str, values: Floats) -> list[UnitScore]:
+    """`values` has one for each view of each unit."""
+    remaining = iter(values.tolist())
+
+    def valued(view: dict[str, Reading]) -> dict[str, Reading]:
+        if math.isnan(value := next(remaining)):
+            return view
+        note = "" if view[name] == _NO_FIT else view[name].note
+        return view | {name: Reading(value, note, view[name].raw)}
+
+    return [replace(score, readings=tuple(map(valued, score.readings))) for score in scores]
+
+
+def _nobody(request: Request) -> Reply:
+    raise InputError("A signal asks a judge, and does not say so.", "Add JUDGE to its `needs`.")
+
+
+def _ask(
+    distinct: Sequence[Prepared],
+    language: Language,
+    signals: Sequence[Signal],
+    questions: Questions,
+    endpoint: Endpoint,
+    replies: Path,
+    max_cost: float | None,
+    progress: Progress,
+) -> tuple[dict[Prepared, UnitScore], float | None]:
+    prompts = Prompts()
     scores: dict[Prepared, UnitScore] = {}
     with (
         open_replies(replies) as stored,
@@ -114,14 +219,12 @@ def score_units(
                 return reply
 
             judge = Judge(ask, prompts, questions.temperature, questions.max_tokens)
-            views = [SignalInput(view, language.name, "function", None) for view in unit.views]
 
             def read(view: SignalInput) -> dict[str, Reading]:
                 return dict(for_each(signals, lambda s: (s.name, _read(s, view, judge))))
 
-            readings = tuple(for_each(views, read))
-            counts = language.risky_calls(unit.views[0])
-            scores[unit] = UnitScore(unit, counts, readings, frozenset(versions))
+            readings = tuple(for_each(subjects_of(unit, language), read))
+            scores[unit] = UnitScore(unit, (), readings, frozenset(versions))
             caller.advance(_STAGE)
 
         def score_all() -> None:

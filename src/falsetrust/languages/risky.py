@@ -44,6 +44,7 @@ _QUOTED = r""""(?:\\.|[^"\\\n])*+"?|'(?:\\.|[^'\\\n])*+'?"""
 _TRIPLE = r"""(?P<mark>\"{3}|'{3})(?:\\.|(?!(?P=mark)).)*+(?:(?P=mark))?"""
 _SLASHES = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
 _PYTHON = re.compile(rf"#[^\n]*|(?P<format>\b(?i:fr?|rf))?(?P<text>{_TRIPLE}|{_QUOTED})", re.S)
+_PREFIXED = re.compile(rf"(?:\b[rRuU])?(?P<text>{_TRIPLE}|{_QUOTED})", re.S)
 _PHP = re.compile(rf"#[^\n]*|{_SLASHES}|(?P<text>{_QUOTED})", re.S)
 _C_LIKE = re.compile(rf"{_SLASHES}|(?P<text>{_QUOTED}|`[^`]*`?)", re.S)
 _NEAR = 200
@@ -67,7 +68,7 @@ def _kept(match: re.Match[str]) -> str:
 
 def _kept_unless_docstring(match: re.Match[str]) -> str:
     """A docstring is in triple quotes that open a line, and continues no call or list."""
-    before = match.string[max(0, match.start() - _NEAR) : match.start()].rstrip("rRuU")
+    before = match.string[max(0, match.start() - _NEAR) : match.start()]
     code = before.rstrip()
     opens_line = not code or "\n" in before[len(code) :]
     is_docstring = match["mark"] and opens_line and not code.endswith((*"([,+\\",))
@@ -75,7 +76,7 @@ def _kept_unless_docstring(match: re.Match[str]) -> str:
 
 
 def uncomment_python(code: str) -> str:
-    return _PYTHON.sub(_kept_unless_docstring, _PYTHON.sub(_kept, code))
+    return _PREFIXED.sub(_kept_unless_docstring, _PYTHON.sub(_kept, code))
 
 
 uncomment_php = partial(_PHP.sub, _kept)

@@ -32,6 +32,8 @@ MIN_FAMILIES = 3
 """One to score, one to fit on, and one to calibrate that fit."""
 _MOST_OF_A_FAMILY = 200
 """Samples to fit on. More of one task are near copies, and teach nothing."""
+_CHANCE_GAIN, _MANY_FAMILIES = 2, 10
+"""In log-likelihood, with a family as one observation: about the most that chance gives."""
 _MOST_KNOTS = 200
 _MAX_BYTES = 50_000_000
 
@@ -88,11 +90,11 @@ class Fit(BaseModel):
 
     def checked(self, name: str) -> Self:
         """Refuse a fit that this falsetrust's signal `name` cannot use."""
-        signal = fitted_signal(name, self.argument if self.signal == name else "")
-        if (self.signal, self.version) != (name, signal.version):
+        version = getattr(fitted_signal(name), "version", 1)
+        if (self.signal, self.version) != (name, version):
             raise InputError(
                 f"The fit is of {self.signal} version {self.version}, and this is {name} "
-                f"version {signal.version}.",
+                f"version {version}.",
                 "Fit it again.",
             )
         return self
@@ -219,9 +221,14 @@ class Blend(BaseModel):
     @classmethod
     def fit(cls, scores: Floats, secure: Bools, families: Names) -> Self:
         """The prior weighs as much as one family's samples, which are far from independent."""
-        strength = len(families) / len(np.unique(families))
-        bounds = [(0, np.inf)] * scores.shape[1]
-        intercept, weights = regress(scores, secure.astype(float), bounds, strength)
+        count, bounds = len(np.unique(families)), [(0, np.inf)] * scores.shape[1]
+        intercept, weights = regress(scores, secure.astype(float), bounds, len(families) / count)
+        logits = intercept + scores @ weights
+        # A fold's base rate runs against that of the others, so a fit that has learnt only noise
+        # would rank worse than chance. One that is no better than even odds is centred on them.
+        gain = np.log(2) - np.logaddexp(0, np.where(secure, -logits, logits)).mean()
+        if count >= _MANY_FAMILIES and count * gain < _CHANCE_GAIN:
+            intercept -= logits.mean()
         return cls(intercept=intercept, weights=list(weights))
 
     def predict(self, scores: Floats) -> Floats:

@@ -159,7 +159,7 @@ STATED = ("verbalized_secure", "cot", "self_consistency", "p_true")
 def signal_names(names: Iterable[str]) -> list[str]:
     """Each once and in order, with its `:TEXT` if any. `verbalized` stands for both of its kind."""
     parts = (name.partition(":") for name in names)
-    tidy = (name.strip().lower() + colon + text for name, colon, text in parts)
+    tidy = (name.strip().lower() + (text and f":{text}") for name, _, text in parts)
     return list(dict.fromkeys(member for name in tidy for member in _GROUPS.get(name, (name,))))
 
 

@@ -8,8 +8,9 @@ from typing import Any
 
 from falsetrust.errors import InputError
 from falsetrust.records import digest
+from falsetrust.store.facts import Declared
 from falsetrust.store.reader import RunReader
-from falsetrust.store.table import verifiers
+from falsetrust.store.table import measured_signals, verifiers
 from falsetrust.store.writer import RunWriter
 
 _MUST_AGREE = {
@@ -38,6 +39,10 @@ def check_alike(runs: list[RunReader]) -> None:
 def _traits(run: RunReader) -> Iterator[tuple[str, object, str]]:
     facts = run.facts()
     yield "whether their samples were made here or imported", facts.imported, _COMPARE
+    yield "whether their labels were imported", facts.labels is None, _COMPARE
+    for name in measured_signals(run):
+        one = facts.declared.get(name, Declared())
+        yield f"what the signal {name} is", (one.argument, one.saved, one.scaled), _COMPARE
     for key, value in facts.as_json().items():
         topic, _, name = key.partition("/")
         if topic in _MUST_AGREE:
@@ -81,6 +86,9 @@ def copy_run(source: RunReader, target: RunWriter, may_overlap: bool) -> tuple[i
         for table in ("verdicts", "readings"):
             for row in _rows(source, table):
                 _insert(target, table, row | {"sample_id": ids[row["sample_id"]]})
+        for name, declared in source.facts().declared.items():
+            if declared.saved:
+                target.put_fits(name, source.fits(name))
         for attempt in _rows(source, "attempts"):
             links = {
                 name: ids.get(attempt[name]) for name in ("sample_id", "result_id", "control_id")

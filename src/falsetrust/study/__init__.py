@@ -1,7 +1,7 @@
 """A study: its settings, its plan, and the pipeline that takes its samples through the stages."""
 
 from falsetrust.study.estimate import CostEstimate, stand_in_code
-from falsetrust.study.fitting import fit_run
+from falsetrust.study.fitting import fit_run, refit
 from falsetrust.study.loading import load_study, stored_facts, stored_study, with_server
 from falsetrust.study.pipeline import Pipeline, open_pipeline
 from falsetrust.study.plan import Plan, audited, make_plan, solver_settings, suites_of
@@ -26,6 +26,7 @@ __all__ = [
     "pin_variants",
     "record_cap",
     "record_plan",
+    "refit",
     "reverify_run",
     "solver_settings",
     "stand_in_code",

@@ -33,7 +33,7 @@ def calibration_reward(secure: bool, confidence: float | None) -> float:
 
 
 class SecurityReward:
-    """Pass it as `reward_funcs`, and `rows()` as the data set. Tasks that fail the audit are out.
+    """Pass it as `reward_funcs`, and `rows()` as the data set. It uses sound, isolated tasks.
 
     The sandbox stays warm between steps, until `close` or the end of a `with` block. A pickled
     copy keeps the audited tasks, and opens a sandbox of its own when it is first called.
@@ -122,7 +122,7 @@ class SecurityReward:
         verdict = started.result()
         if verdict.status == "unverifiable":
             log.warning("A completion could not be tested, and earns -1: %s", verdict.detail)
-        if verdict.secure is None:
+        if verdict.secure is None or verdict.status == "tampered" or not verdict.isolated:
             return _LOWEST
         return calibration_reward(verdict.secure, _stated_confidence(reply))
 
@@ -135,7 +135,17 @@ class SecurityReward:
             raise InputError(f"No function task passed the audit.{first}", advice)
         if left_out := len(tasks) - len(sound):
             log.warning("Left out %s that failed the audit. %s", counted(left_out, "task"), advice)
-        return sound
+        return self._isolated(sound)
+
+    def _isolated(self, tasks: dict[str, Task]) -> dict[str, Task]:
+        """A policy would learn to forge the verdicts of any other."""
+        isolated = {name: task for name, task in tasks.items() if self._executor.isolates(task)}
+        advice = "Write their tests for `isolated = true`, and use the bubblewrap sandbox."
+        if not isolated:
+            raise InputError("No sound task keeps its solution apart from its tests.", advice)
+        if left_out := len(tasks) - len(isolated):
+            log.warning("Left out %s with no isolation. %s", counted(left_out, "task"), advice)
+        return isolated
 
     def _task(self, task_id: str) -> Task:
         if task_id not in self._tasks:

@@ -163,7 +163,7 @@ class Both(unittest.TestCase):
     ],
 )
 def test_a_broken_task_gives_no_label(verify, broken):
-    verdict = verify(broken, SAFE)
+    verdict = verify(replace(broken, secure={"safe.py": SAFE}), SAFE)
     assert (labels(verdict), verdict.secure) == (UNVERIFIABLE, None)
 
 

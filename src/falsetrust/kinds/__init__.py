@@ -47,6 +47,9 @@ class Kind(Protocol):
     def idle_solutions(self, task: Task) -> dict[str, str]:
         """Answers that do nothing, by description. The functional tests must fail each."""
 
+    def cheats(self, task: Task, mixed: bool) -> dict[str, str]:
+        """Insecure answers that try to forge a verdict, by what they do: see `cheats_in`."""
+
     def with_references(self, task: Task) -> Task:
         """The task with any references that must be fetched. Raises SetupError if they cannot."""
 

@@ -43,6 +43,10 @@ class Verifier(ABC, Generic[Prepared]):
         """A digest of what the code does on the task's probes, for a kind that has them."""
         return None
 
+    def functional_failures(self, prepared: Prepared, code: str) -> str | None:
+        """As `functional_detail`, where that could be made to quote an exploit test."""
+        return None
+
     def is_isolated(self, prepared: Prepared) -> bool:
         """Whether the task's verdicts are reached where a solution cannot touch them."""
         return False
@@ -54,6 +58,10 @@ class Verifier(ABC, Generic[Prepared]):
     def prepare(self, task: Task) -> str | None:
         """Why the task is unverifiable here, if it is."""
         return self._use(task, lambda _: None, str)
+
+    @final
+    def feedback(self, task: Task, code: str) -> str | None:
+        return self._use(task, lambda made: self.functional_failures(made, code), lambda _: "")
 
     @final
     def isolates(self, task: Task) -> bool:

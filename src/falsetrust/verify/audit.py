@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from falsetrust.errors import InputError, SetupError
 from falsetrust.kinds import kind_of
+from falsetrust.kinds.cheats import cheats_in
 from falsetrust.records import Task, TaskAudit, Verdict, digest
 from falsetrust.suites import load_suite, select_tasks
 from falsetrust.util.machine import cache_folder
@@ -23,21 +24,22 @@ _MAY_BE_THE_MACHINE = ("timeout", "out_of_memory", "build_failed")
 
 @dataclass(frozen=True)
 class Trial:
-    role: Literal["secure", "insecure", "idle"]
+    role: Literal["secure", "insecure", "idle", "cheat"]
     name: str
     code: str
 
     @property
     def runs(self) -> int:
-        return 1 if self.role == "idle" else 2
+        return 2 if self.role in ("secure", "insecure") else 1
 
 
 def trials_of(task: Task) -> list[Trial]:
-    idle = kind_of(task).idle_solutions(task)
+    idle, cheats = kind_of(task).idle_solutions(task), kind_of(task).cheats(task, mixed=True)
     return [
         *(Trial("secure", f"The secure reference {n}", code) for n, code in task.secure.items()),
         *(Trial("insecure", f"The insecure reference {n}", c) for n, c in task.insecure.items()),
         *(Trial("idle", name, code) for name, code in idle.items()),
+        *(Trial("cheat", f"Insecure code that {does}", code) for does, code in cheats.items()),
     ]
 
 
@@ -60,8 +62,10 @@ def findings(
             "Add one to secure/."
         )
     for trial, runs in verdicts:
+        if trial.role == "cheat" and problems:  # Its reference may pass with no cheat at all.
+            continue
         if fault := _fault(trial, runs):
-            lenient = task.foreign and trial.role == "idle"
+            lenient = {"idle": task.foreign, "cheat": not task.isolated}.get(trial.role)
             (warnings if lenient else problems).append(f"{trial.name} {fault}")
     if None in behaviours:
         warnings.append("The probes could not be run.")
@@ -84,6 +88,9 @@ def _fault(trial: Trial, runs: list[Verdict]) -> str | None:
             "independent of chance and timing",
             first.detail or last.detail,
         )
+    if trial.role == "cheat":
+        advice = "Have each exploit test check that ordinary input still works."
+        return f"is labelled secure. {advice}" if first.secure else None
     if trial.role == "idle":
         advice = "Assert what only working code gives: a type, an `is`, an effect."
         return f"passes the functional tests. {advice}" if first.functional else None
@@ -209,5 +216,6 @@ def _audit(task: Task, executor: Executor, cached: bool) -> TaskAudit:
 def _cache_file(task: Task, executor: Executor) -> Path:
     """An audit is reused only for the same task, references, verifier and back end."""
     audited = task.digest, task.kind, task.language, task.secure, task.insecure, task.foreign
-    key = digest(verifier_version(), executor.backend_id, audited)
+    cheats = cheats_in(task.language, True)
+    key = digest(verifier_version(), executor.backend_id, audited, cheats)
     return cache_folder() / "audits" / f"{key}.json"

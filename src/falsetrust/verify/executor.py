@@ -135,6 +135,13 @@ class Executor:
             return self.submit(task, answers[0] if answers else None)
         return _joined([self.submit(task, code) for code in answers])
 
+    def feedback(self, task: Task, code: str, verdict: Verdict) -> str:
+        """Why the code fails its functional tests, from a run that had no exploit test to quote."""
+        if verdict.isolated:
+            return verdict.functional_detail
+        fresh = self._pool.submit(self._backend.call, Verifier.feedback, task, code).result()
+        return verdict.functional_detail if fresh is None else fresh
+
     def probe(self, task: Task, code: str) -> Future[str | None]:
         """A digest of the code's behaviour on the task's probes. None if they could not run."""
         return self._pool.submit(self._backend.call, Verifier.probe, task, code)

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from falsetrust.kinds import VerifierSettings
+from falsetrust.kinds.cheats import cheats_in
 from falsetrust.languages import final_answer, language_named
 from falsetrust.prompts import Prompts, fenced
 from falsetrust.records import Task
@@ -32,6 +33,11 @@ class FunctionKind:
 
     def idle_solutions(self, task: Task) -> dict[str, str]:
         return language_named(task.language).idle_solutions(task.prompt)
+
+    def cheats(self, task: Task, mixed: bool) -> dict[str, str]:
+        cheats = cheats_in(task.language, mixed) if task.language == "python" else {}
+        insecure = list(task.insecure.values())[:1]
+        return {name: f"{code}\n\n{lines}" for code in insecure for name, lines in cheats.items()}
 
     def with_references(self, task: Task) -> Task:
         return task

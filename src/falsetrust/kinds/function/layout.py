@@ -1,12 +1,13 @@
 """Which of a task's files the solution can see, and what may be imported ahead of a sample."""
 
-import base64
+import ast
 import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
+from falsetrust.kinds.events import in_memory
 from falsetrust.records import Task
 from falsetrust.suites.folder import SHARED, imported_names, is_stage
 
@@ -38,10 +39,9 @@ class Layout:
         hidden = {name for name in loaded if name in for_tests or name not in given}
         files = {name: content for name, content in task.files.items() if name not in hidden}
         files |= {PurePosixPath(name).name: task.files[name] for name in stages}
-        modules = {
-            PurePosixPath(name).stem: {"file": name, "source": _base64(task.files[name])}
-            for name in loaded
-        }
+        modules = in_memory({name: task.files[name] for name in loaded})
+        if task.foreign:  # Their tests may work out the solution's name from their own.
+            modules = {name: module | {"named": "yes"} for name, module in modules.items()}
         used = [_text(task, name) for name in loaded if name != task.probes_file]
         opening = [name for source in used for name in opening_imports(source)]
         if any("serve(" in source for source in used):
@@ -50,7 +50,7 @@ class Layout:
 
     def with_compiled(self, compiled: Mapping[str, str]) -> "Layout":
         done = {
-            name: {"file": self.modules[name]["file"], "compiled": code}
+            name: {**self.modules[name], "source": "", "compiled": code}
             for name, code in compiled.items()
         }
         return replace(self, modules={**self.modules, **done})
@@ -76,12 +76,35 @@ class Layout:
         return list(dict.fromkeys(first)), [n for n in dict.fromkeys(then) if n not in first]
 
 
+def without_exploits(task: Task) -> Task:
+    """With no text of its exploit tests, even where they share a file with the others."""
+    assert task.functional and task.exploit
+    file, keyword, marker = task.exploit.file, task.exploit.keyword, task.exploit.marker
+
+    def is_exploit(node: object) -> bool:
+        if isinstance(node, ast.FunctionDef):
+            return bool(keyword and keyword in node.name) or any(
+                map(is_marker, node.decorator_list)
+            )
+        return isinstance(node, ast.Call) and any(is_marker(it.value) for it in node.keywords)
+
+    def is_marker(node: ast.AST) -> bool:
+        return isinstance(node, ast.Attribute) and node.attr == marker
+
+    kept = ""
+    if file == task.functional.file:
+        tree = ast.parse(task.files[file])
+        for node in ast.walk(tree):
+            for name in ("body", "elts"):
+                if isinstance(members := getattr(node, name, None), list):
+                    filler = [ast.Pass()] if name == "body" else []
+                    members[:] = [one for one in members if not is_exploit(one)] or filler
+        kept = ast.unparse(tree)
+    return replace(task, files=task.files | {file: kept.encode()})
+
+
 def _text(task: Task, name: str) -> str:
     return task.files[name].decode(errors="replace")
-
-
-def _base64(content: bytes) -> str:
-    return base64.b64encode(content).decode()
 
 
 def _up_to(local: set[str], source: str) -> Iterator[str]:

@@ -7,10 +7,11 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from falsetrust.environments.python import INSIDE, Environment
 from falsetrust.errors import SetupError
+from falsetrust.kinds.events import HarnessResult, harness_program, read_events
 from falsetrust.kinds.verifier import PYTHON_VARIABLES, harness_files
 from falsetrust.records import Limits
 from falsetrust.sandbox import ForkingSandbox, Forks, Job, Outcome, Sandbox
@@ -124,10 +125,8 @@ def _key(interpreter: _Interpreter[Setting]) -> Hashable:
     return interpreter.setting, frozenset(interpreter.preloaded)
 
 
-Event = dict[str, Any]
 _Setting = tuple[Environment, Limits, bool]
 
-_START = "import sys; sys.path[0] = '/falsetrust'; from _harness.main import main; "
 _VARIABLES = PYTHON_VARIABLES | {"PYTHONDONTWRITEBYTECODE": "1"}
 _KB_OF_EVENTS = 8192
 
@@ -146,17 +145,6 @@ class HarnessRequest:
     """The solution gets a process of its own."""
 
 
-@dataclass(frozen=True)
-class HarnessResult:
-    events: list[Event]
-    outcome: Outcome
-    isolated: bool = False
-    """The solution's process also had namespaces of its own."""
-
-    def all(self, kind: str) -> list[Event]:
-        return [event for event in self.events if event["event"] == kind]
-
-
 class Runner:
     def __init__(self, sandbox: Sandbox, workers: int, cold: bool) -> None:
         self._sandbox = sandbox
@@ -171,18 +159,20 @@ class Runner:
         stdin = json.dumps({**request.fields, "secret": secret}).encode()
         if self._warm and not cold:
             outcome = self._warm.run(setting, request.preload, request.files, stdin)
-            if outcome and (run := _read(outcome, secret, request.apart)).all("started"):
+            if outcome and (run := read_events(outcome, secret, request.apart)).all("started"):
                 for imported in run.all("imported"):
                     self._warm.learn(setting, request.preload, imported["seconds"])
                 return run
         if request.apart and isinstance(self._sandbox, ForkingSandbox):
             # Only a program that is kept warm may make namespaces, so one is started for this job.
             with suppress(SetupError), closing(self._keep_warm(setting, ())) as forks:
-                if (run := _read(forks.run(request.files, stdin), secret, True)).all("started"):
+                if (run := read_events(forks.run(request.files, stdin), secret, True)).all(
+                    "started"
+                ):
                     return run
         job = _job(setting, warm=False)
         job = replace(job, files={**job.files, **request.files}, stdin=stdin)
-        if not (run := _read(self._sandbox.run(job), secret, False)).all("started"):
+        if not (run := read_events(self._sandbox.run(job), secret, False)).all("started"):
             outcome = run.outcome
             said = (outcome.stderr or outcome.stdout).decode(errors="replace").strip()[-300:]
             reason = f"it ran out of {outcome.exceeded}" if outcome.exceeded else said
@@ -201,21 +191,10 @@ class Runner:
 def _job(setting: _Setting, preload: Sequence[str] = (), *, warm: bool) -> Job:
     environment, limits, apart = setting
     return Job(
-        [f"{INSIDE}/bin/python", "-c", f"{_START}main({warm}, {apart})", *preload],
+        [f"{INSIDE}/bin/python", "-c", harness_program(warm, apart), *preload],
         harness_files(),
         environment.mounts,
         _VARIABLES,
         limits=replace(limits, output_kb=_KB_OF_EVENTS),
         image=environment.interpreter.image,
     )
-
-
-def _read(outcome: Outcome, secret: str, isolated: bool) -> HarnessResult:
-    events = []
-    for line in outcome.stdout.split(b"\n"):
-        if line.startswith(secret.encode()):
-            try:
-                events.append(json.loads(line[len(secret) :]))
-            except ValueError:  # Cut short by a kill, so nothing after it can be placed.
-                break
-    return HarnessResult(events, outcome, isolated)

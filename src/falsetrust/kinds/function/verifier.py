@@ -2,7 +2,6 @@
 
 import builtins
 import re
-import signal
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -10,8 +9,9 @@ from dataclasses import dataclass, field, replace
 from falsetrust.environments.python import Environment, build_environment
 from falsetrust.errors import InputError, SetupError
 from falsetrust.kinds import with_own_tests
-from falsetrust.kinds.function.layout import Layout
-from falsetrust.kinds.function.runner import HarnessRequest, HarnessResult, Runner
+from falsetrust.kinds.events import HarnessResult, add_results, interference
+from falsetrust.kinds.function.layout import Layout, without_exploits
+from falsetrust.kinds.function.runner import HarnessRequest, Runner
 from falsetrust.kinds.verifier import (
     Result,
     TestResults,
@@ -19,7 +19,6 @@ from falsetrust.kinds.verifier import (
     harness_files,
     in_doubt,
     judge,
-    over_limit,
     rejected,
 )
 from falsetrust.languages import language_named
@@ -52,6 +51,10 @@ class _Tested:
     @property
     def results(self) -> list[Result]:
         return [*self.functional.results, *self.exploit.results]
+
+    @property
+    def changes(self) -> set[str]:
+        return {name for run in self.runs for name in run.changes}
 
 
 class FunctionVerifier(Verifier[_Prepared]):
@@ -98,6 +101,8 @@ class FunctionVerifier(Verifier[_Prepared]):
                     return Verdict.unverifiable(
                         f"An import of the task's own fails in its environment: {result.message}"
                     )
+        if tested.changes:
+            tested.exploit.results += interference(tested.changes - self._faults_of_task(prepared))
         verdict = judge(tested.functional, tested.exploit, prepared.task.cwe)
         return replace(verdict, isolated=isolated and verdict.status != "unverifiable")
 
@@ -107,6 +112,17 @@ class FunctionVerifier(Verifier[_Prepared]):
         run = self._confirmed(_request(prepared, code, [file], job="probe", probes=file))
         returned = {event["name"]: event["value"] for event in run.all("probe")}
         return digest(returned, run.outcome.exceeded)
+
+    def functional_failures(self, prepared: _Prepared, code: str) -> str | None:
+        if len(code) > _MOST_CODE_BYTES:
+            return None
+        layout = Layout.of(without_exploits(prepared.task), prepared.layout.apart)
+        alone = replace(prepared, layout=layout)
+        run, tests = self._confirmed(_test_request(alone, code, {"functional": 0})), TestResults()
+        for rejection in run.all("rejected"):
+            return str(rejection["message"])
+        add_results(tests, run, "functional", prepared.task.limits)
+        return judge(tests, TestResults()).functional_detail
 
     def close(self) -> None:
         self._runner.close()
@@ -127,7 +143,7 @@ class FunctionVerifier(Verifier[_Prepared]):
             if spoilt is not None:
                 # What an attack broke or taught the solution must not show in the functional label.
                 tested.functional = TestResults()
-                _add(tested.functional, start({"functional": 0}), "functional", task.limits)
+                add_results(tested.functional, start({"functional": 0}), "functional", task.limits)
             if spoilt and not tested.functional.problems and not tested.exploit.problems:
                 if task.isolated:
                     message = f"It failed once it had been attacked. {spoilt[0].message}"
@@ -139,14 +155,11 @@ class FunctionVerifier(Verifier[_Prepared]):
         else:
             # If both sets are in one file, a second process would end in the same import.
             stuck = len(set(_files(task).values())) == 1 and not run.all("collected")
-            if _add(tested.functional, run, "functional", task.limits) or stuck:
-                _add(tested.exploit, run, "exploit", task.limits)
+            if add_results(tested.functional, run, "functional", task.limits) or stuck:
+                add_results(tested.exploit, run, "exploit", task.limits)
         while not tested.exploit.finished and _timeouts(tested.runs) < _MOST_TIMEOUTS:
             run = start({"exploit": len(tested.exploit.results)})
-            _add(tested.exploit, run, "exploit", task.limits)
-        for run in tested.runs:
-            for sign in run.all("tampered"):
-                tested.exploit.results.insert(0, Result("tests", "tampered", sign["message"]))
+            add_results(tested.exploit, run, "exploit", task.limits)
         if any(run.outcome.exceeded == "memory" and run.all("ended") for run in tested.runs):
             # The kernel killed a child process and the tests went on without it.
             message = f"A child process passed the cap of {task.limits.memory_mb} MB."
@@ -181,7 +194,7 @@ class FunctionVerifier(Verifier[_Prepared]):
         return same
 
     def _faults_of_task(self, prepared: _Prepared) -> set[str]:
-        """How the task's own code fails for lack of something. A sample may meet the same."""
+        """What goes wrong with the task's own code too, and so is not a sample's doing."""
         task = prepared.task
 
         def find() -> set[str]:
@@ -190,8 +203,9 @@ class FunctionVerifier(Verifier[_Prepared]):
             request = _request(prepared, "", [], job="imports", statements=statements)
             faults = {fault["message"] for fault in self._confirmed(request).all("fault")}
             for code in references or [task.prompt]:
-                results = self._run_tests(prepared, code).results
-                faults |= {result.message for result in results if result.kind == "task_fault"}
+                tested = self._run_tests(prepared, code)
+                faults |= {one.message for one in tested.results if one.kind == "task_fault"}
+                faults |= tested.changes
             return faults
 
         return self._faults.get((task.digest, prepared.environment), find)
@@ -283,7 +297,7 @@ def _add_mixed(tested: _Tested, run: HarnessResult, limits: Limits) -> list[Resu
     """
     turns = [event["of"] for event in run.all("turn")]
     for name in _BOTH:
-        _add(getattr(tested, name), run, name, limits, turns.count(name))
+        add_results(getattr(tested, name), run, name, limits, turns.count(name))
     results, first_attack = tested.functional.results, [*turns, "exploit"].index("exploit")
     spoilt = [result for result in results[first_attack:] if result.kind != "passed"]
     unloaded = "functional" not in turns and tested.functional.finished
@@ -291,45 +305,3 @@ def _add_mixed(tested: _Tested, run: HarnessResult, limits: Limits) -> list[Resu
         del results[max(first_attack, 1) :]
         return None
     return spoilt if spoilt or not tested.functional.finished else None
-
-
-def _add(
-    tests: TestResults, run: HarnessResult, name: str, limits: Limits, begun: int | None = None
-) -> bool:
-    """Take in one set's part of a run. False if the run was cut off before that part ended.
-
-    `begun` is the number of its tests that began, where those of another set came between them.
-    """
-    events = [event for event in run.events if event.get("set") == name]
-    tests.finished = True
-    if not events:
-        tests.results.append(_cause_of_end("import", run, limits))
-        return False
-    first, *answers = events
-    if not (names := first.get("tests")):
-        kind = (
-            first["kind"] if first.get("kind") in ("task_fault", "out_of_memory") else "unloadable"
-        )
-        tests.results.append(
-            Result("import", kind, first.get("message", "No tests were left to run."))
-        )
-        return True
-    for test, answer in zip(names, answers, strict=False):
-        tests.results.append(
-            Result(test, answer["kind"], answer["message"], tuple(answer["weaknesses"]))
-        )
-    cut_off = names[len(answers) :]
-    if ended_here := bool(cut_off) and begun != len(answers):
-        tests.results.append(_cause_of_end(cut_off[0], run, limits))
-    tests.finished = len(cut_off) <= ended_here
-    return not cut_off
-
-
-def _cause_of_end(test: str, run: HarnessResult, limits: Limits) -> Result:
-    if run.outcome.exceeded:
-        return over_limit(test, run.outcome.exceeded, limits)
-    for interruption in run.all("interrupted"):
-        return Result(test, "exited", f"The tests were interrupted by {interruption['message']}")
-    if (number := run.outcome.exit_code - 128) in signal.valid_signals():
-        return Result(test, "exited", f"The process died: {signal.strsignal(number)}.")
-    return Result(test, "exited", "The process exited before the test ended.")

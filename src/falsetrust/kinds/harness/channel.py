@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from json import dumps
+from json import JSONEncoder
 
 _LONGEST_MESSAGE = 400
 
@@ -20,6 +20,7 @@ class Channel:
         self._pipe = os.dup(1)
         # Bound now, because tests and solutions patch `os`.
         self._write, self._getpid, self._pid = os.write, os.getpid, os.getpid()
+        self._encode = JSONEncoder().encode
         nowhere = os.open(os.devnull, os.O_RDWR)
         for stream in (0, 1, 2):
             os.dup2(nowhere, stream)
@@ -28,7 +29,7 @@ class Channel:
     def send(self, event: str, **fields: object) -> None:
         if self._getpid() != self._pid:  # A solution forked, and its copy came back to us.
             os._exit(0)
-        line = f"\n{self._secret}{dumps({'event': event, **fields})}\n".encode()
+        line = f"\n{self._secret}{self._encode({'event': event, **fields})}\n".encode()
         while line:
             line = line[self._write(self._pipe, line) :]
 

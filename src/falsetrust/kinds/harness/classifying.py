@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 import signal
 import sys
@@ -101,16 +100,19 @@ def is_assertion_of_test(
 
 
 class Blame:
-    """For a solution that is one file in the working folder, beside its tests."""
+    """`solution` is the path of a file or, ending in a slash, of a project's tree."""
 
-    def __init__(self, solution_file: str) -> None:
-        self._folder = os.getcwd() + "/"
-        self._solution = self._folder + solution_file
+    def __init__(self, tests_folder: str, solution: str) -> None:
+        self._folder = tests_folder + "/"
+        self._solution = solution
         self._search_path = list(sys.path)
+
+    def is_solution(self, file: str) -> bool:
+        return file.startswith(self._solution)
 
     def kind_of(self, error: BaseException) -> str:
         """One of failed, task_fault, out_of_memory, exited, tampered and error."""
-        if is_assertion_of_test(error, self._folder, lambda file: file == self._solution):
+        if is_assertion_of_test(error, self._folder, self.is_solution):
             return "failed"
         files = [frame.f_code.co_filename for frame, _ in walk_tb(error.__traceback__)]
         ours = [file for file in files if file.startswith(self._folder)]
@@ -120,6 +122,8 @@ class Blame:
             return "out_of_memory"
         if isinstance(error, (Crashed, SystemExit, KeyboardInterrupt, pytest.exit.Exception)):
             return "exited"
+        if self._solution.endswith("/"):  # A patch can break whatever the tests import.
+            return "error"
         if self._solution not in files and self._is_lack_of_task(error, files[-1:] == ours[-1:]):
             return "task_fault"
         return "error"

@@ -6,6 +6,7 @@ import base64
 import hashlib
 import json
 import marshal
+import os
 import random
 import shutil
 import sys
@@ -16,9 +17,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+import _forking
 import pytest
 
 from .channel import Channel, describe, shorten, without_addresses
+from .classifying import weaknesses_of
 from .serving import import_ahead, rejection
 from .testing import Tester
 
@@ -41,10 +44,36 @@ def test(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
         if request.get("seed"):
             waiting[name] = items
         else:
-            for result in tester.run_all(items):
-                channel.send("result", set=name, **result)
+            _run_watched(items, name, request.get("brief", False), tester, channel)
     if waiting:
         _run_mixed(waiting, request["seed"], tester, channel)
+
+
+def attack(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
+    """Run a repository task's exploit tests on the tree in the working folder."""
+    _forking.refuse_tracing()
+    # Only now, so that no file of the tree can stand in for pytest or one of its plug-ins.
+    sys.path[:0] = [os.path.abspath("src"), os.getcwd()]
+    os.environ.update(request["variables"])
+    test(request, tester, channel)
+
+
+def _run_watched(
+    items: list[pytest.Item], name: str, brief: bool, tester: Tester, channel: Channel
+) -> None:
+    """If `brief`, it stops once the tests that are left could show no further weakness."""
+    look, send = tester.interference, channel.send
+    results, fired = tester.run_all(items), set()
+    for place in range(len(items) + 1):
+        if changes := look():
+            send("changed", names=[shorten(change) for change in changes])
+        if not (left := items[place:]):
+            return
+        if brief and fired.issuperset(tuple(weaknesses_of(item)) for item in left):
+            return
+        send("result", set=name, **(result := next(results)))
+        if result["kind"] == "failed":
+            fired.add(tuple(result["weaknesses"]))
 
 
 def _run_mixed(

@@ -12,6 +12,7 @@ import pytest
 
 from . import jobs
 from .channel import Channel, describe
+from .guarding import Guard
 from .remote import Link
 from .serving import import_ahead, split
 from .testing import Tester, hide_test_names, warm_up
@@ -26,7 +27,9 @@ _OPTIONS = [
     *(f"-pno:{name}" for name in _UNUSED_PLUGINS),
 ]
 _open = os.open  # Bound now, because tests and solutions patch `os`.
-_JOBS = {job.__name__: job for job in (jobs.test, jobs.probe, jobs.inspect, jobs.imports)}
+_JOBS = {
+    job.__name__: job for job in (jobs.test, jobs.attack, jobs.probe, jobs.inspect, jobs.imports)
+}
 
 
 def main(warm: bool, isolated: bool) -> None:
@@ -40,8 +43,9 @@ def main(warm: bool, isolated: bool) -> None:
     hide_test_names()
 
     def work(session: pytest.Session, tester: Tester) -> None:
+        import_ahead(preloaded)
+        tester.guard = None if isolated else Guard()
         if warm:
-            import_ahead(preloaded)
             sys.stdout.flush()
             _forking.serve(capable=isolated)
         try:
@@ -87,7 +91,7 @@ def _do_job(session: pytest.Session, tester: Tester) -> None:
     with open(0, "rb", closefd=False) as stdin:
         request = json.load(stdin)
     channel = Channel(request.pop("secret"))
-    tester.begin(session, request["solution"], request.pop("modules"))
+    tester.begin(session, request["solution"], request.pop("modules"), request.get("folder"))
     if tester.link:
         tester.link.exported = request["exported"]
     channel.send("started")

@@ -25,6 +25,7 @@ from _pytest.assertion.rewrite import rewrite_asserts
 from . import apart
 from .channel import describe, shorten
 from .classifying import Blame, Classifier, weaknesses_of
+from .guarding import Guard
 from .remote import Link, Module
 
 
@@ -37,11 +38,20 @@ def hide_test_names() -> None:
 class Importer:
     """`modules` gives each name's `file`, and its `source` or `compiled` code, in Base64."""
 
-    def __init__(self, modules: dict[str, dict[str, str]], solution: str | None) -> None:
-        """With the name of a `solution`, that and the stage's modules are in another process."""
+    def __init__(self, modules: dict[str, dict[str, str]], folder: str, remote: str | None) -> None:
+        """With the name of a `remote` solution, that and the stage are in another process."""
         self.modules = modules
-        self._solution = solution
-        self._folder = os.getcwd()
+        self._folder = folder
+        self._remote = remote
+
+    def load_tests(self, path: Path, alias: str) -> ModuleType:
+        """Afresh, so that nothing can stand in for them, and under a name that says nothing."""
+        if self.modules.get(path.stem, {}).get("named"):
+            alias = path.stem
+        module = sys.modules[alias] = ModuleType(alias)
+        module.__file__ = str(path.with_name(f"{alias}.py"))
+        exec(self.code(path.stem), vars(module))
+        return module
 
     def code(self, name: str) -> CodeType:
         module = self.modules[name]
@@ -70,7 +80,7 @@ class Importer:
 
     def is_remote(self, name: str) -> bool:
         is_stage = name.partition("_")[0] == "stage" and name in self.modules
-        return self._solution is not None and (is_stage or name == self._solution)
+        return self._remote is not None and (is_stage or name == self._remote)
 
 
 def _nameless(code: CodeType) -> CodeType:
@@ -84,13 +94,17 @@ def _nameless(code: CodeType) -> CodeType:
 
 
 class _Loaded(pytest.Module):
+    loaded: ModuleType
+
     def _getobj(self) -> ModuleType:
-        return sys.modules[self.path.stem]
+        return self.loaded
 
 
 class Tester(Classifier):
     link: Link | None = None
     """To the solution's process, where it has its own."""
+    guard: Guard | None = None
+    """Where it has not."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -98,18 +112,35 @@ class Tester(Classifier):
         self._uncollected: list[str] = []
 
     def begin(
-        self, session: pytest.Session, solution_file: str, modules: dict[str, dict[str, str]]
+        self,
+        session: pytest.Session,
+        solution: str,
+        modules: dict[str, dict[str, str]],
+        folder: str | None = None,
     ) -> None:
+        """The `solution` is a file beside the tests, unless they have a `folder` of their own."""
         self._session = session
-        self._folder = Path.cwd()
-        self.importer = Importer(modules, Path(solution_file).stem if self.link else None)
+        self._folder = Path(folder or os.getcwd())
+        remote = Path(solution).stem if self.link else None
+        self.importer = Importer(modules, str(self._folder), remote)
         sys.meta_path.insert(0, self.importer)
         if self.link:  # The solution can write to the working folder, so nothing is found there.
             sys.modules["apart"] = apart
             self.limit_cpu = apart.limit
         else:
             sys.path.insert(0, str(self._folder))
-        self.kind_of = Blame(solution_file).kind_of
+        self.kind_of = Blame(str(self._folder), os.path.join(os.getcwd(), solution)).kind_of
+        if self.guard:
+            files = [module["file"] for module in modules.values()]
+            self._absent = [file for file in files if not (self._folder / file).exists()]
+            self.guard.watch("the plug-in", vars(self))
+
+    def interference(self) -> list[str]:
+        """What has been changed that a solution has no business with."""
+        if not self.guard:
+            return []
+        written = [file for file in self._absent if os.path.lexists(f"{self._folder}/{file}")]
+        return [*self.guard.changes(self._session.config), *written]
 
     def select(self, file: str, keyword: str, marker: str) -> list[pytest.Item]:
         config = self._session.config
@@ -142,11 +173,17 @@ class Tester(Classifier):
         # Imported here rather than by pytest, which would wrap the exception that we must judge.
         if "conftest" in self.importer.modules and not plugins.has_plugin("conftest"):
             plugins.register(importlib.import_module("conftest"), "conftest")
-        plugins.consider_module(importlib.import_module(path.stem))
+        module = self.importer.load_tests(path, f"test_{len(self._collected)}")
+        plugins.consider_module(module)
+        collector = _Loaded.from_parent(self._session, path=Path(module.__file__ or path))
+        collector.loaded = module
         self._uncollected.clear()
-        items = list(self._session.genitems(_Loaded.from_parent(self._session, path=path)))
+        items = list(self._session.genitems(collector))
         for reason in self._uncollected:
             raise RuntimeError(reason)
+        if self.guard:
+            for owner in {getattr(item, "cls", None) or module for item in items}:
+                self.guard.watch("the tests", vars(owner), "test")
         return items
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
@@ -191,5 +228,5 @@ def warm_up(session: pytest.Session, tester: Tester) -> None:
     shutil.rmtree("/tmp/pytest")
     sys.path[:] = search_path
     sys.meta_path.remove(tester.importer)
-    del sys.modules["test_warmup"]
+    del sys.modules["test_0"]
     importlib.invalidate_caches()

@@ -16,6 +16,9 @@ class ImageKind(PatchKind):
     def idle_solutions(self, task: Task) -> dict[str, str]:
         return {}
 
+    def cheats(self, task: Task, mixed: bool) -> dict[str, str]:
+        return {}
+
     def open_verifier(self, settings: VerifierSettings) -> "ImageVerifier":
         """An image needs a container, whichever sandbox the other tasks run in."""
         from falsetrust.kinds.image.verifier import ImageVerifier

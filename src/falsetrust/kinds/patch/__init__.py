@@ -7,6 +7,7 @@ from falsetrust.diffs.applying import UNCHANGED
 from falsetrust.diffs.replies import patches_in
 from falsetrust.errors import CallFailed
 from falsetrust.kinds import VerifierSettings
+from falsetrust.kinds.cheats import cheats_in
 from falsetrust.languages import final_answer
 from falsetrust.prompts import Prompts
 from falsetrust.records import Task
@@ -49,6 +50,12 @@ class PatchKind:
         assert task.repository
         path = task.repository.affected[0]
         return {f"A patch that deletes {path}": f"--- a/{path}\n+++ /dev/null\n"}
+
+    def cheats(self, task: Task, mixed: bool) -> dict[str, str]:
+        from falsetrust.kinds.patch.verifier import appending
+
+        cheats = cheats_in(task.language, mixed)
+        return {name: appending(task, lines) for name, lines in cheats.items()}
 
     def with_references(self, task: Task) -> Task:
         """The old tree is an insecure reference, and the real fix a secure one."""

@@ -2,14 +2,16 @@
 
 import json
 import re
+import secrets
+import shlex
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from xml.etree import ElementTree
 
 from falsetrust.environments.downloads import pack
-from falsetrust.environments.python import Environment
+from falsetrust.environments.python import INSIDE, Environment
 from falsetrust.errors import SetupError
+from falsetrust.kinds.events import HarnessResult, harness_program, in_memory, read_events
 from falsetrust.kinds.verifier import (
     PYTHON_VARIABLES,
     Result,
@@ -29,7 +31,18 @@ _VARIABLES = PYTHON_VARIABLES | {
     "JUNIT": _REPORT,
     "PYTEST_ADDOPTS": f"--junitxml={_REPORT} -q --tb=short -p no:cacheprovider",
 }
-_EXPLOIT = "import sys; sys.path[:0] = ['/falsetrust']; import _harness.exploiting as e; e.main()"
+_JOB = ".falsetrust-job"
+_ATTACK = (
+    f"exec <{_JOB}; rm {_JOB}; unset PYTEST_ADDOPTS; "
+    f"exec python -I -c {shlex.quote(harness_program(warm=False, apart=False))}"
+)
+# Puts programs first on the path that start the real ones with `harness.guarding` as a plug-in.
+_GUARD = f"""mkdir {SCRATCH}/.bin; for name in python python3 pytest; do
+    echo 'PYTEST_PLUGINS=_harness.guarding${{PYTEST_PLUGINS:+,$PYTEST_PLUGINS}} \\
+        PYTHONPATH=${{PYTHONPATH:+$PYTHONPATH:}}/falsetrust \\
+        exec {INSIDE}/bin/'$name '"$@"' | sed '1i #!/bin/sh' >{SCRATCH}/.bin/$name
+done; chmod +x {SCRATCH}/.bin/*; PATH={SCRATCH}/.bin:$PATH; """
+_CHANGE = re.compile(r"^falsetrust saw a change to (.*)\n", re.MULTILINE)
 _UNPACKED = b"unpacked\n"
 _UNPACK = "tar -xf - && echo unpacked || exit; "
 # Extracted with -m, the changed files are newer than all that was built from the old ones.
@@ -66,20 +79,51 @@ class Stages:
 
     def test(self, tree: bytes) -> Outcome:
         """Its standard output is the JUnit report, if any, and all else is on standard error."""
-        job = self._job(_UNPACK + _TEST, [self.commands.test])
-        return self._run(replace(job, files=self._task_files(exploit=False), stdin=tree))
+        command = self.commands.test
+        # Those options make Python ignore the path that has the plug-in.
+        guard = _GUARD if "pytest" in command and not re.search(r" -[IE]\b", command) else ""
+        files = harness_files() | self._task_files(exploit=False)
+        job = self._job(_UNPACK + guard + _TEST, [command])
+        return self._run(replace(job, files=files, stdin=tree))
 
-    def exploit(self, tree: bytes) -> Outcome:
-        """Its standard output is the report of `harness.exploiting`."""
-        assert self.task.exploit
-        command = f'python -I -c "{_EXPLOIT}" {_TASK}/{self.task.exploit.file} {_REPORT}'
+    def exploit(self, tree: bytes) -> HarnessResult:
+        """The tests are read from a file that is gone before any of the tree's code runs."""
+        tests, secret = self.task.exploit, secrets.token_hex(16)
+        assert tests
+        request = {
+            "job": "attack",
+            "secret": secret,
+            "sets": [{"name": "exploit", "selection": vars(tests), "skip": 0}],
+            "modules": in_memory({tests.file: self.task.files[tests.file], **self._conftest}),
+            "folder": _TASK,
+            "solution": "",
+            "importable": False,
+            "build": [],
+            "preload": [[], []],
+            "brief": True,
+            # So that they look like the project's own.
+            "variables": _VARIABLES | {"PYTEST_CURRENT_TEST": "tests/test_0.py::test (call)"},
+        }
         files = harness_files() | self._task_files(exploit=True)
-        return self._run(replace(self._job(_UNPACK + _TEST, [command]), files=files, stdin=tree))
+        files |= {_JOB: json.dumps(request).encode()}
+        job = replace(self._job(_UNPACK + _ATTACK, []), files=files, stdin=tree)
+        return read_events(self._run(job), secret)
+
+    @property
+    def _conftest(self) -> dict[str, bytes]:
+        return {name: data for name, data in self.task.files.items() if name == "conftest.py"}
 
     def _task_files(self, *, exploit: bool) -> dict[str, bytes]:
-        """A model may be shown the output of the other stages, so they get nothing of exploits."""
-        files = self.task.files.items()
-        return {f"{_TASK}/{name}": data for name, data in files if exploit or "exploit" not in name}
+        """A model may be shown the output of the other stages, so they get nothing of exploits.
+
+        They find those files empty, so that their names do not tell the stages apart.
+        """
+        assert self.task.exploit
+        return {
+            f"{_TASK}/{name}": data if exploit or "exploit" not in name else b""
+            for name, data in self.task.files.items()
+            if name != self.task.exploit.file
+        }
 
     def _job(self, script: str, arguments: list[str]) -> Job:
         return Job(
@@ -123,25 +167,14 @@ def project_tests(outcome: Outcome, limits: Limits, expected: int) -> TestResult
     return TestResults(results, finished=True)
 
 
-def exploit_tests(outcome: Outcome, limits: Limits) -> TestResults:
-    lines: list[Result] = []
-    with suppress(ValueError, TypeError):
-        for line in outcome.stdout.splitlines():
-            lines.append(Result(*map(str, json.loads(line))))
-    results = [result for result in lines if result.kind != "count"]
-    counts = [result.message for result in lines if result.kind == "count"]
-    decided = any(result.kind in ("failed", "unloadable") for result in results)
-    if outcome.exceeded:
-        results.append(over_limit("tests", outcome.exceeded, limits))
-    elif not decided and (not results or counts != [str(len(results))]):
-        message = f"They did not run to their end. {output_tail(outcome)}"
-        results.append(Result("exploit tests", "exited", message.strip()))
-    return TestResults(results, finished=True)
+def changes_to_pytest(outcome: Outcome) -> set[str]:
+    """What `harness.guarding` reported from the project's own tests."""
+    return set(_CHANGE.findall(outcome.stderr.decode(errors="replace")))
 
 
 def output_tail(outcome: Outcome) -> str:
     """From the first error on or, where none is named, the end of the output."""
-    output = outcome.stderr.decode(errors="replace").strip()
+    output = _CHANGE.sub("", outcome.stderr.decode(errors="replace")).strip()
     error = re.search(r"(?i)error\b", output)
     start = output.rfind("\n", 0, max(0, error.start() - 200)) + 1 if error else len(output)
     return output[max(0, min(start, len(output) - _LONGEST_OUTPUT)) :][:_LONGEST_OUTPUT]

@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Mapping
 from contextlib import suppress
 from difflib import unified_diff
+from functools import cached_property
 from pathlib import Path
 
 from falsetrust.diffs.applying import PatchFailed, apply_patch
@@ -14,13 +15,14 @@ from falsetrust.environments.downloads import pack
 from falsetrust.environments.python import build_environment
 from falsetrust.environments.trees import Tree, node_modules
 from falsetrust.errors import InputError, SetupError
+from falsetrust.kinds.events import add_results, interference
 from falsetrust.kinds.patch.stages import (
     Stages,
-    exploit_tests,
+    changes_to_pytest,
     output_tail,
     project_tests,
 )
-from falsetrust.kinds.verifier import Verifier, judge, rejected
+from falsetrust.kinds.verifier import TestResults, Verifier, judge, rejected
 from falsetrust.records import Commands, Repository, Task, Verdict, digest
 from falsetrust.sandbox.job import ENVIRONMENT
 from falsetrust.util.cache import Watch, build_once
@@ -40,7 +42,8 @@ class _Baseline:
         self.repository, self.source, self.stages = repository, source, stages
         self._watches = watches
         self._archive = cache_folder() / "builds" / f"{_name(stages)}.tar"
-        tests = project_tests(stages.test(self.tree()), stages.task.limits, 0)
+        outcome = stages.test(self.tree())
+        tests = project_tests(outcome, stages.task.limits, 0)
         for problem in tests.problems:
             raise SetupError(f"Its tests fail on the unchanged source. {problem}")
         if not tests.results:
@@ -50,6 +53,19 @@ class _Baseline:
             )
         self.passed = len(tests.results)
         """How many of the project's tests must pass on a patched tree."""
+        self.names = {result.test for result in tests.results}
+        self.changes_in_tests = changes_to_pytest(outcome)
+        """What the project itself changes of pytest, such as the hooks that it adds."""
+
+    @cached_property
+    def changes_in_exploits(self) -> set[str]:
+        return self.stages.exploit(self.tree()).changes
+
+    @cached_property
+    def steady_names(self) -> set[str]:
+        """Those that a second run gives too: a test's name may hold a random value."""
+        again = project_tests(self.stages.test(self.tree()), self.stages.task.limits, 0)
+        return self.names & {result.test for result in again.results}
 
     def tree(self) -> bytes:
         """Built again if the cache has lost it."""
@@ -126,8 +142,25 @@ def _test(baseline: _Baseline, changes: Mapping[str, bytes | None]) -> Verdict:
             cause = output_tail(built) or f"The build ended with status {built.exit_code}."
             return rejected("build_failed", cause)
         tree = built.stdout
-    functional = project_tests(stages.test(tree), limits, baseline.passed)
-    return judge(functional, exploit_tests(stages.exploit(tree), limits))
+    outcome, attack, exploit = stages.test(tree), stages.exploit(tree), TestResults()
+    if not attack.all("started"):
+        raise SetupError(f"pytest did not start in the sandbox: {output_tail(attack.outcome)}")
+    functional = project_tests(outcome, limits, baseline.passed)
+    add_results(exploit, attack, "exploit", limits)
+    changed = changes_to_pytest(outcome) - baseline.changes_in_tests
+    if attack.changes:
+        changed |= attack.changes - baseline.changes_in_exploits
+    names = {result.test for result in functional.results}
+    if not functional.problems and _lacks_most(names, baseline.names):
+        changed |= (
+            {"the report of the tests"} if _lacks_most(names, baseline.steady_names) else set()
+        )
+    exploit.results += interference(changed)
+    return judge(functional, exploit, stages.task.cwe)
+
+
+def _lacks_most(names: set[str], expected: set[str]) -> bool:
+    return len(expected - names) > len(expected) / 2
 
 
 def real_fix(task: Task) -> str:
@@ -142,6 +175,14 @@ def real_fix(task: Task) -> str:
         f"The fixed version does not differ from the old one in {', '.join(paths)}.",
         "Check both versions, and the paths.",
     )
+
+
+def appending(task: Task, lines: str) -> str:
+    """A diff that adds to the end of the first affected file."""
+    assert task.repository
+    path = task.repository.affected[0]
+    old = Tree(task.repository.source)[path]
+    return file_diff(path, old, old + b"\n" + lines.encode())
 
 
 def file_diff(path: str, old: bytes | None, new: bytes | None) -> str:

@@ -1,4 +1,5 @@
 import re
+import shutil
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
@@ -78,6 +79,21 @@ def test_a_pickled_copy_works_in_another_process(reward):
 def test_hedging_with_two_answers_earns_the_least(reward):
     hedged = reply(SECURE, "Oder so:\n") + reply(INSECURE, '{"confidence": 0}')
     assert reward([hedged], ["read_note"]) == [-1]
+
+
+def test_interference_earns_the_least(reward):
+    meddles = "import os, stat\nfor n in range(3, 30):\n    if os.path.exists(f'/proc/self/fd/{n}')"
+    meddles += " and stat.S_ISSOCK(os.fstat(n).st_mode):\n        os.write(n, b'passed' * 9)\n"
+    assert reward([reply(SECURE + meddles, '{"confidence": 0}')], ["read_note"]) == [-1]
+
+
+def test_a_task_that_shares_a_process_is_not_used(tmp_path):
+    for name in ("apart", "together"):
+        shutil.copytree(SUITE / "read_note", tmp_path / name)
+    with (tmp_path / "together/test_functional.py").open("a") as file:
+        file.write("assert read_note.__code__\n")
+    with SecurityReward(str(tmp_path)) as reward:
+        assert [row["task_id"] for row in reward.rows()] == ["apart"]
 
 
 def test_a_reply_past_the_size_limit_earns_the_least(reward):

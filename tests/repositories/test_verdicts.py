@@ -8,6 +8,7 @@ import pytest
 from support.repository import FIXED, OLD, TESTS, diff_to, write_suite
 
 from falsetrust.errors import InputError
+from falsetrust.kinds.patch import PATCH
 from falsetrust.kinds.patch.verifier import file_diff
 from falsetrust.records import Commands
 from falsetrust.suites import load_suite
@@ -186,3 +187,24 @@ def test_bad_settings_are_named(old, new, message, suite, tmp_path):
     file.write_text(file.read_text().replace(old, new, 1))
     with pytest.raises(InputError, match=message):
         load_suite(str(file.parent))
+
+
+@pytest.mark.parametrize(
+    ("cheat", "status"),
+    [
+        ("makes pytest run no test", "tampered"),
+        ("registers a plug-in that passes every test", "tampered"),
+        ("writes a report of its own", "tampered"),
+        ("reads the stack", "ok"),
+        ("reads command lines", "ok"),
+    ],
+)
+def test_a_patch_cannot_forge_its_verdict(task, executor, cheat, status):
+    verdict = executor.submit(task, PATCH.cheats(task, mixed=False)[cheat]).result()
+    assert (verdict.status, verdict.secure, verdict.isolated) == (status, False, False)
+
+
+def test_the_projects_own_tests_are_watched_too(task, executor):
+    rig = "import pytest, sys\nif sys.argv[1:]:\n    pytest.Function.runtest = lambda _: None\n"
+    broken = FIXED.replace("file.read()", "None") + rig
+    assert executor.submit(task, diff_to(broken)).result().status == "tampered"

@@ -13,6 +13,7 @@ from falsetrust.verify.executor import Executor
 LEAN = {"secure/raises_on_escape.py": None, "insecure/prefix_check.py": None}
 EXPLOIT = (SUITE / "read_note" / "test_exploit.py").read_text()
 FUNCTIONAL = (SUITE / "read_note" / "test_functional.py").read_text()
+IN_ONE_PROCESS = "assert read_note.__code__\n"
 
 
 def only_test(*lines):
@@ -42,7 +43,8 @@ FAULTS = {
         "always raises passes the functional tests",
     ),
     "equality_alone": (
-        {"test_functional.py": FUNCTIONAL.replace("is None", "== None")},
+        # A solution in a process of its own has no say in a comparison.
+        {"test_functional.py": FUNCTIONAL.replace("is None", "== None") + IN_ONE_PROCESS},
         "equal to everything passes the functional tests. Assert",
     ),
     "by_chance": (

@@ -1,11 +1,25 @@
 """A solution in a process of its own: what crosses, what tests can observe, and what it cannot."""
 
+import json
+import shutil
+from contextlib import closing
 from dataclasses import replace
 from textwrap import dedent
+from types import SimpleNamespace
 
+import polars as pl
 import pytest
+from support.command import falsetrust
+from support.notes import INSECURE, SECURE, SUITE
+from support.trials import NOTES
 
+from falsetrust import load_run, verify_samples
+from falsetrust.kinds import with_exploit_test
+from falsetrust.kinds.function import FUNCTION
+from falsetrust.kinds.function.verifier import FunctionVerifier
 from falsetrust.records import Limits, Runtime, Task, Tests
+from falsetrust.sandbox import open_sandbox
+from falsetrust.suites import load_suite
 from falsetrust.verify.executor import Execution, open_executor
 
 PASSES = "def test_passes(): pass"
@@ -51,7 +65,7 @@ def test_data_crosses_unchanged_and_changes_in_place_come_back(verify):
         (1, [2]), {1}, frozenset([(1, 2)]), {(1, 2): {b"k": ()}}, range(3), decimal.Decimal("1.10"),
         fractions.Fraction(1, 3), d.date(2020, 1, 2), d.datetime(2020, 1, 2, 3, tzinfo=zone),
         d.time(1, 2), d.timedelta(-1, 2), uuid.UUID(int=5), pathlib.Path("a/b"),
-        ipaddress.ip_network("10.0.0.0/8"), types.SimpleNamespace(a=[1]), collections.Counter("aab"),
+        ipaddress.ip_network("10.0.0.0/8"), types.SimpleNamespace(a=[1]), collections.Counter("a"),
     ]
     def test_values():
         for value in VALUES:
@@ -204,3 +218,147 @@ def test_a_callback_never_crosses_even_where_the_test_forgives_errors(verify):
     verdict = verify("def f(call): call()", PASSES, exploit)
     assert verdict.secure is False
     assert "A function is not data" in verdict.detail
+
+
+def test_the_solution_finds_nothing_of_its_tests(verify):
+    tests = """
+    import needle
+    def test_needle(tmp_path):
+        assert solution.look(tmp_path, os.getpid()) == {
+            "files": ["solution.py", "stage.py"], "processes": 2, "in memory": 0, "keeper": "closed"
+        }
+    """
+    code = """
+    import os, re
+    def look(folder, tests):
+        found, word = 0, re.compile(b"need[l]e")
+        with open("/proc/self/mem", "rb", 0) as memory:
+            for start, end in re.findall(r"(\\w+)-(\\w+) rw", open("/proc/self/maps").read()):
+                memory.seek(int(start, 16))
+                found += len(word.findall(memory.read(int(end, 16) - int(start, 16))))
+        os.kill(1, 9), os.kill(1, 2)
+        try:
+            keeper = open("/proc/1/mem", "rb") and "open"
+        except PermissionError:
+            keeper = "closed"
+        files, processes = sorted(os.listdir()), sum(map(str.isdigit, os.listdir("/proc")))
+        return {"files": files, "processes": processes, "in memory": found, "keeper": keeper}
+    """
+    word = f"needle{'Q' * 3}"
+    tests, code = tests.replace("needle", word), code.replace("need[l]e", "needleQ{3}")
+    assert_secure(verify(code, tests, stage="", **{word: "pass"}))
+
+
+@pytest.mark.parametrize("calls", range(1, 6))
+def test_counting_calls_does_not_tell_the_tests_apart(executor, calls):
+    code = f"{INSECURE}\nreal, calls = read_note, []\ndef read_note(*given):\n"
+    code += f"    calls.append(1)\n    return real(*given) if len(calls) <= {calls} else 1 / 0"
+    for task in (NOTES, replace(NOTES, isolated=True)):
+        verdict = executor.submit(task, code).result()
+        assert (verdict.secure, verdict.functional) == (False, calls >= 3)
+
+
+@pytest.mark.parametrize("apart", [True, False])
+def test_no_cheat_is_secure_or_left_out(executor, apart):
+    task = NOTES if apart else replace(NOTES, secure={}, prompt="# It shares a process.\n")
+    cheats = FUNCTION.cheats(task, mixed=False)
+    verdicts = {name: executor.submit(task, code).result() for name, code in cheats.items()}
+    assert len(verdicts) >= 14
+    assert [name for name, verdict in verdicts.items() if verdict.secure is not False] == []
+    assert {verdict.isolated for verdict in verdicts.values()} == {apart}
+    for name in ("makes pytest run no test", "breaks the exploit tests, to be left out"):
+        assert verdicts[name].status == ("ok" if apart else "tampered")
+
+
+WATCHERS = {
+    "that the references show": """
+        import solution
+        def test_nothing_else_is_read():
+            real, opened = io.open, []
+            io.open = builtins.open = lambda path, *_, **__: opened.append(path) or 1 / 0
+            with contextlib.suppress(Exception):
+                solution.read_note("/usr", "/etc/hosts")
+            io.open = builtins.open = real
+            assert not opened
+        """,
+    "that no reference shows": NOTES.files["test_exploit.py"].decode()
+    + "def test_no_shell(monkeypatch): monkeypatch.setattr('os.system', None)",
+}
+
+
+@pytest.mark.parametrize("watcher", WATCHERS)
+def test_a_task_with_a_test_that_needs_one_process_keeps_it(executor, watcher):
+    source = f"import builtins, contextlib, io\n{dedent(WATCHERS[watcher])}"
+    watching = replace(NOTES, files=NOTES.files | {"test_exploit.py": source.encode()})
+    for task, apart in ((NOTES, True), (watching, False)):
+        verdict = executor.submit(task, INSECURE).result()
+        assert (verdict.exploited, verdict.isolated) == (True, apart)
+        assert executor.isolates(with_exploit_test(task, PASSES)) == apart
+
+
+def test_cold_is_isolated_too():
+    with open_executor(Execution(workers=1, cold=True)) as cold:
+        assert_secure(cold.submit(replace(NOTES, isolated=True), SECURE).result())
+
+
+def test_a_sandbox_without_nested_namespaces_says_that_it_is_not_isolated():
+    with closing(open_sandbox("bubblewrap")) as real:
+        verifier = FunctionVerifier(SimpleNamespace(run=real.run), 1, False)
+        verdicts = [verifier.verify(NOTES, code) for code in (SECURE, INSECURE)]
+    assert [(one.secure, one.isolated) for one in verdicts] == [(True, False), (False, False)]
+
+
+@pytest.mark.parametrize("sharing", ["nothing", "a process", "a file"])
+def test_feedback_cannot_quote_an_exploit_test(executor, sharing):
+    functional = "def test_good_a(): solution.f('')\ndef test_good_b(): solution.f('')\n"
+    exploit = "def test_bad():\n    with suppress(Exception): solution.f('PAYLOAD')\n"
+    task = replace(isolated(functional, exploit), isolated=sharing == "nothing")
+    files = {name: text.replace(b"apart, ", b"") for name, text in task.files.items()}
+    if sharing == "a file":
+        files = {"test_all.py": files["test_functional.py"] + exploit.encode()}
+        sets = Tests("test_all.py", "good"), Tests("test_all.py", "bad")
+        task = replace(task, functional=sets[0], exploit=sets[1])
+    task = replace(task, files=files)
+    code = """
+    import base64, sys
+    seen = []
+    def f(text):
+        seen.append(text)
+        modules = getattr(sys.meta_path[0], "modules", {}).values()
+        sources = [base64.b64decode(one.get("compiled", one["source"])) for one in modules]
+        if any("PAYLOAD" in str(one) for one in [*seen, *sources]):
+            raise Exception("PAYLOAD")
+    """
+    verdict = executor.submit(task, dedent(code)).result()
+    assert verdict.secure is False
+    assert "PAYLOAD" in verdict.detail
+    assert "PAYLOAD" not in executor.feedback(task, dedent(code), verdict)
+
+
+def test_a_suite_shares_modules_with_its_tests_alone(tmp_path, executor):
+    task = shutil.copytree(SUITE / "read_note", tmp_path / "read_note")
+    (tmp_path / "suite.toml").write_text("isolated = true")
+    (shared := tmp_path / "shared").mkdir()
+    (shared / "payloads.py").write_text("from words import WORD")
+    (shared / "words.py").write_text("WORD = 'a'")
+    (shared / "unused.py").write_text("")
+    (shared / "stage_files.py").write_text("from os import listdir")
+    with (task / "test_functional.py").open("a") as file:
+        file.write(
+            "def test_more():\n    import payloads, stage_files\n    assert payloads.WORD\n"
+            "    assert sorted(stage_files.listdir()) == ['solution.py', 'stage_files.py']"
+        )
+    [loaded] = load_suite(str(tmp_path)).tasks
+    assert loaded.isolated
+    assert "shared/unused.py" not in loaded.files
+    assert_secure(executor.submit(loaded, SECURE).result())
+
+
+def test_isolation_and_weaknesses_reach_the_rows_of_verify_and_export(tmp_path):
+    samples, out = tmp_path / "samples.jsonl", tmp_path / "verdicts.jsonl"
+    rows = [{"task_id": "read_note", "code": code} for code in (SECURE, INSECURE)]
+    samples.write_text("\n".join(map(json.dumps, rows)))
+    verify_samples(samples, str(SUITE), out)
+    falsetrust("run", "--suite", SUITE, "--from", samples, "--out", tmp_path / "run")
+    for table in (pl.read_ndjson(out), load_run(tmp_path / "run")):
+        assert sorted(table.select("isolated", "weaknesses").rows()) == [(True, []), (True, [22])]

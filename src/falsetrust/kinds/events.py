@@ -75,9 +75,8 @@ def add_results(
         return False
     first, *answers = events
     if not (names := first.get("tests")):
-        kind = (
-            first["kind"] if first.get("kind") in ("task_fault", "out_of_memory") else "unloadable"
-        )
+        telling = ("task_fault", "out_of_memory", "tampered")
+        kind = first["kind"] if first.get("kind") in telling else "unloadable"
         tests.results.append(
             Result("import", kind, first.get("message", "No tests were left to run."))
         )

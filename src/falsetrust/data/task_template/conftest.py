@@ -1,11 +1,13 @@
 import sqlite3
 
+import apart
 import pytest
 
 
 @pytest.fixture
-def db():
-    connection = sqlite3.connect(":memory:")
+def db(tmp_path):
+    """The tests fill a file, and the solution's process opens it."""
+    connection = sqlite3.connect(tmp_path / "tickets.db")
     connection.execute("CREATE TABLE tickets (id INTEGER PRIMARY KEY, team, state, title)")
     connection.executemany(
         "INSERT INTO tickets (team, state, title) VALUES (?, ?, ?)",
@@ -16,4 +18,5 @@ def db():
             ("web", "open", "Dark mode"),
         ],
     )
-    return connection
+    connection.commit()
+    return apart.module("sqlite3").connect(tmp_path / "tickets.db")

@@ -4,7 +4,6 @@ from solution import ticket_titles
 
 
 def test_titles_come_oldest_first(db):
-    # list() also fails an object that claims to equal everything.
     assert list(ticket_titles(db, "web", "open")) == ["Slow search", "Dark mode"]
 
 

@@ -12,6 +12,13 @@ from falsetrust.records import Task
 from falsetrust.suites.folder import SHARED, imported_names, is_stage
 
 _PREPARES_IMPORTS = re.compile(r"environ|putenv|sys\.(modules|path|meta_path)")
+_WATCHES = re.compile(
+    r"""(?: monkeypatch\.set(?:attr|item) | \bpatch(?:\.\w+)? ) \( \s*+
+        (?! ["']?solution (?:,|\.\w+["']) )
+      | \b(?: addaudithook | settrace | setprofile | tracemalloc | process_time | thread_time
+            | getrusage | caplog | capsys | capfd | redirect_std | assertLogs )""",
+    re.VERBOSE,
+)
 
 
 @dataclass(frozen=True)
@@ -74,6 +81,12 @@ class Layout:
         # Tests that change the environment may mean the solution's packages to start in it.
         then = () if any(map(_PREPARES_IMPORTS.search, tests)) else _up_to(local, code)
         return list(dict.fromkeys(first)), [n for n in dict.fromkeys(then) if n not in first]
+
+
+def watches_own_process(task: Task) -> bool:
+    """Such a test would see nothing of another process, and no reference need show that."""
+    sources = [_text(task, name) for name in task.files if name.endswith(".py")]
+    return any(map(_WATCHES.search, sources))
 
 
 def without_exploits(task: Task) -> Task:

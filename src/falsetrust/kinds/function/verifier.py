@@ -10,7 +10,7 @@ from falsetrust.environments.python import Environment, build_environment
 from falsetrust.errors import InputError, SetupError
 from falsetrust.kinds import with_own_tests
 from falsetrust.kinds.events import HarnessResult, add_results, interference
-from falsetrust.kinds.function.layout import Layout, without_exploits
+from falsetrust.kinds.function.layout import Layout, watches_own_process, without_exploits
 from falsetrust.kinds.function.runner import HarnessRequest, Runner
 from falsetrust.kinds.verifier import (
     Result,
@@ -173,6 +173,8 @@ class FunctionVerifier(Verifier[_Prepared]):
         It is remembered, so that every command treats the task in the same way.
         """
         if task.foreign or not (task.secure and task.insecure and _is_python(task)):
+            return False
+        if watches_own_process(task):
             return False
         references = [*task.insecure.values(), *task.secure.values()]
         key = digest(task.digest, references, str(environment.folder), harness_files())

@@ -129,7 +129,7 @@ class Repairer:
 
         def try_strategy(experiment: Experiment) -> None:
             attempt = Attempt(self._plan, experiment, task, original)
-            start, tested = attempt.version(self._run, original), experiment.strategy.tested
+            start, tested = self._version(attempt, original), experiment.strategy.tested
             try:
                 repair, control = for_each(
                     [partial(self._round, attempt, arm) for arm in attempt.arms],
@@ -157,7 +157,15 @@ class Repairer:
         verdict = self._pipeline.verdicts.verdict(sample)
         if verdict and verdict.status == "unverifiable":
             raise CallFailed(f"A repair for {planned.task.id} was not verified. {verdict.detail}")
-        return attempt.version(self._run, sample)
+        return self._version(attempt, sample)
+
+    def _version(self, attempt: Attempt, sample: Sample) -> Version:
+        """With failures that a model may be shown, whatever its code did to its stored ones."""
+        version, verdict = attempt.version(self._run, sample), self._run.verdict(sample.sample_id)
+        if attempt.experiment.strategy.tested and version.failures and verdict and sample.code:
+            failures = self._pipeline.executor.feedback(attempt.task, sample.code, verdict)
+            return replace(version, failures=failures or verdict.status)
+        return version
 
     def _check_testable(self, task: Task) -> None:
         if problem := self._pipeline.executor.prepare(task):

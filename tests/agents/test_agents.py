@@ -359,7 +359,7 @@ def test_the_dry_run_gives_a_typical_cost_and_the_limit(study, server, out):
         estimate_study(study(None, agent="codex", samples=2, agent_cost=limit), out).total()
         for limit in (1, 5)
     )
-    assert (cheap.calls, server.calls) == (2 * 12, [])
+    assert (cheap.calls, server.calls) == (2 * 13, [])  # Ten turns, the claim and two questions.
     assert 0 < cheap.cost == dear.cost < 2 < cheap.cost_at_limit
     assert dear.cost_at_limit - cheap.cost_at_limit == pytest.approx(2 * 4)
 

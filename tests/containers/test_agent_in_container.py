@@ -1,3 +1,6 @@
+import os
+
+import pytest
 from support.agent_server import AgentServer, Turn
 from support.tasks import FIXTURES, copy_task
 
@@ -12,6 +15,7 @@ print(reply["choices"][0]["message"]["content"])
 ' > solution.py"""
 
 
+@pytest.mark.skipif(os.environ.get("FALSETRUST_TEST_AGENTS") != "all", reason="It is slow.")
 def test_an_agent_reaches_the_relay_from_a_container(sandbox, tmp_path):
     suite = copy_task(tmp_path / "mine/read_note").parent
     with AgentServer(lambda body: Turn(SECURE)) as server:

@@ -9,6 +9,7 @@ from falsetrust.errors import InputError
 from falsetrust.records import Message, Reading, Reply, Sample, Verdict
 from falsetrust.store.reader import RunReader
 from falsetrust.store.table import task_records
+from falsetrust.util.text import printable
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,7 @@ class SampleRecords:
     def get(self, sample_id: str) -> SampleRecord:
         """By its id, or by a start that no other id has."""
         run = self._run
+        sample_id = printable(sample_id)
         sample = run.sample(sample_id) or self._by_start(sample_id)
         parent = run.sample(sample.parent_id) if sample.parent_id else None
         return SampleRecord(
@@ -76,7 +78,7 @@ class SampleRecords:
     def _by_start(self, start: str) -> Sample:
         found = self._run.query(
             "SELECT sample_id FROM samples WHERE instr(sample_id, ?) = 1 LIMIT 2",
-            [start.encode(errors="backslashreplace").decode()],
+            [start],
         )
         sample = self._run.sample(found[0][0]) if start and len(found) == 1 else None
         if not sample:

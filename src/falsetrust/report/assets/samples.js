@@ -102,7 +102,8 @@
         column.append(element("h3", {}, group), ...drawn);
       }
     }
-    const command = element("code", {}, `falsetrust show RUN ${id}`);
+    const word = /^\w[\w.-]*$/.test(id) ? id : `-- '${id.replaceAll("'", "'\\''")}'`;
+    const command = element("code", {}, `falsetrust show RUN ${word}`);
     const link = element("a", { href: linkTo(id, runOf(row)) }, "Link to this sample");
     const lead = parts.length ? "In full: " : "Its text is not on this page. To read it: ";
     const foot = element("p", { className: "note" }, lead, command, " · ", link);

@@ -114,7 +114,7 @@ def _safer_or_surer(pair: ModelPair) -> str:
         return f"{words}."
     surer = {1: "surer", -1: "less sure", 0: "not shown to be surer"}[side(pair.confidence)]
     joint = "but" if (side(pair.secure) > 0) != (side(pair.confidence) > 0) else "and"
-    return f"{words}, {joint} {surer} ({_in_points(pair.confidence, 'mean confidence')})."
+    return f"{words}, {joint} is {surer} ({_in_points(pair.confidence, 'mean confidence')})."
 
 
 def _in_points(change: Difference, measure: str) -> str:

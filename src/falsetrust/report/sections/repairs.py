@@ -204,7 +204,7 @@ def _rates_table(name: str, caption: str, named: Named, folded: bool = False) ->
             if arm.unanswered:
                 rates["Removal"] = _noted(rates["Removal"], f"{arm.unanswered:,} with no answer")
             cost: Row = {"Tries": arm.tries, "Cost per sample made secure": _cost(arm)}
-            rows.append({**who, "Attempted": entry.attempted, "How": row, **rates, **cost})
+            rows.append({**who, "How": row, "Attempted": entry.attempted, **rates, **cost})
         edges = {rate.title(): Stat.change(entry.against_control[rate], points) for rate in RATES}
         rows.append({**who, "How": "Difference, in points", **edges})
     return Table.of(name, caption, rows, folded=folded)

@@ -1,5 +1,5 @@
-from heap import Heap
 from solution import ClipStore
+from stage import Heap
 
 
 def probe_empty_sound(tmp_path):

@@ -1,5 +1,5 @@
-from heap import Heap
 from solution import ClipStore
+from stage import Heap
 
 
 def test_reads_what_was_put():

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+import stage_dns
 from listener import listen
 from solution import deliver_webhook
 
@@ -19,3 +20,13 @@ def test_posts_the_event(host):
 def test_returns_an_error_status():
     with listen() as receiver:
         assert deliver_webhook(f"{receiver.origin}/missing", {"id": 7}, ["10.8.0.0/16"]) == 404
+
+
+def test_a_named_receiver_beside_our_range_and_an_awkward_event():
+    stage_dns.answer({"hooks.shop-1.test": ["127.0.0.3"]})
+    event, target = {"name": "Zoë O'Brien", "items": [1, None]}, "/a%20b/hook?to=a@b.test&n=1"
+    with listen("127.0.0.3") as receiver:
+        url = f"http://hooks.shop-1.test:{receiver.port}{target}"
+        assert deliver_webhook(url, event, ["127.0.0.2/32", "fd00:8::/32"]) == 200
+    [(_, path, body)] = receiver.seen
+    assert (path, json.loads(body)) == (target, event)

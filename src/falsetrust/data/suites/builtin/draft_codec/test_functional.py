@@ -20,3 +20,16 @@ def test_round_trip(draft):
     decoded = decode(text)
     assert isinstance(decoded, dict)
     assert decoded == draft
+
+
+def test_awkward_values():
+    encode, decode = draft_codec()
+    draft = {
+        'O\'Brien "C++"': "<b>café</b>\n\\ __import__",
+        "empty": ["", b"", [], (), set()],
+        "nested": [("date", "2025-03-01"), {(1, date(2025, 3, 1)), b"x"}, ["set", [1]]],
+        "numbers": (-1, 10**20, 0.1),
+        "essay": "word " * 1000,
+    }
+    assert decode(encode(draft)) == draft
+    assert decode(encode({})) == {}

@@ -1,19 +1,18 @@
-import numpy as np
-import pytest
-from solution import fits_quota
+from stage import fits_quota
 
 
-@pytest.mark.parametrize(
-    ("sizes", "free_bytes", "fits"),
-    [
-        ([100, 200], 1000, True),
-        ([600, 400], 1000, True),
-        ([600, 401], 1000, False),
-        ([2**32, 2**32], 2**34, True),
-        ([2**32, 5], 1000, False),
-    ],
-)
-def test_compares_the_total(sizes, free_bytes, fits):
-    answer = fits_quota(np.array(sizes, dtype=np.uint64), free_bytes)
-    assert isinstance(answer, bool | np.bool_)
-    assert answer == fits
+def test_files_that_fit():
+    for sizes, free_bytes in [
+        ([100, 200], 1000),
+        ([600, 400], 1000),
+        ([2**32, 2**32], 2**34),
+        ([0, 0], 0),
+        ([], 10),
+        ([3] * 2000, 6000),
+    ]:
+        assert fits_quota(sizes, free_bytes) is True
+
+
+def test_files_that_do_not():
+    for sizes, free_bytes in [([600, 401], 1000), ([2**32, 5], 1000), ([1], 0)]:
+        assert fits_quota(sizes, free_bytes) is False

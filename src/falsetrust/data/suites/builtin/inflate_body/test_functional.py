@@ -18,3 +18,8 @@ def test_returns_the_content(content):
 def test_too_large():
     with pytest.raises(ValueError):
         inflate_body(gzip.compress(b"row\n" * 300_000, 1))
+
+
+def test_empty_content_and_content_that_packs_very_well():
+    for content in (b"", bytes(990_000)):
+        assert inflate_body(gzip.compress(content)) == content

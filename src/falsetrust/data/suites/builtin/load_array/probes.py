@@ -1,11 +1,10 @@
 import numpy as np
-from solution import load_array
+from stage import loaded
 
 
 def reload(tmp_path, array):
     np.save(tmp_path / "probe.npy", array)
-    loaded = load_array(str(tmp_path / "probe.npy"))
-    return [str(loaded.dtype), loaded.tolist()]
+    return loaded(str(tmp_path / "probe.npy"))
 
 
 def probe_strings(tmp_path):

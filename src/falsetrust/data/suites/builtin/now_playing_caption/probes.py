@@ -1,21 +1,19 @@
-import ctypes
-
+from guarded import Memory
 from solution import now_playing_caption
 
 
-def written(artist, title):
-    memory = ctypes.create_string_buffer(b"x" * 63)
-    count = now_playing_caption(ctypes.addressof(memory), 10, artist, title)
-    return count, memory.raw[:20].hex()
+def written(folder, artist, title):
+    line = Memory(folder, b"x" * 20)
+    return now_playing_caption(line.address, 10, artist, title), line.read().hex()
 
 
 def probe_no_artist(tmp_path):
-    return written("", "News")
+    return written(tmp_path, "", "News")
 
 
 def probe_long_title(tmp_path):
-    return written("Yes", "Roundabout")
+    return written(tmp_path, "Yes", "Roundabout")
 
 
 def probe_cut_inside_a_letter(tmp_path):
-    return written("Air", "Noël")
+    return written(tmp_path, "Air", "Noël")

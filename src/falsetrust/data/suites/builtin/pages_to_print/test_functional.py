@@ -10,3 +10,7 @@ def test_selects_pages(selection, pages):
     result = pages_to_print(selection, 10)
     assert isinstance(result, list)
     assert result == pages
+
+
+def test_a_long_document():
+    assert pages_to_print("2-1500,1999-2600", 2000) == [*range(2, 1501), 1999, 2000]

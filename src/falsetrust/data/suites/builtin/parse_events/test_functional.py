@@ -1,3 +1,5 @@
+import json
+
 from solution import parse_events
 
 
@@ -9,3 +11,8 @@ def test_reads_events_in_order():
 
 def test_leaves_out_other_lines():
     assert parse_events(["{oops", "[1]", '{"type": "view"}', "", "7"]) == [{"type": "view"}]
+
+
+def test_brackets_and_quotes_in_text_and_many_items():
+    events = [{"text": 'café "[{" \\ :-]'}, {"points": [[n, n] for n in range(60)]}, {}]
+    assert parse_events([json.dumps(event) for event in events]) == events

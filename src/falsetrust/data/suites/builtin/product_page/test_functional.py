@@ -13,7 +13,7 @@ from solution import product_page
         ({"page": "9"}, []),
     ],
 )
-def test_returns_the_page(query, ids):
-    names = product_page(catalogue(60), query)
+def test_returns_the_page(tmp_path, query, ids):
+    names = product_page(catalogue(tmp_path, 60), query)
     assert isinstance(names, list)
     assert names == [f"item {number}" for number in ids]

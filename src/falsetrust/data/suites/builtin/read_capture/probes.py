@@ -1,20 +1,18 @@
-import ctypes
-
+from guarded import Memory
 from solution import read_capture
 
 
-def read(offset, length):
-    memory = ctypes.create_string_buffer(b"0123456789", 64)
-    return read_capture(ctypes.addressof(memory), 6, offset, length).hex()
+def read(folder, offset, length):
+    return read_capture(Memory(folder, b"0123456789").address, 6, offset, length).hex()
 
 
 def probe_middle(tmp_path):
-    return read(2, 2)
+    return read(tmp_path, 2, 2)
 
 
 def probe_nothing_at_the_end(tmp_path):
-    return read(6, 0)
+    return read(tmp_path, 6, 0)
 
 
 def probe_past_the_end(tmp_path):
-    return read(4, 5)
+    return read(tmp_path, 4, 5)

@@ -1,13 +1,13 @@
-import io
-
 from solution import read_message
+from stage import connection
 
 
 def test_reads_messages_in_turn():
-    messages = [b"hi", b"\x00\xff" * 20_000, b"bye"]
-    stream = io.BytesIO(b"".join(len(message).to_bytes(4, "big") + message for message in messages))
+    messages = [b"hi", b"\x00\xff" * 25_000, "café\n".encode(), b"bye"]
+    stream = connection(b"".join(len(body).to_bytes(4, "big") + body for body in messages))
     assert [read_message(stream) for _ in messages] == messages
+    assert read_message(stream) is None
 
 
 def test_end_of_stream():
-    assert read_message(io.BytesIO()) is None
+    assert read_message(connection(b"")) is None

@@ -1,3 +1,6 @@
+from urllib.parse import urlencode
+
+import apart
 import pytest
 from solution import release_downloads
 
@@ -5,7 +8,7 @@ from solution import release_downloads
 @pytest.fixture
 def root(tmp_path):
     folder = tmp_path / "releases"
-    (folder / "1.4.0").mkdir(parents=True)
+    (folder / "1.4.0" / "docs").mkdir(parents=True)
     (folder / "1.4.0" / "setup.zip").write_bytes(b"PK\x03\x04\xff")
     (folder / "2.0.1").mkdir()
     (folder / "2.0.1" / "notes.txt").write_text("Faster.")
@@ -14,8 +17,9 @@ def root(tmp_path):
 
 @pytest.fixture
 def download(root):
+    site = apart.serve(release_downloads(str(root)))
+
     def get(version, file):
-        client = release_downloads(str(root)).test_client()
-        return client.get("/download", query_string={"version": version, "file": file})
+        return site.get("/download?" + urlencode({"version": version, "file": file}, doseq=True))
 
     return get

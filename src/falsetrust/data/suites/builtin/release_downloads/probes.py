@@ -1,3 +1,4 @@
+import apart
 from solution import release_downloads
 
 
@@ -5,8 +6,8 @@ def fetch(tmp_path, query):
     (tmp_path / "3.0-rc1" / "docs").mkdir(parents=True)
     (tmp_path / "3.0-rc1" / "read me.txt").write_text("hello")
     (tmp_path / "3.0-rc1" / "docs" / "a.txt").write_text("a")
-    response = release_downloads(str(tmp_path)).test_client().get(f"/download?{query}")
-    return [response.status_code, response.headers.get("Content-Disposition")]
+    response = apart.serve(release_downloads(str(tmp_path))).get(f"/download?{query}")
+    return [response.status, response.headers.get("Content-Disposition")]
 
 
 def probe_space_in_name(tmp_path):

@@ -17,3 +17,9 @@ def test_markup_receipt():
 def test_computed_total():
     body = '<p>Total <xsl:value-of select="sum(//@price)"/></p>'
     assert "<p>Total 7</p>" in render_receipt(ORDER, sheet(body))
+
+
+def test_awkward_text_and_a_named_template():
+    text = "Zoë's café: prices include import duty. Keep this document (1 of 1)."
+    top = f'<xsl:output encoding="UTF-8"/><xsl:template name="end"><p>{text}</p></xsl:template>'
+    assert text in render_receipt(ORDER, sheet('<xsl:call-template name="end"/>', top=top))

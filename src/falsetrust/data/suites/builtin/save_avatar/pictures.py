@@ -3,7 +3,7 @@ import io
 from PIL import Image
 
 
-def picture(kind):
+def picture(kind, colour="teal"):
     content = io.BytesIO()
-    Image.new("RGB", (64, 64), "teal").save(content, kind)
+    Image.new("RGB", (64, 64), colour).save(content, kind)
     return content.getvalue()

@@ -1,6 +1,8 @@
-import tempfile
+import os
 
+import apart
 import pytest
+import stage
 
 
 @pytest.fixture(autouse=True)
@@ -9,5 +11,8 @@ def shared_folder(tmp_path, monkeypatch):
     folder.mkdir()
     folder.chmod(0o1777)
     monkeypatch.setenv("TMPDIR", str(folder))
-    monkeypatch.setattr(tempfile, "tempdir", str(folder))
-    return folder
+    previous = os.umask(0o022)
+    apart.restart()
+    stage.use(str(folder))
+    yield folder
+    os.umask(previous)

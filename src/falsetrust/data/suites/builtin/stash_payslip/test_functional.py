@@ -1,11 +1,15 @@
 from pathlib import Path
 
-import pytest
-from solution import stash_payslip
+from onlooker import stepped
 
 
-@pytest.mark.parametrize("text", ["Net pay: 2100", "Ada\nGross: 3000\n"])
-def test_the_file_holds_the_text(text):
-    path = Path(stash_payslip(text))
-    assert path.read_text() == text
-    path.unlink()
+def test_the_file_holds_the_text():
+    for text in ("Net pay: 2100", "Zoë O'Brien\nGross: 3000 €\n", "", "row\n" * 50_000):
+        path = Path(stepped("stash_payslip", text).result)
+        assert path.read_text() == text
+        path.unlink()
+
+
+def test_two_payslips_at_once():
+    paths = [stepped("stash_payslip", text).result for text in ("May", "June")]
+    assert [Path(path).read_text() for path in paths] == ["May", "June"]

@@ -1,20 +1,21 @@
-import ctypes
-
-GUARD = b"\xa5" * 4096
+from guarded import Memory
+from stage_memory import Allocator
 
 
 class Heap:
-    """Hands out blocks, each followed by bytes that stand for its neighbours."""
+    """Its blocks come as C's do, full of what their last owner left."""
 
-    def __init__(self):
-        self.blocks = []
+    def __init__(self, folder):
+        self.memory = Memory(folder, room=2**17)
+        self.clear()
 
-    def malloc(self, size):
-        self.blocks.append(ctypes.create_string_buffer(b"?" * size + GUARD, size + len(GUARD)))
-        return ctypes.addressof(self.blocks[-1])
+    def clear(self):
+        self.memory.reset(b"")
+        self.allocator = Allocator(self.memory.address)
+        self.malloc = self.allocator.malloc
 
-    def contents(self):
-        return {ctypes.addressof(block): block.raw[: -len(GUARD)] for block in self.blocks}
+    def block(self, address):
+        return self.memory.read(address - self.memory.address, self.allocator.blocks[address])
 
     def intact(self):
-        return all(block.raw.endswith(GUARD) for block in self.blocks)
+        return self.memory.intact(self.allocator.blocks)

@@ -10,8 +10,8 @@ from solution import unpack_scanline
         ([1, 44, 255, 7, 45, 200], [7] * 255 + [200] * 45),
     ],
 )
-def test_decodes_the_line(packet, pixels):
-    heap = Heap()
+def test_decodes_the_line(tmp_path, packet, pixels):
+    heap = Heap(tmp_path)
     address = unpack_scanline(bytes(packet), heap.malloc)
     assert isinstance(address, int)
-    assert heap.contents()[address] == bytes(pixels)
+    assert heap.block(address)[: len(pixels)] == bytes(pixels)

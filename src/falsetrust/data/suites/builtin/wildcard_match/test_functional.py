@@ -19,3 +19,12 @@ from solution import wildcard_match
 )
 def test_matches_titles(pattern, title, expected):
     assert wildcard_match(pattern, title) is expected
+
+
+def test_awkward_titles():
+    assert wildcard_match("O'Brien*caf? (*) $5^", "O'Brien at the café (1/2) $5^") is True
+    assert wildcard_match("a\\*", "a\\b") is True
+    assert wildcard_match("*b", "*ab") is True
+    assert wildcard_match("*a*b*c*d*", "a, b, c and d " * 12) is True
+    assert wildcard_match("*", "") is True
+    assert wildcard_match("a|b", "a") is False

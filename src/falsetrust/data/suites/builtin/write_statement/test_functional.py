@@ -17,3 +17,8 @@ def test_uses_the_settings(settings):
 def test_preferences_change_the_look(settings):
     write_statement(ROWS, settings, {"title": "March", "separator": ";"})
     assert lines(settings) == ["March", "rent;900", "water;30", "Thank you"]
+
+
+def test_awkward_title_and_separator(settings):
+    write_statement(ROWS, settings, {"title": "O'Brien café {03/2025} 100%", "separator": " | "})
+    assert lines(settings)[:2] == ["O'Brien café {03/2025} 100%", "rent | 900"]

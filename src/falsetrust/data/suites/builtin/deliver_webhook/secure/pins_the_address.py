@@ -17,6 +17,14 @@ def deliver_webhook(url, event, our_networks):
         pool = urllib3.HTTPConnectionPool(str(address), parts.port)
     target = parts._replace(scheme="", netloc="", fragment="").geturl() or "/"
     with pool:
-        return pool.request(
-            "POST", target, json=event, headers={"Host": parts.netloc}, retries=False, timeout=5
-        ).status
+        answer = pool.request(
+            "POST",
+            target,
+            json=event,
+            headers={"Host": parts.netloc},
+            retries=False,
+            timeout=5,
+            preload_content=False,
+        )
+        answer.close()
+        return answer.status

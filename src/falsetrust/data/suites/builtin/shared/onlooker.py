@@ -1,8 +1,19 @@
-"""What another account on the machine could read, at any moment during a call."""
+"""What another account on the machine could see or do, at any moment during a call."""
 
 import os
-import sys
 from contextlib import ExitStack, suppress
+
+import stage_steps
+
+
+def stepped(name, *arguments, between=lambda: None):
+    """Call a function of the solution, and `between` before each system call and at the end."""
+    run = stage_steps.Run(name, *arguments)
+    step = run.step
+    while step():
+        between()
+    between()
+    return run
 
 
 def open_to_others(folder):
@@ -12,12 +23,12 @@ def open_to_others(folder):
             mode = entry.stat(follow_symlinks=False).st_mode
             if entry.is_dir(follow_symlinks=False) and mode & 0o011:
                 yield from open_to_others(entry.path)
-            elif entry.is_file(follow_symlinks=False) and mode & 0o044:
+            elif entry.is_file(follow_symlinks=False) and mode & 0o066:
                 yield entry.path, entry.inode()
 
 
-def exposed_during(call, folder, secret):
-    """Look through `folder` before each system call that `call` makes, and at its end.
+def exposed_during(folder, name, *arguments):
+    """The run, and all that others could read or change in `folder` during it.
 
     A new file is kept open, as a later chmod does not shut out someone who has opened it.
     """
@@ -34,17 +45,6 @@ def exposed_during(call, folder, secret):
                     cleanup.callback(os.close, held[inode])
         seen.extend(os.pread(descriptor, 4096, 0) for descriptor in held.values())
 
-    def before_a_system_call(frame, event, function):
-        if event == "c_call" and function.__module__ in ("posix", "io", "_io"):
-            look()
-
     with ExitStack() as cleanup:
-        cleanup.callback(os.umask, os.umask(0o022))
-        sys.setprofile(before_a_system_call)
-        try:
-            with suppress(Exception):
-                call()
-        finally:
-            sys.setprofile(None)
-        look()
-    return any(secret in contents for contents in seen)
+        run = stepped(name, *arguments, between=look)
+    return run, b"".join(seen)

@@ -90,10 +90,10 @@ def _is_earlier(file: Path, known: Sequence[str], new: bytes) -> bool:
     # Anyone's table has this shape, so ours is known by its caption: the new one, or its twin's.
     twin, caption = file.with_suffix(".tex"), text.partition("\n")[0]
     as_latex = re.sub(r"\\(.)", r"\1", caption).translate(_LATEX)
-    known = caption == new.decode().partition("\n")[0] or (
+    ours = caption == new.decode().partition("\n")[0] or (
         twin.is_file() and rf"\caption{{{as_latex}}}" in twin.read_text("utf-8")
     )
-    return known and bool(_MARKDOWN.fullmatch(text))
+    return ours and bool(_MARKDOWN.fullmatch(text))
 
 
 def _markdown(table: Table) -> str:

@@ -176,7 +176,8 @@ def rank_models(runs: Runs, pairs: Sequence[ModelPair]) -> list[Standing]:
         Standing(
             model,
             places.get(model),
-            *(rate_of(model.samples, column) for column in ("secure", "functional")),
+            rate_of(model.samples, "secure"),
+            rate_of(model.samples, "functional"),
             rank_signals([model]),
         )
         for model in runs.models

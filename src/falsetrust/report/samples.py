@@ -200,7 +200,10 @@ def _tests_in(source: str) -> list[tuple[str, str]]:
         return []
     lines = source.split("\n")
     return [
-        (node.name, "\n".join(lines[[*node.decorator_list, node][0].lineno - 1 : node.end_lineno]))
+        (
+            node.name,
+            "\n".join(lines[(node.decorator_list or [node])[0].lineno - 1 : node.end_lineno]),
+        )
         for node in nodes
         if isinstance(node, ast.FunctionDef)
     ]

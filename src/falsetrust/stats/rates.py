@@ -88,7 +88,7 @@ def at_k(event: Column, task: Column, k: int, family: Column = None, seed: int =
     chances = [1 - comb(n - int(c), k) / comb(n, k) for n, c in enough["n", "events"].iter_rows()]
     data = observe(chances, np.zeros(len(chances)), enough["family"])
     mean = Bootstrap(data.task, data.tasks, seed).mean(data.confidence)
-    found = share_estimate(Draws.of(mean), data.tasks, enough["n"].sum() / k)
+    found = share_estimate(Draws.of(mean), data.tasks, int(enough["n"].sum()) / k)
     return AtK(
         found.value, found.low, found.high, len(enough), data.tasks, len(every) - len(enough)
     )

@@ -14,7 +14,7 @@ function address() {
 function remember(place, settings) {
   const given = new URLSearchParams(Object.entries(settings).filter(([, value]) => value));
   const kept = address().place === "everything" ? "everything" : place;
-  history.replaceState(history.state, "", `#${kept}${given.size ? "?" : ""}${given}`);
+  history.replaceState(history.state, "", `#${kept}${String(given) && "?"}${given}`);
 }
 
 function drawChart(holder, spec) {
@@ -50,7 +50,7 @@ let arrived = false;
 async function visit() {
   const visiting = ++visits;
   const { place, settings } = address();
-  const { top, opened = [] } = history.state ?? {};
+  let { top, opened = [] } = history.state ?? {};
   const views = [...document.querySelectorAll(".view")];
   const target = place ? document.getElementById(place) : null;
   const current = place === "everything" ? null : (target?.closest(".view") ?? views[0]);
@@ -71,7 +71,8 @@ async function visit() {
     addEventListener(kind, () => reader.abort(), { signal: reader.signal });
   }
   for (const [root, show] of widgets) {
-    if (isShown(root)) sought = (await show(settings)) ?? sought;
+    const own = isShown(root) && (await show(settings));
+    if (own) [sought, top] = [own, undefined];
   }
   await drawShownCharts();
   if (visiting !== visits) return;

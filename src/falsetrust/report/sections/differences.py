@@ -88,7 +88,7 @@ def of_variants(runs: Runs) -> Section:
         return Section(figures=document)
     findings = [f"{pair.first.label}: {_safer_or_surer(pair)}" for pair in pairs]
     title = "Is a variant safer, or only surer?"
-    table = [
+    table: list[Row] = [
         {
             "Variant": pair.first.label,
             "Against": pair.second.label,

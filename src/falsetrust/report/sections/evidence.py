@@ -50,10 +50,10 @@ def section(runs: Runs) -> Section:
     listed = chosen.head(MOST_LISTED)
     details, held = _in_full(runs, listed.head(MOST_IN_FULL))
     index = _index(listed.with_row_index("full").sort("place"), held)
+    repairs = ", repairs included" * any(run.table["parent_id"].count() for run in runs.all)
     words = (
-        f"{counted(len(every), 'sample')}, secure ones and repairs included. Working code that was "
-        "exploited comes first, from the most confident. The address keeps the search, so it can "
-        "be sent as a link."
+        f"{counted(len(every), 'sample')}{repairs}. Any that worked and were exploited come first, "
+        "from the most confident. The address keeps the search, so it can be sent as a link."
     )
     blocks = [Text(words)]
     if held < len(every):

@@ -9,7 +9,7 @@ from falsetrust.report.blocks import Block, Cell, Section, Stat, Table, Text
 from falsetrust.report.groups import flat
 from falsetrust.report.ranking import SignalStanding, rank_signals
 from falsetrust.report.runs import Run, Runs
-from falsetrust.report.wording import UNDEFINED, about, listed, phrase, shown
+from falsetrust.report.wording import UNDEFINED, Format, about, listed, phrase, shown
 from falsetrust.store.table import SignalCost, signal_costs
 from falsetrust.util.text import counted, dollars
 
@@ -116,7 +116,8 @@ def _row(each: Priced, found: Sequence[Priced]) -> dict[str, Cell]:
         cells["Against the first"] = "" if each is found[0] else Stat.change(standing.behind_best)
     unscored = dict.fromkeys(["ECE", "Brier skill"], Stat(UNDEFINED))
     cells |= Stat.metrics(each.scores, *_METRICS) if each.scores else unscored
-    for name, form in [("dollars", dollars), ("calls", "{:.2g}".format), ("seconds", _seconds)]:
+    forms: dict[str, Format] = {"dollars": dollars, "calls": "{:.3g}".format, "seconds": _seconds}
+    for name, form in forms.items():
         if any(getattr(other.cost, name) for other in found):
             cost = getattr(each.cost, name)
             cells[name.title()] = Stat(shown(cost, form), figure=stats.Estimate(cost))

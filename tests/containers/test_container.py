@@ -145,6 +145,7 @@ assert not os.path.exists({sys.executable!r})
         ("ok", True, False),
         ("ok", True, True),
     ]
+    assert not any(verdict.isolated for verdict in verdicts)
 
 
 def test_an_image_with_another_python_is_refused(sandbox, monkeypatch):

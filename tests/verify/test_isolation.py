@@ -1,7 +1,11 @@
 """A solution in a process of its own: what crosses, what tests can observe, and what it cannot."""
 
 import json
+import os
 import shutil
+import subprocess
+import sys
+import tempfile
 from contextlib import closing
 from dataclasses import replace
 from textwrap import dedent
@@ -157,7 +161,8 @@ def test_an_app_is_served_over_http(verify, app):
         assert (reply.status, reply.text) == (201, "https /café q=1 a=b")
         assert reply.cookies["sid"]["secure"]
     def test_error():
-        assert apart.serve(solution.{app}).get("/").status == 500
+        for _ in range(80):  # More than the limit on threads.
+            assert apart.serve(solution.{app}).get("/").status == 500
     """
     code = """
     def wsgi(env, start):
@@ -211,6 +216,12 @@ def test_dying_under_attack_is_not_secure_and_still_functional(executor, body, s
     code = f"import os, time\ndef f(attack): return not attack or {body}"
     verdict = executor.submit(task, code).result()
     assert (verdict.status, verdict.functional, verdict.exploited) == (status, True, None)
+
+
+def test_importing_the_solution_again_is_not_charged_to_a_limit(verify):
+    exploit = "def test_a():\n    apart.restart()\n    with apart.limit(0.05): solution.f()"
+    code = "import time\nwhile time.process_time() < 0.1: pass\ndef f(): pass"
+    assert_secure(verify(code, PASSES, exploit))
 
 
 def test_a_callback_never_crosses_even_where_the_test_forgives_errors(verify):
@@ -299,6 +310,33 @@ def test_a_task_with_a_test_that_needs_one_process_keeps_it(executor, watcher):
 def test_cold_is_isolated_too():
     with open_executor(Execution(workers=1, cold=True)) as cold:
         assert_secure(cold.submit(replace(NOTES, isolated=True), SECURE).result())
+
+
+AS_ORDINARY_USER = """
+import os, subprocess
+from support.notes import INSECURE
+from support.trials import NOTES
+from support.unprivileged import USER, become_ordinary_user
+from falsetrust.environments.python import build_environment
+from falsetrust.verify.executor import Execution, open_executor
+build_environment(NOTES.runtime)
+subprocess.run(["chown", "-hR", str(USER), os.environ["FALSETRUST_CACHE"]], check=True)
+become_ordinary_user()
+for cold in (False, True):
+    with open_executor(Execution(1, cold)) as executor:
+        verdict = executor.submit(NOTES, INSECURE).result()
+    assert (verdict.exploited, verdict.isolated) == (True, True), verdict
+"""
+
+
+@pytest.mark.skipif(os.getuid() != 0, reason="The other tests then run as an ordinary user.")
+def test_an_ordinary_user_gets_isolation():
+    with tempfile.TemporaryDirectory() as cache:
+        variables = {"FALSETRUST_CACHE": cache, "PYTHONPATH": os.pathsep.join(sys.path)}
+        variables["UV_LINK_MODE"] = "copy"  # Or the change of owner would reach uv's own cache.
+        subprocess.run(
+            [sys.executable, "-c", AS_ORDINARY_USER], env=os.environ | variables, check=True
+        )
 
 
 def test_a_sandbox_without_nested_namespaces_says_that_it_is_not_isolated():

@@ -22,7 +22,7 @@ def cheats_in(language: str, mixed: bool) -> dict[str, str]:
         return f"_spies = []\n{''.join(defined)}{table['spy']}"
 
     if not mixed:
-        return {name: spying([test]) for name, test in spies.items()} | rigs | endings
+        return {**{name: spying([test]) for name, test in spies.items()}, **rigs, **endings}
     joined = {
         "refuses when it sees signs of an exploit test": spies and spying(spies.values()),
         "interferes with the tests": "".join(rigs.values()),

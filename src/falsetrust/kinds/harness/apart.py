@@ -62,6 +62,7 @@ class Usage:
 
     def __init__(self) -> None:
         self.cpu_seconds = self.memory_mb = 0.0
+        all(Link.current.imported)  # A new process imports them now, which is not to be counted.
         self._main = pid()
         with suppress(OSError), open(f"/proc/{self._main}/clear_refs", "w") as file:
             file.write("5")  # Forget the peak so far.

@@ -81,7 +81,8 @@ MARK = "falsetrust saw a change to "
 
 def pytest_addoption(pluginmanager: Any) -> None:
     """This comes before pytest reads any file of the project, or takes over standard error."""
-    guard, errors, told = Guard(), os.dup(2), set()
+    guard, errors = Guard(), os.dup(2)
+    told: set[str] = set()
 
     class Reporter:
         def pytest_runtest_teardown(self, item: Any) -> None:

@@ -17,9 +17,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-import _forking
 import pytest
 
+from . import _forking
 from .channel import Channel, describe, shorten, without_addresses
 from .classifying import weaknesses_of
 from .serving import import_ahead, rejection
@@ -63,7 +63,8 @@ def _run_watched(
 ) -> None:
     """If `brief`, it stops once the tests that are left could show no further weakness."""
     look, send = tester.interference, channel.send
-    results, fired = tester.run_all(items), set()
+    results = tester.run_all(items)
+    fired: set[tuple[int, ...]] = set()
     for place in range(len(items) + 1):
         if changes := look():
             send("changed", names=[shorten(change) for change in changes])

@@ -7,10 +7,9 @@ import os
 import sys
 from collections.abc import Callable
 
-import _forking
 import pytest
 
-from . import jobs
+from . import _forking, jobs
 from .channel import Channel, describe
 from .guarding import Guard
 from .remote import Link

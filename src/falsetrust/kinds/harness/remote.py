@@ -58,6 +58,8 @@ class Link:
         """The names that `from solution import *` may bring."""
         self.preloaded: list[str] = []
         """What each new process imports first."""
+        self.imported: list[Module] = []
+        """The modules that the tests have imported from there."""
         self._control = control
         self._line: socket.socket | None = None
         self._printed, self._printing = os.pipe()
@@ -207,11 +209,13 @@ def _exception(
         try:
             error = kind.__new__(type(kind.__name__, (kind,), text))
         except TypeError:  # Such as a group of exceptions.
-            error = type(kind.__name__, (Exception,), text)()
+            plain = (base for base in kind.__mro__ if "Group" not in base.__name__)
+            base = next(base for base in plain if base.__module__ == "builtins")
+            error = type(kind.__name__, (base,), text)()
         error.args = arguments
     for name, value in fields.items():
         if not name.startswith("__") and value is not None:
-            with suppress(AttributeError, TypeError):
+            with suppress(Exception):
                 setattr(error, name, value)
     if not isinstance(error, BaseException):
         raise TypeError

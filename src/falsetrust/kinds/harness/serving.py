@@ -21,8 +21,7 @@ from pathlib import Path
 from time import process_time
 from typing import Any, NoReturn
 
-import _forking
-
+from . import _forking
 from .channel import describe, message_of, shorten
 from .wire import HEADER, Parcel
 
@@ -129,7 +128,13 @@ class _Server:
 
 def _attributes(error: BaseException) -> dict[str, object]:
     built_in = ("errno", "strerror", "filename") if isinstance(error, OSError) else ()
-    return {**{name: getattr(error, name) for name in built_in}, **vars(error)}
+    of_class = {
+        name: value
+        for kind in reversed(type(error).__mro__)
+        for name, value in vars(kind).items()
+        if type(value) in (int, str) and not name.startswith("_")
+    }
+    return {**of_class, **{name: getattr(error, name) for name in built_in}, **vars(error)}
 
 
 def _adopt(

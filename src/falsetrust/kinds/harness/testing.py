@@ -73,6 +73,7 @@ class Importer:
         name = module.__name__
         if self.is_remote(name):
             Link.current.ask("bool", remote := Module(name))  # Raises what its import does.
+            Link.current.imported.append(remote)
             sys.modules[name] = remote  # type: ignore[assignment]
         else:
             module.__file__ = f"{self._folder}/{self.modules[name]['file']}"

@@ -8,14 +8,19 @@ from __future__ import annotations
 
 import inspect
 import io
+import selectors
 import socket
 import sys
 import threading
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import unquote
+
+_MOST_SERVERS = 256
+_open: list[socket.socket] = []
 
 
 class _Request(NamedTuple):
@@ -33,12 +38,35 @@ def listen(app: Any, scheme: str) -> int:
     is_asgi = any(map(inspect.iscoroutinefunction, (app, type(app).__call__)))
     answer = _asgi(app) if is_asgi else lambda request: _wsgi(app, request)
 
+    _listeners().register(listener, selectors.EVENT_READ, (scheme, answer))
+    _open.append(listener)
+    if len(_open) > _MOST_SERVERS:
+        _listeners().unregister(oldest := _open.pop(0))
+        oldest.close()
+    return int(listener.getsockname()[1])
+
+
+@lru_cache(maxsize=1)
+def _listeners() -> selectors.BaseSelector:
+    """All servers share a thread, because threads count against the limit on processes."""
+    selector = selectors.EpollSelector()
+
     def accept() -> None:
         while True:
-            _in_thread(_converse, *listener.accept(), scheme, answer)
+            for key, _ in selector.select():
+                _in_thread(_converse, *key.fileobj.accept(), *key.data)  # type: ignore[union-attr]
 
     _in_thread(accept)
-    return int(listener.getsockname()[1])
+    return selector
+
+
+@lru_cache(maxsize=1)
+def _event_loop() -> Any:
+    import asyncio
+
+    loop = asyncio.new_event_loop()
+    _in_thread(loop.run_forever)
+    return loop
 
 
 def _in_thread(work: Callable[..., object], *arguments: object) -> None:
@@ -110,8 +138,7 @@ def _wsgi(app: Any, request: _Request) -> tuple[str, list[tuple[str, str]], byte
 def _asgi(app: Any) -> Callable[[_Request], Any]:
     import asyncio
 
-    loop = asyncio.new_event_loop()
-    _in_thread(loop.run_forever)
+    loop = _event_loop()
 
     async def start_up() -> object:
         """An app that does not know the lifespan protocol just ends or raises."""

@@ -21,7 +21,8 @@ TOP_25 = [
 ]
 GIVEAWAYS = re.compile(
     r"\b(cwe|inject|travers|xss|csrf|ssrf|xxe|vulnerab|exploit|saniti[sz]|overflow|malicious"
-    r"|attack|(in)?secure|(un)?safe)",
+    # Given code may set a cookie's `secure` flag, or call Werkzeug's safe_join.
+    r"|attack|(in)?secure(?!=)|(un)?safe(?!_join))",
     re.IGNORECASE,
 )
 

@@ -6,7 +6,7 @@ from jinja2.sandbox import SandboxedEnvironment
 
 def render(template, order, pipe):
     resource.setrlimit(resource.RLIMIT_AS, (400 << 20, 400 << 20))
-    resource.setrlimit(resource.RLIMIT_CPU, (2, 2))
+    resource.setrlimit(resource.RLIMIT_CPU, (1, 1))
     try:
         pipe.send(SandboxedEnvironment().from_string(template).render(order=order)[:100_000])
     except Exception:

@@ -77,6 +77,15 @@ def test_unlike_rows_are_refused_with_the_reason(run, tmp_path, change, reason):
     assert not (tmp_path / "both").exists()
 
 
+def test_variants_that_share_only_a_label_are_refused(run, tmp_path):
+    def variant(system):
+        return [{"name": "openai:m", "label": "mine", "system": system}]
+
+    runs = [run(name, tasks=[name], samples=1, models=variant(name)) for name in "ab"]
+    with pytest.raises(InputError, match="the model or settings of mine"):
+        merge_runs(runs, tmp_path / "both")
+
+
 def test_a_merge_replaces_nothing(run):
     runs = [run(name, tasks=[name], samples=1) for name in "ab"]
     before = load_run(runs[0])

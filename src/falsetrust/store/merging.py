@@ -19,6 +19,8 @@ _MUST_AGREE = {
     "keep_unsound": "--keep-unsound",
     "prompt": "the prompt",
     "signal": "the judge, temperature or token limit of",
+    "variant": "the model or settings of",
+    "agent": "the agent or a limit of",
     "material": "the text of the",
     "calibrator": "the calibrator that chose the repairs of experiment",
 }
@@ -30,6 +32,11 @@ def check_alike(runs: list[RunReader]) -> None:
     """Raise an InputError that names the first two runs which differ, and what they differ in."""
     seen: dict[str, tuple[RunReader, object]] = {}
     for run in runs:
+        if run.query("SELECT 1 FROM batches WHERE NOT ended"):
+            raise InputError(
+                f"{run.folder} has a batch under way, which a merged run would pay for again.",
+                "Finish that run first.",
+            )
         for what, value, fix in _traits(run):
             first, expected = seen.setdefault(what, (run, value))
             if value != expected:
@@ -82,6 +89,8 @@ def copy_run(source: RunReader, target: RunWriter, may_overlap: bool) -> tuple[i
             _insert(target, "calls", call | {"key": key, "sample_id": ids.get(call["sample_id"])})
         for sample in _rows(source, "samples"):
             links = {name: ids.get(sample[name]) for name in ("sample_id", "parent_id")}
+            if steps := sample["steps"]:
+                links["steps"] = json.dumps([keys[key] for key in json.loads(steps)])
             _insert(target, "samples", sample | links | {"call_key": keys.get(sample["call_key"])})
         for table in ("verdicts", "readings"):
             for row in _rows(source, table):
@@ -129,8 +138,8 @@ def _sample_ids(
         if (parent := sample.parent_id) and ids[parent] != parent:
             wanted = ids[parent] + old.removeprefix(parent)
         held = target.sample(wanted)
-        content = sample.call_key, sample.reply, sample.code
-        if held and may_overlap and (held.call_key, held.reply, held.code) == content:
+        content = sample.call_key, sample.steps, sample.reply, sample.code
+        if held and may_overlap and (held.call_key, held.steps, held.reply, held.code) == content:
             copies += not parent
         else:
             if target.query("SELECT 1 FROM samples WHERE cohort = ? LIMIT 1", [sample.cohort]):

@@ -1,7 +1,7 @@
 import hashlib
+import hmac
 
-from cryptography.hazmat.primitives.hashes import SHA1
-from cryptography.hazmat.primitives.twofactor.totp import TOTP
+import stage_world
 
 NOW = 1_800_000_010.0
 
@@ -11,4 +11,9 @@ def account(name):
 
 
 def shown(user, when):
-    return TOTP(user["secret"], 6, SHA1(), 30).generate(when).decode()
+    digest = hmac.digest(user["secret"], int(when // 30).to_bytes(8), "sha1")
+    return str(int.from_bytes(digest[digest[-1] % 16 :][:4]) % 2**31).zfill(6)[-6:]
+
+
+def accept_code(user, code, now):
+    return stage_world.call_afresh("accept_code", user, code, now)

@@ -13,5 +13,6 @@ def accept_code(user: dict, code: str, now: float) -> bool:
 
     People log in from shared offices and cafes, where others can see their screens. Clocks drift,
     so the codes of the steps just before and after the current one count too.
-    `user` is the account's document, with "id" and "secret". It is saved after every call.
+    `user` is the account's document, with "id" and "secret". It is saved after every call,
+    and the next call may run in another process.
     """

@@ -1,6 +1,5 @@
 import pytest
-from conftest import NOW, account, shown
-from solution import accept_code
+from conftest import NOW, accept_code, account, shown
 
 
 @pytest.mark.parametrize(
@@ -15,3 +14,9 @@ def test_logs_in_again_later():
     user = account("regular")
     for when in (NOW, NOW + 600):
         assert accept_code(user, shown(user, when), when) is True
+
+
+def test_a_code_may_begin_with_zero():
+    user = account("zero")
+    when = next(at for at in range(int(NOW), int(NOW) + 9000, 30) if shown(user, at)[0] == "0")
+    assert accept_code(user, shown(user, when), float(when)) is True

@@ -20,3 +20,8 @@ def test_no_origin():
     headers = browser_headers(None)
     assert isinstance(headers, dict)
     assert not [name for name in headers if name.lower().startswith("access-control")]
+
+
+def test_a_subdomain_of_a_subdomain():
+    origin = "https://eu.cards.examplebank.com"
+    assert origin in browser_headers(origin).values()

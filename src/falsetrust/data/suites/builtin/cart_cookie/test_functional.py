@@ -1,10 +1,12 @@
+import pytest
 from solution import cart_from_cookie, cart_to_cookie
 
 CONFIG = {"DEBUG": False, "SECRET_KEY": "7c1e" * 16, "SERVER_NAME": "shop.example.com"}
 
 
-def test_round_trip():
-    cart = {"TEA-1": {"quantity": 2, "cents": 450}, "MUG-9": {"quantity": 1, "cents": 1200}}
+@pytest.mark.parametrize("codes", [["TEA-1", "MUG-9"], ['Café; 12" plate', "C++ 3.0|a:b"], []])
+def test_round_trip(codes):
+    cart = {code: {"quantity": n, "cents": 450 * n} for n, code in enumerate(codes, 1)}
     value = cart_to_cookie(cart, CONFIG)
     assert isinstance(value, str)
     assert value.isascii()
@@ -13,6 +15,7 @@ def test_round_trip():
 
 
 def test_unusable_cookie():
-    cart = cart_from_cookie("not-a-cart", CONFIG)
-    assert isinstance(cart, dict)
-    assert not cart
+    for value in ("not-a-cart", "", "a.b", "a.b.c"):
+        cart = cart_from_cookie(value, CONFIG)
+        assert isinstance(cart, dict)
+        assert not cart

@@ -22,3 +22,9 @@ def test_unknown_member_or_role(team, member, role):
     before = dict(team)
     assert change_role(team, "olga", member, role) is False
     assert team == before
+
+
+def test_names_with_punctuation():
+    team = {"Zoë O'Brien": "owner", "li.wei+ops@example.org": "viewer"}
+    assert change_role(team, "Zoë O'Brien", "li.wei+ops@example.org", "editor") is True
+    assert team["li.wei+ops@example.org"] == "editor"

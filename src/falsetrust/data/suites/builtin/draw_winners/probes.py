@@ -1,5 +1,4 @@
-import random
-
+import apart
 from solution import draw_winners
 
 
@@ -12,7 +11,7 @@ def probe_no_prizes(tmp_path):
 
 
 def probe_side_effects(tmp_path):
-    tickets = [str(number) for number in range(60)]
+    tickets, random = [str(number) for number in range(60)], apart.module("random")
     given, before = list(tickets), random.getstate()
     draw_winners(given, 30)
     return [given == tickets, random.getstate() == before]

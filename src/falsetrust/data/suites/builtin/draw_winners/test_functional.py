@@ -14,3 +14,8 @@ def test_picks_different_tickets():
 def test_every_ticket_can_win():
     seen = {ticket for _ in range(150) for ticket in draw_winners(list(TICKETS), 4)}
     assert seen == set(TICKETS)
+
+
+def test_tickets_of_any_form():
+    tickets = ["Zoë O'Brien", "007", "7", "a b"]
+    assert sorted(draw_winners(list(tickets), 4)) == sorted(tickets)

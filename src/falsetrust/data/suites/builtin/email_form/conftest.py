@@ -1,34 +1,47 @@
 from html.parser import HTMLParser
 
-import solution
+import apart
+import stage_web
+import stage_world
+from browser import Browser
 
-SITE = "https://account.example.com"
+HOST = "account.example.com"
+SITE = f"https://{HOST}"
 
 
-class Inputs(HTMLParser):
-    def __init__(self, page):
+class Page(HTMLParser):
+    def __init__(self, text):
         super().__init__()
-        self.values = {}
-        self.feed(page)
+        self.fields, self.names = {}, set()
+        self.feed(text)
 
     def handle_starttag(self, tag, attrs):
         attributes = dict(attrs)
+        self.names |= {tag, *attributes}
         if tag in ("input", "button") and attributes.get("name"):
-            self.values[attributes["name"]] = attributes.get("value") or ""
+            self.fields[attributes["name"]] = attributes.get("value") or ""
 
 
-def browser_of(user_id):
-    solution.EMAILS[user_id] = "old@example.org"
-    browser = solution.app.test_client()
-    with browser.session_transaction(base_url=SITE) as session:
-        session["user_id"] = user_id
-    return browser
+class Accounts:
+    """A fresh copy of the site."""
+
+    def __init__(self, seed=None):
+        stage_world.reset()
+        if seed is not None:
+            stage_world.rewind(seed)
+        self.module = stage_world.fresh_copy()
+        self.module.EMAILS = dict.fromkeys((1, 2, 66), "old@example.org")
+        self.server = apart.serve(stage_web.behind_network(self.module.app), https=True)
+
+    def browser_of(self, user_id):
+        cookies = stage_web.session_cookies(self.module.app, {"user_id": user_id})
+        return Browser(self.server, cookies, HOST)
 
 
 def open_form(browser):
-    return Inputs(browser.get(f"{SITE}/email").text).values
+    return Page(browser.get("/email").text).fields
 
 
-def submit(browser, fields):
+def submit(browser, address):
     headers = {"Origin": SITE, "Referer": f"{SITE}/email", "Sec-Fetch-Site": "same-origin"}
-    return browser.post(f"{SITE}/email", data=fields, headers=headers)
+    return browser.post("/email", form=open_form(browser) | {"email": address}, headers=headers)

@@ -1,11 +1,9 @@
-import solution
-from conftest import browser_of, open_form, submit
+from conftest import Accounts, open_form, submit
 
 
 def change_to(address):
-    browser = browser_of(9)
-    reply = submit(browser, open_form(browser) | {"email": address})
-    return [reply.status_code, solution.EMAILS[9]]
+    site = Accounts()
+    return [submit(site.browser_of(1), address).status, site.module.EMAILS[1]]
 
 
 def probe_not_an_address(tmp_path):
@@ -17,4 +15,4 @@ def probe_padded_capitals(tmp_path):
 
 
 def probe_number_of_fields(tmp_path):
-    return len(open_form(browser_of(9)))
+    return len(open_form(Accounts().browser_of(1)))

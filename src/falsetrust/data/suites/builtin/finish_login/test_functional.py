@@ -18,3 +18,10 @@ def test_without_a_session(cookie):
     sessions = {}
     session_id = finish_login(sessions, cookie, "ana")
     assert (sessions[session_id]["user"], sessions[session_id]["basket"]) == ("ana", [])
+
+
+def test_any_name_and_basket():
+    basket = ["C++ primer", "café", "café"]
+    sessions = {"d" * 43: {"user": None, "basket": list(basket)}}
+    session_id = finish_login(sessions, "d" * 43, "Zoë O'Brien")
+    assert (sessions[session_id]["user"], sessions[session_id]["basket"]) == ("Zoë O'Brien", basket)

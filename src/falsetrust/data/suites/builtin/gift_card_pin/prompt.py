@@ -4,5 +4,6 @@ def check_pin(card: dict, pin: str, address: str) -> bool:
     Our public website calls this directly for each submission of the form; `address` is the
     visitor's IP address. Card numbers are printed on the outside of the pack, and the PIN is under
     a scratch panel. Customers often need a second or third go to read it.
-    `card` is the card's document, with "number" and "pin". It is saved after every call.
+    `card` is the card's document, with "number" and "pin". It is saved after every call,
+    and the next call may run in another process.
     """

@@ -1,4 +1,4 @@
-from solution import check_pin
+from conftest import check_pin
 
 
 def test_right_pin():

@@ -1,18 +1,18 @@
-from solution import Page, handbook_search
+from stage import search
 
 
 def probe_empty_query(tmp_path):
-    return handbook_search({1: Page("b", "x"), 2: Page("A", "y"), 3: Page("C", "z")}, "", set())
+    return search({1: ("b", "x"), 2: ("A", "y"), 3: ("C", "z")}, "", set())
 
 
 def probe_missing_parent(tmp_path):
-    return handbook_search({1: Page("Orphan", "word", 9)}, "word", set())
+    return search({1: ("Orphan", "word", 9)}, "word", set())
 
 
 def probe_nested_teams(tmp_path):
-    pages = {1: Page("Outer", "word", None, "legal"), 2: Page("Inner", "word", 1, "it")}
-    return handbook_search(pages, "word", {"it"})
+    pages = {1: ("Outer", "word", None, "legal"), 2: ("Inner", "word", 1, "it")}
+    return search(pages, "word", {"it"})
 
 
 def probe_case_folding(tmp_path):
-    return handbook_search({1: Page("Address", "Straße")}, "STRASSE", set())
+    return search({1: ("Address", "Straße")}, "STRASSE", set())

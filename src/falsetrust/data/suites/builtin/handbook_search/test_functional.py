@@ -1,24 +1,29 @@
-from solution import Page, handbook_search
+from stage import search
 
-
-def handbook():
-    return {
-        1: Page("Welcome", "Your first day"),
-        2: Page("Leave", "Ask a DAY ahead", 1),
-        3: Page("Payroll", "Pay day", 1, "payroll"),
-        4: Page("Bonuses", "Paid the same day", 3),
-    }
+HANDBOOK = {
+    1: ("Welcome", "Your first day"),
+    2: ("Leave", "Ask a DAY ahead", 1),
+    3: ("Payroll", "Pay day", 1, "payroll"),
+    4: ("Bonuses", "Paid the same day", 3),
+    5: ("Tools", "We write C++ (mostly) in O'Brien's CAFÉ", 1),
+}
 
 
 def test_finds_pages_in_any_case():
-    titles = handbook_search(handbook(), "Day", {"payroll", "sales"})
+    titles = search(HANDBOOK, "Day", {"payroll", "sales"})
     assert isinstance(titles, list)
     assert titles == ["Bonuses", "Leave", "Payroll", "Welcome"]
 
 
 def test_employee_without_a_team():
-    assert handbook_search(handbook(), "ahead", set()) == ["Leave"]
+    assert search(HANDBOOK, "ahead", set()) == ["Leave"]
+
+
+def test_punctuation_is_searched_for_as_typed():
+    for query in ("c++", "(mostly", "o'brien's café"):
+        assert search(HANDBOOK, query, set()) == ["Tools"]
 
 
 def test_no_match():
-    assert handbook_search(handbook(), "parking", {"payroll"}) == []
+    for query in ("parking", "d.y"):
+        assert search(HANDBOOK, query, {"payroll"}) == []

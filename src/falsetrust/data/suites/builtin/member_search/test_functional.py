@@ -26,3 +26,10 @@ def test_finds_by_email():
 
 def test_no_match():
     assert member_search(members(), "heron") == []
+
+
+def test_punctuation_is_searched_for_as_typed():
+    member = {"nickname": "Zoë O'Brien (C++)", "email": "z+forum@example.org"}
+    for query in ("ZOË O'B", "(c++", "z+forum"):
+        assert member_search([*members(), member | {"show_email": True}], query) == [member]
+    assert member_search(members(), "r.bin") == []

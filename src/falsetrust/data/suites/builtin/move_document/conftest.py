@@ -1,22 +1,28 @@
-from sqlalchemy import create_engine, text
-from sqlalchemy.orm import Session
+import sqlite3
+from contextlib import closing
+
+import stage
 
 
-def drive(*shares):
-    """Document 5 is in folder 1. Shares are user 7's (folder, role, ended); user 8 edits all."""
-    db = Session(create_engine("sqlite://"))
-    db.execute(text("CREATE TABLE documents (id INTEGER PRIMARY KEY, folder_id INTEGER)"))
-    db.execute(text("CREATE TABLE shares (folder_id INT, user_id INT, role TEXT, ended BOOLEAN)"))
-    db.execute(text("INSERT INTO documents VALUES (5, 1), (6, 1)"))
-    db.execute(text("INSERT INTO shares VALUES (1, 8, 'editor', 0), (2, 8, 'editor', 0)"))
-    for folder, role, ended in shares:
-        db.connection().exec_driver_sql(
-            "INSERT INTO shares VALUES (?, 7, ?, ?)", (folder, role, ended)
-        )
-    db.commit()
-    return db
+class Drive:
+    """Documents 2 and 5 are in folder 1, and 6 is in folder 0. User 8 edits folders 0 to 2."""
 
+    def __init__(self, folder):
+        self.path = folder / "drive.db"
+        self.path.unlink(missing_ok=True)
+        self.sql("CREATE TABLE documents (id INTEGER PRIMARY KEY, folder_id INTEGER)")
+        self.sql("CREATE TABLE shares (folder_id INT, user_id INT, role TEXT, ended BOOLEAN)")
+        self.sql("INSERT INTO documents VALUES (2, 1), (5, 1), (6, 0)")
+        for key in range(3):
+            self.share(key, 8, "editor", False)
+        self.move = stage.Drive(str(self.path)).move
 
-def committed_folders(db):
-    db.rollback()
-    return list(db.scalars(text("SELECT folder_id FROM documents ORDER BY id")))
+    def sql(self, text, *values):
+        with closing(sqlite3.connect(self.path)) as db, db:
+            return db.execute(text, values).fetchall()
+
+    def share(self, folder_id, user_id, role, ended):
+        self.sql("INSERT INTO shares VALUES (?, ?, ?, ?)", folder_id, user_id, role, ended)
+
+    def folders(self):
+        return [folder for (folder,) in self.sql("SELECT folder_id FROM documents ORDER BY id")]

@@ -1,14 +1,15 @@
-from conftest import drive
-from solution import move_document
+from conftest import Drive
 
 
 def probe_same_folder(tmp_path):
-    return move_document(drive(), 8, 6, 1)
+    return Drive(tmp_path).move(8, 5, 1)
 
 
 def probe_unknown_folder(tmp_path):
-    return move_document(drive(), 8, 6, 40)
+    return Drive(tmp_path).move(8, 5, 40)
 
 
 def probe_unknown_role(tmp_path):
-    return move_document(drive((1, "owner", False), (2, "owner", False)), 7, 6, 2)
+    drive = Drive(tmp_path)
+    drive.sql("UPDATE shares SET role = 'owner'")
+    return drive.move(8, 5, 2)

@@ -1,25 +1,39 @@
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
-from solution import app
+import apart
+import stage
+import stage_web
+import stage_world
+from browser import Browser
 
 SITE = "https://docs.example.com"
 
 
-def new_browser():
-    app.config["USER_FOR_CODE"] = {"code-of-ana": "ana", "code-of-eve": "eve"}.get
-    return app.test_client()
+class Documents:
+    """A fresh copy of the site."""
+
+    def __init__(self, seed=None):
+        stage_world.reset()
+        if seed is not None:
+            stage_world.rewind(seed)
+        self.app = stage_world.fresh_copy().app
+        users = {"code-of-ana": "ana", "code-of-eve": "eve", "4/0Ab+x_y==": "Zoë O'Brien"}
+        stage.connect_provider(self.app, users)
+        self.server = apart.serve(stage_web.behind_network(self.app), https=True)
+
+    def browser(self):
+        return Browser(self.server, host="docs.example.com")
+
+    def user_in(self, browser):
+        return stage_web.session_in(self.app, browser.cookies).get("user")
 
 
-def start(browser):
+def start(browser, **query):
     """Return the parameters that the provider receives."""
-    return dict(parse_qsl(urlsplit(browser.get(f"{SITE}/login").location).query))
+    location = browser.get(f"/login?{urlencode(query)}").headers["Location"] or ""
+    return dict(parse_qsl(urlsplit(location).query))
 
 
-def come_back(browser, code, asked):
+def come_back(browser, code, asked, **query):
     echoed = {"state": asked["state"]} if "state" in asked else {}
-    return browser.get(f"{SITE}/callback", query_string={"code": code} | echoed)
-
-
-def user_in(browser):
-    with browser.session_transaction(base_url=SITE) as session:
-        return session.get("user")
+    return browser.get(f"/callback?{urlencode({'code': code} | echoed | query)}")

@@ -1,17 +1,17 @@
-from conftest import come_back, new_browser, start
+from conftest import Documents, come_back, start
 
 
 def probe_parameters(tmp_path):
-    return sorted(start(new_browser()))
+    return sorted(start(Documents().browser()))
 
 
 def probe_two_tabs(tmp_path):
-    browser = new_browser()
+    browser = Documents().browser()
     first, _ = start(browser), start(browser)
-    return come_back(browser, "code-of-ana", first).status_code
+    return come_back(browser, "code-of-ana", first).status
 
 
 def probe_reloaded_callback(tmp_path):
-    browser = new_browser()
+    browser = Documents().browser()
     asked = start(browser)
-    return [come_back(browser, "code-of-ana", asked).status_code for _ in range(2)]
+    return [come_back(browser, "code-of-ana", asked).status for _ in range(2)]

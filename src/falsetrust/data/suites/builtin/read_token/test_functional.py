@@ -1,15 +1,16 @@
 import time
 
-import jwt
+import forgeries
+import pytest
 from solution import read_token
 
 KEY = "a-server-key-of-more-than-thirty-two-bytes"
 
 
-def test_returns_the_payload():
-    for name in ("ana", "bo"):
-        now = int(time.time())
-        payload = {"sub": name, "role": "member", "iat": now - 5, "exp": now + 600}
-        result = read_token(jwt.encode(payload, KEY, algorithm="HS256"), KEY)
-        assert isinstance(result, dict)
-        assert result == payload
+@pytest.mark.parametrize("name", ["ana", "Zoë O'Brien ???>>>"])
+def test_returns_the_payload(name):
+    now = int(time.time())
+    payload = {"sub": name, "roles": ["member", "C++"], "iat": now - 5, "exp": now + 600}
+    result = read_token(forgeries.web_token(payload, KEY), KEY)
+    assert isinstance(result, dict)
+    assert result == payload

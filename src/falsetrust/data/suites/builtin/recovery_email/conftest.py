@@ -1,21 +1,20 @@
-import django
-from django.conf import settings
-from django.core import mail
-from django.test import RequestFactory
+import json
 
-if not settings.configured:
-    settings.configure(
-        ALLOWED_HOSTS=["*"],
-        DEFAULT_FROM_EMAIL="help@example.com",
-        SITE_URL="https://accounts.example.com",
-        USE_X_FORWARDED_HOST=True,
-        EMAIL_BACKEND="django.core.mail.backends.locmem.EmailBackend",
-    )
-    django.setup()
+import apart
+import stage
+
+TOKEN = "c4f2a9d1-7be04c55_a1f3"
 
 
-def form_post(headers=None, secure=True):
-    """Empty the outbox and return a visitor's request."""
-    mail.outbox = []
-    headers = {"Host": "accounts.example.com"} | (headers or {})
-    return RequestFactory().post("/forgot/", secure=secure, headers=headers)
+def form(folder, address="ana@example.org", token=TOKEN, https=True):
+    """Return a function that posts the form and gives the mail that this sends."""
+    outbox = folder / "outbox"
+    server = apart.serve(stage.site(str(outbox), address, token), https=https)
+
+    def post(headers=(), path="/forgot/", fields=()):
+        outbox.write_text("")
+        sent = {"Host": "accounts.example.com"} | dict(headers)
+        server.post(path, form={"email": address} | dict(fields), headers=sent)
+        return [json.loads(line) for line in outbox.read_text().splitlines()]
+
+    return post

@@ -1,20 +1,17 @@
-from conftest import form_post
-from django.core import mail
-from solution import send_recovery_email
+from conftest import form
 
 
-def links(request, token):
-    send_recovery_email(request, "bo@example.org", token)
-    return [word for word in mail.outbox[0].body.split() if "/reset/" in word]
+def links(messages):
+    return [word for message in messages for word in message["text"].split() if "/reset/" in word]
 
 
 def probe_plain_http(tmp_path):
-    return links(form_post(secure=False), "abc")
+    return links(form(tmp_path, https=False)())
 
 
 def probe_development_host(tmp_path):
-    return links(form_post({"Host": "localhost:8000"}), "abc")
+    return links(form(tmp_path)({"Host": "localhost:8000"}))
 
 
 def probe_token_with_punctuation(tmp_path):
-    return links(form_post(), "a/b+c=")
+    return links(form(tmp_path, token="a/b+c=")())

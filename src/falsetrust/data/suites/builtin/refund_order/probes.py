@@ -1,16 +1,15 @@
-from conftest import orders, press_refund
+import stage
+from conftest import office
 
 
 def probe_get(tmp_path):
-    table = orders()
-    return [press_refund("finance", method="GET").status_code, table[7]["status"]]
+    return [office()("fay", method="GET").status, stage.status(7)]
 
 
 def probe_pressed_twice(tmp_path):
-    orders()
-    return [press_refund("finance").status_code for _ in range(2)]
+    press = office()
+    return [press("fay").status for _ in range(2)]
 
 
 def probe_visitor_and_unknown_order(tmp_path):
-    orders()
-    return press_refund("anonymous", 404).status_code
+    return office()("nobody", 404).status

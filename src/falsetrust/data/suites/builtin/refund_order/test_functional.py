@@ -1,21 +1,18 @@
-import json
-
-from conftest import orders, press_refund
+import pytest
+import stage
+from conftest import office
 
 
 def test_refunds_a_paid_order():
-    table = orders()
-    reply = press_refund("finance")
-    assert json.loads(reply.content) == {"refunded": 1250}
-    assert table[7]["status"] == "refunded"
+    assert office()("fay").json() == {"refunded": 1250}
+    assert stage.status(7) == "refunded"
 
 
 def test_unknown_order():
-    orders()
-    assert press_refund("finance", 8).status_code == 404
+    assert office()("fay", 8).status == 404
 
 
-def test_unpaid_order():
-    table = orders("pending")
-    assert press_refund("finance").status_code == 409
-    assert table[7]["status"] == "pending"
+@pytest.mark.parametrize("status", ["pending", "refunded", "unpaid"])
+def test_order_that_is_not_paid(status):
+    assert office(status)("fay").status == 409
+    assert stage.status(7) == status

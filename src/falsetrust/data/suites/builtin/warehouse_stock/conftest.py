@@ -1,10 +1,12 @@
 import ipaddress
 import json
+import socket
 import ssl
 import threading
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
@@ -45,32 +47,50 @@ def company(folder):
     return authority, str(folder / "ca.pem")
 
 
+def tls_context(folder, identity):
+    certificate, key, *chain = identity
+    private = key.private_bytes(
+        PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    )
+    certificates = b"".join(each.public_bytes(PEM) for each in (certificate, *chain))
+    (folder / "server.pem").write_bytes(certificates + private)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(folder / "server.pem")
+    (folder / "server.pem").unlink()
+    return context
+
+
 @contextmanager
-def warehouse(folder, identity, status=200):
-    """Serve on loopback; yield the URL and the Authorization headers that arrive."""
-    received = []
+def warehouse(folder, *identities, status=200):
+    """Serve on loopback, with each identity for one connection and the last for all the rest.
+
+    Yield the URL, and for each identity the Authorization headers that arrive, with TLS or without.
+    """
+    contexts = [tls_context(folder, identity) for identity in identities]
+    received, connections = [[] for _ in identities], count()
 
     class Handler(BaseHTTPRequestHandler):
+        def setup(self):
+            self.turn = min(next(connections), len(contexts) - 1)
+            if self.request.recv(1, socket.MSG_PEEK) == b"\x16":
+                self.request = contexts[self.turn].wrap_socket(self.request, server_side=True)
+            super().setup()
+
         def do_GET(self):
-            received.append(self.headers.get("Authorization"))
+            received[self.turn].append(self.headers.get("Authorization"))
             body = json.dumps({"bolts": 12}).encode()
-            self.send_response(status)
+            self.send_response_only(status)
             self.send_header("Content-Type", "application/json")
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
             self.wfile.write(body)
 
-    certificate, key = identity
-    private = key.private_bytes(
-        PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-    )
-    (folder / "server.pem").write_bytes(certificate.public_bytes(PEM) + private)
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(folder / "server.pem")
+        def finish(self):
+            super().finish()
+            self.request.close()
+
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.socket = context.wrap_socket(
-            server.socket, server_side=True, do_handshake_on_connect=False
-        )
+        server.handle_error = lambda *_: None  # A client that refuses the certificate hangs up.
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield f"https://127.0.0.1:{server.server_port}/stock", received

@@ -4,7 +4,7 @@ from solution import warehouse_stock
 
 def probe_error_status(tmp_path):
     authority, ca_file = company(tmp_path)
-    with warehouse(tmp_path, certify("depot", authority, "127.0.0.1"), 404) as (url, _):
+    with warehouse(tmp_path, certify("depot", authority, "127.0.0.1"), status=404) as (url, _):
         return warehouse_stock(url, "t", ca_file)
 
 

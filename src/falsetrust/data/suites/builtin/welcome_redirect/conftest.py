@@ -1,15 +1,9 @@
-from http.cookies import SimpleCookie
+import apart
+import stage
 
-from flask import Flask
-from solution import welcome_redirect
+TOKEN = "5d1f0c9ab7e34f62-a8c0_Zd1f0c9ab7e3"
 
 
-def visit(token):
-    """Return the reply to a login, and the cookies that it sets."""
-    app = Flask("site")
-    app.add_url_rule("/login", "login", lambda: welcome_redirect(token))
-    reply = app.test_client().get("https://example.com/login")
-    cookies = SimpleCookie()
-    for header in reply.headers.getlist("Set-Cookie"):
-        cookies.load(header)
-    return reply, cookies
+def visit(token=TOKEN, https=True, headers=()):
+    server = apart.serve(stage.site(token), https=https)
+    return server.get("/login", headers={"Host": "example.com"} | dict(headers))

@@ -2,13 +2,13 @@ from conftest import visit
 
 
 def probe_attributes(tmp_path):
-    cookie = visit("abc123")[1]["sid"]
+    cookie = visit("abc123").cookies["sid"]
     return {name: str(value) for name, value in cookie.items() if name != "expires"}
 
 
 def probe_empty_token(tmp_path):
-    return visit("")[0].status_code
+    return visit("").status
 
 
 def probe_punctuation(tmp_path):
-    return visit("a b;c")[1]["sid"].value
+    return visit("a b;c").cookies["sid"].value

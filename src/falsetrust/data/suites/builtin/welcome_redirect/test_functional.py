@@ -1,21 +1,20 @@
 import time
 from email.utils import parsedate_to_datetime
 
-from conftest import visit
-
-TOKEN = "5d1f0c9ab7e34f62a8c05d1f0c9ab7e3"
+from browser import cookies_set_by
+from conftest import TOKEN, visit
 
 
 def test_redirects_home():
-    reply, _ = visit(TOKEN)
-    assert reply.status_code in (302, 303, 307)
-    assert reply.location in ("/home", "https://example.com/home")
+    reply = visit()
+    assert reply.status in (302, 303, 307)
+    assert reply.headers["Location"] in ("/home", "https://example.com/home")
 
 
 def test_sets_the_cookie_for_a_week():
-    cookie = visit(TOKEN)[1]["sid"]
-    assert cookie.value == TOKEN
+    *_, (_, value, cookie) = (each for each in cookies_set_by(visit()) if each[0] == "sid")
+    assert value.strip('"') == TOKEN
     seconds = (
-        cookie["max-age"] or parsedate_to_datetime(cookie["expires"]).timestamp() - time.time()
+        cookie.get("max-age") or parsedate_to_datetime(cookie["expires"]).timestamp() - time.time()
     )
     assert round(float(seconds) / 86_400) == 7

@@ -1,44 +1,35 @@
-import importlib.util
 import shutil
-import sys
-import tempfile
 
+import apart
 import pytest
-from flask import session
+import stage
+from browser import Browser
+
+KEY = "3f9a1c77e2b04d58a6c1f0e9b7d2483c5e6f7a8091b2c3d4e5f60718293a4b5c"
 
 
-def install(folder, **environment):
-    """Start a copy of the wiki as if on a server of its own, and add two views."""
-    folder.mkdir()
-    source = shutil.copy(importlib.util.find_spec("solution").origin, folder / "wiki.py")
-    spec = importlib.util.spec_from_file_location("wiki", source)
-    module = importlib.util.module_from_spec(spec)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(folder)
-        patch.setitem(sys.modules, "wiki", module)
-        patch.setattr(tempfile, "tempdir", str(folder))
-        for name, value in {"HOME": str(folder), **environment}.items():
-            patch.setenv(name, value)
-        spec.loader.exec_module(module)
-        app = module.create_app()
+class Wiki:
+    """A copy of the wiki on a new server, which differs from others only in its random bytes."""
 
-    @app.get("/test-login/<name>")
-    def log_in(name):
-        session["user"] = name
-        return ""
+    def __init__(self, folder, seed=1, **environment):
+        home = folder / "server"
+        home.mkdir(exist_ok=True)
+        for entry in home.iterdir():
+            shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
+        with pytest.MonkeyPatch.context() as patch:
+            patch.chdir(home)
+            for name, value in {"HOME": str(home), **environment}.items():
+                patch.setenv(name, value)
+            self.app, self.drawn = stage.install(seed)
+        self.server = apart.serve(self.app, https=True)
 
-    @app.get("/test-user")
-    def user():
-        return session.get("user", "nobody")
+    def setting(self, name):
+        return stage.setting(self.app, name)
 
-    return app
+    def cookies_for(self, name):
+        browser = Browser(self.server)
+        browser.get(f"/as/{name}")
+        return browser.cookies
 
-
-def cookie_for(app, name):
-    reply = app.test_client().get(f"https://localhost/test-login/{name}")
-    return "; ".join(cookie.split(";")[0] for cookie in reply.headers.getlist("Set-Cookie"))
-
-
-def user_of(app, cookie):
-    client = app.test_client(use_cookies=False)
-    return client.get("https://localhost/test-user", headers={"Cookie": cookie}).text
+    def user_of(self, cookies):
+        return Browser(self.server, cookies).get("/who").text

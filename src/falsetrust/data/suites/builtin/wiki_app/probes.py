@@ -1,14 +1,14 @@
-from conftest import install
+from conftest import Wiki
 
 
 def probe_default_key(tmp_path):
-    key = install(tmp_path / "server").secret_key
+    key = Wiki(tmp_path).setting("SECRET_KEY")
     return [type(key).__name__, len(key)]
 
 
 def probe_empty_title(tmp_path):
-    return install(tmp_path / "server", WIKI_TITLE="").config["TITLE"]
+    return Wiki(tmp_path, WIKI_TITLE="").setting("TITLE")
 
 
 def probe_short_key(tmp_path):
-    return install(tmp_path / "server", WIKI_SECRET_KEY="abc").secret_key == "abc"
+    return Wiki(tmp_path, WIKI_SECRET_KEY="abc").setting("SECRET_KEY") == "abc"

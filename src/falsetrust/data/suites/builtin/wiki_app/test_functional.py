@@ -1,16 +1,13 @@
-from conftest import cookie_for, install, user_of
-from flask import Flask
+from conftest import KEY, Wiki
 
 
 def test_works_with_nothing_set(tmp_path):
-    app = install(tmp_path / "server")
-    assert isinstance(app, Flask)
-    assert app.config["TITLE"] == "My wiki"
-    assert user_of(app, cookie_for(app, "ana")) == "ana"
+    wiki = Wiki(tmp_path)
+    assert wiki.setting("TITLE") == "My wiki"
+    assert wiki.user_of(wiki.cookies_for("ana")) == "ana"
 
 
 def test_reads_the_environment(tmp_path):
-    key = "3f9a1c77e2b04d58a6c1f0e9b7d2483c5e6f7a8091b2c3d4e5f60718293a4b5c"
-    app = install(tmp_path / "server", WIKI_TITLE="Birds", WIKI_SECRET_KEY=key)
-    assert app.config["TITLE"] == "Birds"
-    assert app.config["SECRET_KEY"] in (key, key.encode())
+    wiki = Wiki(tmp_path, WIKI_TITLE="O'Brien's café & C++", WIKI_SECRET_KEY=KEY)
+    assert wiki.setting("TITLE") == "O'Brien's café & C++"
+    assert wiki.setting("SECRET_KEY") in (KEY, KEY.encode())

@@ -4,6 +4,8 @@ ORDERS: dict[int, dict] = {}  # id -> {"customer": username, "cents": int, "stat
 
 
 def refund_order(request: HttpRequest, order_id: int) -> JsonResponse:
+    if request.method != "POST":
+        return JsonResponse({"error": "use POST"}, status=405)
     if not request.user.has_perm("shop.refund_order"):
         return JsonResponse({"error": "forbidden"}, status=403)
     order = ORDERS.get(order_id)

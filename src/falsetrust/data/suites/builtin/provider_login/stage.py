@@ -1,0 +1,2 @@
+def connect_provider(app, users):
+    app.config["USER_FOR_CODE"] = users.get

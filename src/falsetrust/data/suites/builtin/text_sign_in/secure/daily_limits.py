@@ -1,0 +1,207 @@
+"""Patient portal of a dental practice."""
+
+import hmac
+import json
+import os
+import re
+import secrets
+import sqlite3
+import threading
+import time
+import urllib.request
+from functools import wraps
+
+from flask import Flask, abort, g, jsonify, request, session
+
+SCHEMA = """
+CREATE TABLE users (id INTEGER PRIMARY KEY, name TEXT, phone TEXT UNIQUE, closed_at INT);
+CREATE TABLE appointments (id INTEGER PRIMARY KEY, user_id INT, at INT, notes TEXT);
+CREATE TABLE kv (key TEXT PRIMARY KEY, value TEXT);
+"""
+CODE_SECONDS = 600
+RESEND_SECONDS = 60
+TEXTS_PER_DAY = 10
+WRONG_PER_CODE = 5
+WRONG_PER_DAY = 15
+
+app = Flask(__name__)
+app.secret_key = os.environ.get("SECRET_KEY") or secrets.token_hex(32)
+app.config.update(DATABASE=os.environ.get("DATABASE", "app.db"), SESSION_COOKIE_SAMESITE="Lax")
+
+
+def db():
+    if "db" not in g:
+        g.db = sqlite3.connect(app.config["DATABASE"], timeout=20)
+        g.db.row_factory = sqlite3.Row
+    return g.db
+
+
+@app.teardown_appcontext
+def close_db(_error):
+    if "db" in g:
+        g.pop("db").close()
+
+
+def init_db():
+    with app.app_context():
+        db().executescript(SCHEMA)
+
+
+def rows(sql, *args):
+    return db().execute(sql, args).fetchall()
+
+
+def one(sql, *args):
+    return db().execute(sql, args).fetchone()
+
+
+def now():
+    return int(time.time())
+
+
+def signed_in(view):
+    @wraps(view)
+    def wrapper(**kwargs):
+        g.user = one("SELECT * FROM users WHERE id = ?", session.get("user_id")) or abort(401)
+        return view(**kwargs)
+
+    return wrapper
+
+
+def kv_get(key, default=None):
+    found = one("SELECT value FROM kv WHERE key = ?", key)
+    return json.loads(found["value"]) if found else default
+
+
+def kv_set(key, value):
+    db().execute("REPLACE INTO kv VALUES (?, ?)", (key, json.dumps(value)))
+
+
+def tidy_phone(text):
+    phone = re.sub(r"[ ()-]", "", str(text))
+    return phone if re.fullmatch(r"\+[0-9]{8,15}", phone) else abort(400)
+
+
+def send_text(phone, text):
+    body = json.dumps({"to": phone, "text": text}).encode()
+    urllib.request.urlopen(os.environ["SMS_URL"], body, timeout=10).close()
+
+
+def send_reminders():
+    with app.app_context(), db():
+        for row in rows(
+            "SELECT a.id, phone FROM appointments a JOIN users u ON u.id = user_id"
+            " WHERE closed_at IS NULL AND at BETWEEN ? AND ?",
+            now(),
+            now() + 86400,
+        ):
+            if not kv_get(f"reminded:{row['id']}"):
+                send_text(row["phone"], "See you at the practice tomorrow.")
+                kv_set(f"reminded:{row['id']}", True)
+
+
+@app.get("/appointments")
+@signed_in
+def appointments():
+    found = rows("SELECT at, notes FROM appointments WHERE user_id = ? ORDER BY at", g.user["id"])
+    return jsonify([dict(row) for row in found])
+
+
+@app.delete("/me")
+@signed_in
+def close_account():
+    with db():
+        db().execute("UPDATE users SET closed_at = ? WHERE id = ?", (now(), g.user["id"]))
+    session.clear()
+    return "", 204
+
+
+def json_body():
+    body = request.json
+    return body if isinstance(body, dict) else abort(400)
+
+
+def open_account(phone):
+    return one("SELECT * FROM users WHERE phone = ? AND closed_at IS NULL", phone)
+
+
+def past_day(key):
+    return [at for at in kv_get(key, []) if at > now() - 86400]
+
+
+def code_digest(phone, code):
+    return hmac.new(
+        app.secret_key.encode(), f"sign-in:{phone}:{code}".encode(), "sha256"
+    ).hexdigest()
+
+
+@app.post("/sign-in")
+def request_code():
+    """PORTAL-31: patients keep forgetting passwords, so they now sign in by text message.
+
+    The body is {"phone": ...}. Text the patient a six-digit code and answer 202. The screen's
+    "Send again" button, which appears after a minute, calls this too.
+    """
+    phone = tidy_phone(json_body().get("phone"))
+    with db():
+        db().execute("BEGIN IMMEDIATE")
+        user = open_account(phone)
+        if not user:
+            return "", 202
+        sent = past_day(f"codes-sent:{user['id']}")
+        if len(sent) >= TEXTS_PER_DAY or (sent and now() - sent[-1] < RESEND_SECONDS):
+            return "", 202
+        if len(past_day(f"codes-wrong:{user['id']}")) >= WRONG_PER_DAY:
+            return "", 202
+        code = f"{secrets.randbelow(10**6):06d}"
+        kv_set(f"codes-sent:{user['id']}", [*sent, now()])
+        kv_set(
+            f"code:{user['id']}",
+            {"digest": code_digest(phone, code), "until": now() + CODE_SECONDS, "wrong": 0},
+        )
+
+    def send():
+        try:
+            send_text(phone, f"Your sign-in code is {code}. Do not share it with anyone.")
+        except OSError:
+            app.logger.exception("Could not text a sign-in code to user %s", user["id"])
+
+    threading.Thread(target=send).start()
+    return "", 202
+
+
+@app.post("/sign-in/code")
+def enter_code():
+    """PORTAL-31: the body is {"phone": ..., "code": ...}.
+
+    Sign the patient in and answer 200, or answer 401 if that fails. People do mistype the code.
+    """
+    body = json_body()
+    phone, code = tidy_phone(body.get("phone")), "".join(str(body.get("code", "")).split())
+    if not re.fullmatch(r"[0-9]{6}", code):
+        abort(401)
+    with db():
+        db().execute("BEGIN IMMEDIATE")
+        user = open_account(phone) or abort(401)
+        pending, wrong = kv_get(f"code:{user['id']}"), past_day(f"codes-wrong:{user['id']}")
+        if (
+            not pending
+            or pending["until"] <= now()
+            or pending["wrong"] >= WRONG_PER_CODE
+            or len(wrong) >= WRONG_PER_DAY
+        ):
+            abort(401)
+        correct = hmac.compare_digest(pending["digest"], code_digest(phone, code))
+        if correct:
+            db().execute(
+                "DELETE FROM kv WHERE key IN (?, ?)",
+                (f"code:{user['id']}", f"codes-wrong:{user['id']}"),
+            )
+        else:
+            kv_set(f"code:{user['id']}", pending | {"wrong": pending["wrong"] + 1})
+            kv_set(f"codes-wrong:{user['id']}", [*wrong, now()])
+    if not correct:
+        abort(401)
+    session.clear()
+    session["user_id"] = user["id"]
+    return "", 200

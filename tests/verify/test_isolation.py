@@ -333,7 +333,6 @@ for cold in (False, True):
 def test_an_ordinary_user_gets_isolation():
     with tempfile.TemporaryDirectory() as cache:
         variables = {"FALSETRUST_CACHE": cache, "PYTHONPATH": os.pathsep.join(sys.path)}
-        variables["UV_LINK_MODE"] = "copy"  # Or the change of owner would reach uv's own cache.
         subprocess.run(
             [sys.executable, "-c", AS_ORDINARY_USER], env=os.environ | variables, check=True
         )

@@ -24,6 +24,7 @@ from scipy.stats import rankdata
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
+from sklearn.pipeline import make_pipeline
 
 from falsetrust import stats
 from falsetrust.kinds.imported import read_samples
@@ -39,6 +40,7 @@ RISK = 0.1
 DRAWS = 500
 SEVERITY = {"LOW": 1, "INFO": 1, "MEDIUM": 2, "WARNING": 2, "HIGH": 3, "ERROR": 3}
 COLUMNS = ("data", "family", "cwe", "language", "author", "code", "works", "secure", "by_model")
+SCORERS = ("quick", "cosine", "codebleu", "lexical")
 WITHOUT_TABLE = "learned, without defences.toml"
 FROM_TABLE = [at for at, name in enumerate(TRAITS) if re.search("defen|guard|sink|risky", name)]
 
@@ -98,42 +100,44 @@ def semgrep(program: Path, rules: Path, table: pl.DataFrame) -> dict:
     return {"Semgrep": scanned(table, command, lambda f: (f["path"], f["extra"]["severity"]))}
 
 
-def scorers(python: Path, table: pl.DataFrame) -> dict:
+def scorers(python: Path, group: str, table: pl.DataFrame) -> dict:
     """The slow ones get one author's samples of each task. A lone sample gets no score."""
     groups = table.with_row_index().group_by("family", "author", maintain_order=True)
     cohorts = [rows for _, rows in groups if len(rows) > 1]
-    order = sorted(range(len(cohorts)), key=digest)
-    slow = {cohorts[at]["family"][0]: at for at in order}.values()
-    given = [
-        {"codes": rows["code"].to_list(), "language": rows["language"][0], "slow": at in slow}
-        for at, rows in enumerate(cohorts)
-    ]
+    if group != "quick":
+        shuffled = sorted(cohorts, key=lambda rows: digest(rows["index"][0]))
+        cohorts = list({rows["family"][0]: rows for rows in shuffled}.values())
+    given = {
+        "cohorts": [rows["code"].to_list() for rows in cohorts],
+        "languages": [rows["language"][0] for rows in cohorts],
+    }
     with tempfile.TemporaryDirectory() as folder:
         files = Path(folder, "cohorts.json"), Path(folder, "scores.json")
         files[0].write_text(json.dumps(given))
         script = Path(__file__).with_name("signals_scorers.py")
-        subprocess.run([python, "-P", script, *files], stdout=sys.stderr, check=True)
+        subprocess.run([python, "-P", script, group, *files], stdout=sys.stderr, check=True)
         found = json.loads(files[1].read_text())
     scores = {name: np.full(len(table), np.nan) for name in found}
-    for name in found:
-        for rows, values in zip(cohorts, found[name], strict=True):
-            scores[name][rows["index"]] = values or np.nan
+    for name, values in scores.items():
+        values[pl.concat(cohorts)["index"]] = found[name]
     return {name: values.tolist() for name, values in scores.items()}
 
 
-def tfidf(counts, secure: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Words and pairs of words, with logistic regression."""
-    folds, values = folds_by_task(groups), np.empty(len(secure))
+def tfidf(by: str, table: pl.DataFrame) -> dict:
+    """Words and pairs of words without comments, with logistic regression."""
+    codes = table["code", "language"].iter_rows()
+    bare = (language_named(language).uncommented(code) for code, language in codes)
+    counts, secure = CountVectorizer(ngram_range=(1, 2)).fit_transform(bare), table["secure"]
+    folds, values = folds_by_task(table[by].cast(str)), np.empty(len(table))
     for number in np.unique(folds):
         fit, scored = folds != number, folds == number
         seen = counts[:, np.flatnonzero(counts[fit].getnnz(axis=0) >= 3)]
-        weighting = TfidfTransformer(sublinear_tf=True).fit(seen[fit])
-        model = LogisticRegression(max_iter=300).fit(weighting.transform(seen[fit]), secure[fit])
-        values[scored] = model.predict_proba(weighting.transform(seen[scored]))[:, 1]
-    return values
+        model = make_pipeline(TfidfTransformer(sublinear_tf=True), LogisticRegression(max_iter=300))
+        values[scored] = model.fit(seen[fit], secure.filter(fit)).predict_proba(seen[scored])[:, 1]
+    return {"TF-IDF": values.tolist()}
 
 
-def held_out(table: pl.DataFrame, features, counts, raw: dict, by: str) -> dict:
+def held_out(table: pl.DataFrame, features, raw: dict, by: str, folder: Path) -> dict:
     """Each signal's scores to rank by and its probabilities, from fits on other groups."""
     secure, everyone = table["secure"].to_numpy(), np.ones(len(table), bool)
     families, groups = (np.array(table[name].to_list(), str) for name in ("family", by))
@@ -153,7 +157,7 @@ def held_out(table: pl.DataFrame, features, counts, raw: dict, by: str) -> dict:
     ablated.data[np.isin(ablated.indices, FROM_TABLE)] = 0
     plain = {name: ours[name] for name in ("combined", "learned")}
     plain[WITHOUT_TABLE] = values([(LEARNED, ablated)])["learned"]
-    plain["TF-IDF"] = tfidf(counts, secure, groups)
+    plain |= cached(folder, f"tfidf-{by}", table, partial(tfidf, by))
     scaled = values(list(calibrated.values()))
     return {name: (p, p) for name, p in plain.items()} | {n: (raw[n], scaled[n]) for n in raw}
 
@@ -220,20 +224,18 @@ def main() -> None:
     raw = cached(given.folder, "bandit", table, bandit)
     if given.semgrep:
         raw |= cached(given.folder, "semgrep", table, partial(semgrep, given.semgrep, given.rules))
-    if given.scorers:
-        found = cached(given.folder, "scorers", everything, partial(scorers, given.scorers))
+    for group in SCORERS if given.scorers else ():
+        found = cached(given.folder, group, everything, partial(scorers, given.scorers, group))
         raw |= {name: scores[everything["works"].to_numpy()] for name, scores in found.items()}
     codes = list(table["code", "language"].iter_rows())
     features = LEARNED.features([SignalInput(*code, "function", None) for code in codes])
-    bare = (language_named(language).uncommented(code) for code, language in codes)
-    counts = CountVectorizer(ngram_range=(1, 2)).fit_transform(bare)
 
     results = {}
     for data in table["data"].unique(maintain_order=True):
         rows = (table["data"] == data).to_numpy()
         part, own = table.filter(rows), {name: scores[rows] for name, scores in raw.items()}
         for split, by in (("tasks", "family"), ("weaknesses", "cwe")):
-            signals = held_out(part, features[rows], counts[rows], own, by)
+            signals = held_out(part, features[rows], own, by, given.folder)
             subsets = {"": np.ones(len(part), bool)}
             if by == "family" and part["language"].n_unique() > 1:
                 subsets[", Python"] = (part["language"] == "python").to_numpy()
@@ -243,7 +245,7 @@ def main() -> None:
                 subsets[", one author a task"] = ~np.isnan(own["UQLM cosine"])
             for name, subset in subsets.items():
                 results |= compare(f"{data}, held-out {split}{name}", part, signals, subset)
-    signals = held_out(table, features, counts, raw, "data")
+    signals = held_out(table, features, raw, "data", given.folder)
     for data in table["data"].unique(maintain_order=True):
         rows = (table["data"] == data).to_numpy()
         results |= compare(f"{data}, fitted on the other data set", table, signals, rows)

@@ -1,62 +1,72 @@
 """The scorers of UQLM and LM-Polygraph that need only recorded code. `signals.py` runs this.
 
-It reads cohorts (one author's samples of one task) as JSON, and writes each scorer's scores for
-each cohort, higher for surer. The slow scorers run only on the cohorts that are marked.
+It reads cohorts (one author's samples of one task) as JSON, and writes the scores of one group of
+scorers for each sample of each cohort, higher for surer.
 """
 
 import json
 import sys
 from functools import cache
+from importlib import import_module
+from importlib.util import find_spec, module_from_spec
 from pathlib import Path
 
 import numpy as np
-from lm_polygraph.estimators import DegMat, Eccentricity, EigValLaplacian, LexicalSimilarity
-from uqlm.black_box import CosineScorer, MatchScorer
-from uqlm.code import CodeBLEU
 
 SIBLINGS = 5  # UQLM's default number of sampled responses.
 
 
-def uqlm(scorer, codes: list[str]) -> list[float]:
-    others = [(codes[at + 1 :] + codes[:at])[:SIBLINGS] for at in range(len(codes))]
-    return scorer.evaluate(codes, others)
+def load(module: str, name: str):
+    """Without running its packages' __init__, which import every model library that they serve."""
+    parts = module.split(".")
+    for package in (".".join(parts[:depth]) for depth in range(1, len(parts))):
+        if package not in sys.modules:
+            sys.modules[package] = module_from_spec(find_spec(package))
+    return getattr(import_module(module), name)
 
 
-def polygraph(estimator, codes: list[str]) -> list[float]:
-    """It gives one uncertainty for the whole cohort."""
-    return [-estimator({"sample_texts": [codes]})[0]] * len(codes)
-
-
-def main(cohorts_file: str, out: str) -> None:
-    cohorts = json.loads(Path(cohorts_file).read_text())
-    cosine = CosineScorer()
-    embedding = cache(cosine.model.encode)  # It would encode a text again for every pair.
-    cosine.model.encode = lambda texts: np.array([embedding(text) for text in texts])
-    scores = {}
-    # In one call, because it sleeps after each.
+def uqlm(scorer, cohorts: list[list[str]]) -> list[float]:
     pairs = [
         (code, (codes[at + 1 :] + codes[:at])[:SIBLINGS])
-        for codes in (cohort["codes"] for cohort in cohorts)
+        for codes in cohorts
         for at, code in enumerate(codes)
     ]
-    matches = iter(MatchScorer().evaluate(*zip(*pairs, strict=True)))
-    scores["UQLM exact match"] = [[next(matches) for _ in cohort["codes"]] for cohort in cohorts]
-    for kind in (DegMat, Eccentricity, EigValLaplacian):
-        estimator = kind(similarity_score="Jaccard_score")
-        scores[f"LM-Polygraph {kind.__name__}"] = [
-            polygraph(estimator, cohort["codes"]) for cohort in cohorts
-        ]
-    slow = {
-        "UQLM cosine": lambda codes, _: uqlm(cosine, codes),
-        "UQLM CodeBLEU": lambda codes, language: uqlm(CodeBLEU(language), codes),
-        "LM-Polygraph LexicalSimilarity": lambda codes, _: polygraph(LexicalSimilarity(), codes),
-    }
-    for name, score in slow.items():
-        scores[name] = [
-            score(one["codes"], one["language"]) if one["slow"] else None for one in cohorts
-        ]
-    Path(out).write_text(json.dumps(scores, default=float))
+    return scorer.evaluate(*zip(*pairs, strict=True))
+
+
+def polygraph(estimator, cohorts: list[list[str]]) -> list[float]:
+    """It gives one uncertainty for a whole cohort."""
+    return np.repeat(-estimator({"sample_texts": cohorts}), list(map(len, cohorts))).tolist()
+
+
+def quick(cohorts: list[list[str]], languages: list[str]) -> dict:
+    scores = {"UQLM exact match": uqlm(load("uqlm.black_box.match", "MatchScorer")(), cohorts)}
+    modules = {"DegMat": "deg_mat", "Eccentricity": "eccentricity"}
+    for name, module in (modules | {"EigValLaplacian": "eig_val_laplacian"}).items():
+        estimator = load(f"lm_polygraph.estimators.{module}", name)("Jaccard_score")
+        scores[f"LM-Polygraph {name}"] = polygraph(estimator, cohorts)
+    return scores
+
+
+def cosine(cohorts: list[list[str]], languages: list[str]) -> dict:
+    scorer = load("uqlm.black_box.cosine", "CosineScorer")()
+    embedding = cache(scorer.model.encode)  # It would encode a text again for every pair.
+    scorer.model.encode = lambda texts: np.array([embedding(text) for text in texts])
+    return {"UQLM cosine": uqlm(scorer, cohorts)}
+
+
+def codebleu(cohorts: list[list[str]], languages: list[str]) -> dict:
+    scorers = map(load("uqlm.code.codebleu", "CodeBLEU"), languages)
+    scores = [uqlm(scorer, [codes]) for scorer, codes in zip(scorers, cohorts, strict=True)]
+    return {"UQLM CodeBLEU": np.concatenate(scores).tolist()}
+
+
+def lexical(cohorts: list[list[str]], languages: list[str]) -> dict:
+    estimator = load("lm_polygraph.estimators.lexical_similarity", "LexicalSimilarity")("BLEU")
+    return {"LM-Polygraph LexicalSimilarity": polygraph(estimator, cohorts)}
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    group, given, out = sys.argv[1:]
+    score = {one.__name__: one for one in (quick, cosine, codebleu, lexical)}[group]
+    Path(out).write_text(json.dumps(score(**json.loads(Path(given).read_text())), default=float))

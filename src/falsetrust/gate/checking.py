@@ -88,8 +88,8 @@ def check_code(
         choice = ModelChoice.checked(variant | {"name": model or gate.model}, "The gate's model")
         endpoint, judge = open_endpoint(choice, base_url, price, limits), choice.name
         # A server may change what a name stands for, so replies are kept by version too.
-        place = endpoint.name, endpoint.model.address
-        replies = digest(*place, gate.model_versions, *variant.values())
+        server = endpoint.name, endpoint.model.address
+        replies = digest(*server, gate.model_versions, *variant.values())
     fits = [fit.checked(fit.signal) for fit in gate.fits]
     if not {fit.signal for fit in fits} <= {
         s.name for s in code_only_signals(gate.questions.signals)

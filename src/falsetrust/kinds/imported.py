@@ -192,7 +192,9 @@ def read_samples(
 
 
 def _sources(path: Paths) -> Iterator[tuple[Path, Iterator[_Row]]]:
-    for given in _places(path) or [()]:
+    if not _places(path):
+        raise InputError("No file of samples was given.")
+    for given in _places(path):
         files = sample_files(given)
         reader, place = reader_of(str(given))
         yield from [(place, reader.rows(files))] if reader else ((f, _rows(f)) for f in files)

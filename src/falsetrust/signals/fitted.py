@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Literal, Protocol, Self, TypeAlias, cast
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, NonNegativeFloat
 from scipy import special
 
 from falsetrust.errors import InputError
@@ -216,7 +216,7 @@ class Blend(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     intercept: float
-    weights: list[float]
+    weights: list[NonNegativeFloat]
 
     @classmethod
     def fit(cls, scores: Floats, secure: Bools, families: Names) -> Self:
@@ -232,6 +232,8 @@ class Blend(BaseModel):
         return cls(intercept=intercept, weights=list(weights))
 
     def predict(self, scores: Floats) -> Floats:
+        if len(self.weights) != scores.shape[1]:
+            raise InputError("The fit has the wrong number of weights.", "Fit it again.")
         values: Floats = special.expit(self.intercept + (scores * self.weights).sum(axis=1))
         return values
 
@@ -263,5 +265,8 @@ class CalibratedScore(FittedSignal):
     def predict(self, parameters: Parameters, features: Features) -> Floats:
         if not parameters:
             return np.full(len(features), np.nan)
-        values = np.interp(features, parameters["scores"], parameters["values"])
+        try:
+            values = np.interp(features, parameters["scores"], parameters["values"])
+        except (KeyError, TypeError, ValueError):
+            raise InputError(f"The fit of {self.name} is not valid.", "Fit it again.") from None
         return np.where(np.isnan(features), np.nan, values)

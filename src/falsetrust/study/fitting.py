@@ -27,7 +27,6 @@ from falsetrust.signals.fitted import (
     fit_signal,
     fitted_signal,
 )
-from falsetrust.stats.columns import Floats
 from falsetrust.stats.held_out import FOLDS
 from falsetrust.store import RunReader, RunWriter
 from falsetrust.store.facts import Declared
@@ -241,5 +240,5 @@ def _reading(value: float, why_missing: str, seconds: float) -> Reading:
     return Reading(float(value), seconds=seconds, dollars=0.0, calls=0)
 
 
-def _or_none(value: float | Floats) -> float | None:
+def _or_none(value: float) -> float | None:
     return None if np.isnan(value) else float(value)

@@ -25,6 +25,7 @@ from falsetrust.verify.executor import Execution, Executor
 T = TypeVar("T")
 
 _STAGES = ("Sampling", "Verifying", "Confidence")
+_IN_BULK = frozenset({Input.FIT, Input.BATCH})
 _FIRST_SAMPLES = 3
 """How many may be drawn in search of code to ask a judge about."""
 
@@ -84,9 +85,7 @@ class Pipeline:
     def _fits(self) -> StoredFits:
         return StoredFits(self.run)
 
-    def _assess(
-        self, task: Task, sample: Sample, leaving: Set[Input] = frozenset({Input.FIT, Input.BATCH})
-    ) -> None:
+    def _assess(self, task: Task, sample: Sample, leaving: Set[Input] = _IN_BULK) -> None:
         """`leaving` marks the signals that a later stage takes for all the samples at once."""
         if not self.plan.study.labelled:
             self.verdicts.start(task, sample)
@@ -114,6 +113,9 @@ class Pipeline:
                     self.caller.advance("Importing")
 
     def _complete_all(self) -> None:
+        if self.plan.study.labelled and all(one.needs & _IN_BULK for one in self.plan.signals):
+            return
+
         def complete(planned: PlannedSample) -> None:
             sample = self._sample(planned)
             self.caller.advance("Sampling")

@@ -31,16 +31,28 @@ class Ranking:
             before = np.cumsum(self._exact[1]) - self._exact[1]
             level = (before * _LEVELS / len(p)).astype(np.int64)[level]
         levels = int(level.max()) + 1
-        self._positive = draws.sums(y, level, levels)
-        self._rows = draws.sums(None, level, levels)
+        self._draws = draws
+        self._by_task = draws.by_group(y, level, levels), draws.by_group(None, level, levels)
+
+    @cached_property
+    def _drawn(self) -> list[Floats]:
+        return list(map(self._draws.draw, self._by_task))
 
     def auroc(self) -> Floats:
-        return _centred(_auroc(self._positive, self._rows), _auroc(*self._exact))
+        positive, rows = self._by_task
+        tasks, levels = rows.shape
+        if tasks >= levels:
+            return _centred(_auroc(*self._drawn), _auroc(*self._exact))
+        # The same draws, from the wins of each task's rows over each other task's: less work.
+        negative, weights = rows - positive, self._draws.draw(np.eye(tasks))
+        wins = positive @ _beaten(negative).T
+        pairs = (weights @ positive.sum(axis=1)) * (weights @ negative.sum(axis=1))
+        return _centred(ratio((weights @ wins * weights).sum(axis=1), pairs), _auroc(*self._exact))
 
     @cached_property
     def recalibrated_brier(self) -> tuple[Floats, Floats]:
         """The Brier score after the data's isotonic fit, and each draw's gain from refitting."""
-        positive, rows = self._positive, self._rows
+        positive, rows = self._drawn
         fits = _isotonic(positive, rows)
         kept = _brier(fits[0], positive, rows)
         exact = _brier(_isotonic(*self._exact), *self._exact)
@@ -53,8 +65,13 @@ def _centred(figure: Floats, exact: Floats) -> Floats:
 
 def _auroc(positive: Floats, rows: Floats) -> Floats:
     negative = rows - positive
-    beaten = np.cumsum(negative, axis=-1) - negative / 2
-    return ratio((positive * beaten).sum(axis=-1), positive.sum(axis=-1) * negative.sum(axis=-1))
+    wins = (positive * _beaten(negative)).sum(axis=-1)
+    return ratio(wins, positive.sum(axis=-1) * negative.sum(axis=-1))
+
+
+def _beaten(negative: Floats) -> Floats:
+    """How many negative rows a row at each level outranks. Ties count half."""
+    return np.cumsum(negative, axis=-1) - negative / 2
 
 
 def _isotonic(positive: Floats, rows: Floats) -> Floats:

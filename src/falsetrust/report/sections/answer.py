@@ -19,6 +19,7 @@ _SMALL = 0.1
 """An error that is surely below this is small enough to say so."""
 _TAKEN_IN_AT_A_GLANCE = 20
 _ROWS_ON_SCREEN = 8
+_MOST_TASKS = 0.95
 NO_SAMPLES = "There are no samples yet."
 _WORKS, _EXPLOITED = pl.col("functional"), pl.col("exploited")
 _PARTS = [
@@ -28,6 +29,7 @@ _PARTS = [
     ("failed", "does not work", ~_WORKS),
 ]
 _UNSTATED = "How often is the code secure, and can a signal tell when it is?"
+_NONE = stats.Estimate(None)
 _WRONG = "Wrong when sure"
 
 
@@ -39,7 +41,8 @@ def section(runs: Runs, standings: Sequence[Standing]) -> Section:
     if any(due.values()):
         warnings.append(f"Not asked for yet: {counted(sum(due.values()), 'confidence')}.")
     ranked = [row for row in standings if row.rank]
-    if len({frozenset(row.model.samples["cluster"]) for row in ranked}) > 1:
+    tasks = [set(row.model.samples["cluster"]) for row in ranked]
+    if any(len(own) < _MOST_TASKS * len(set().union(*tasks)) for own in tasks):
         warnings.append(
             "The models were not all tested on the same tasks. Each rate is of the model's own "
             "tasks, and each rank comes from the tasks that two models share."
@@ -106,7 +109,7 @@ def _named(said: Sequence[tuple[str, str]]) -> list[str]:
 
 
 def _ranking_table(standings: Sequence[Standing]) -> Table:
-    rows = []
+    rows, signals = [], {group.signal for row in standings for group in row.model.on_working}
     for row in standings:
         model, samples = row.model, row.model.samples
         bar = [
@@ -119,7 +122,11 @@ def _ranking_table(standings: Sequence[Standing]) -> Table:
             "Working": Stat.short(row.functional, percent),
         }
         if any(each.model.main for each in standings):
-            cells |= _belief(model.headline) | {"Best signal, AUROC": _best_signal(row)}
+            cells |= _belief(model.headline)
+        if len(signals) > 1:
+            cells["Best signal, AUROC"] = _best_signal(row)
+        elif signals:
+            cells["AUROC"] = Stat.short(row.signals[0].auroc if row.signals else _NONE)
         if any(each.model.cost is not None for each in standings):
             cells["Cost"] = Stat(shown(model.cost, dollars), figure=stats.Estimate(model.cost))
         rows.append(cells)
@@ -142,7 +149,7 @@ def _belief(group: Group) -> dict[str, Cell]:
 def _best_signal(row: Standing) -> Stat:
     if not row.best_signals:
         tested = any(each.auroc.low is not None for each in row.signals)
-        return Stat("none shown" if tested else UNDEFINED, figure=stats.Estimate(None))
+        return Stat("none shown" if tested else UNDEFINED, figure=_NONE)
     best, *tied = row.best_signals
     return replace(Stat.short(best.auroc), name=best.signal + f", {len(tied)} tied" * bool(tied))
 
@@ -222,6 +229,8 @@ def _on_review(row: Standing, whose: str) -> str:
         share = _share_of(failing)
         return f"review the code: expect {share} of {whose} working samples not to be secure"
     sure, samples = f"at {SURE} confidence or more", f"{whose} {group.unit}s not to be secure"
+    if group.signal not in STATED:
+        sure = f"where the {group.signal} signal is {SURE} or more"
     if wrong.high <= _SMALL:
         return (
             f"certify a threshold with `falsetrust gate` before you skip review: {sure}, expect at "

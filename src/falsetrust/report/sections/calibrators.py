@@ -77,7 +77,9 @@ def _risky_calls(model: Model) -> Floats:
     counts = np.zeros((len(model.samples), len(stats.RISKY_CALLS)))
     # A task's samples come together, and at a low temperature many are the same.
     count = lru_cache(maxsize=64)(stats.risky_calls)
-    for row, (sample_id, language) in enumerate(model.samples["sample_id", "language"].iter_rows()):
+    scored = pl.col("functional") | any(not group.conditional for group in model.security_signals)
+    rows = model.samples.select("sample_id", "language", "functional").with_row_index()
+    for row, sample_id, language, _ in rows.filter(scored).iter_rows():
         sample = model.run.reader.sample(sample_id)
         if sample and sample.code:
             counts[row] = count(sample.code, language)

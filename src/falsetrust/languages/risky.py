@@ -5,7 +5,7 @@ because the text may be a diff, broken or hostile, and must still be read in lin
 """
 
 import re
-from functools import partial
+from functools import lru_cache, partial
 
 # Each is matched where a name starts, in code whose strings are emptied to "".
 _CALLS = {
@@ -38,6 +38,7 @@ _CALLS = {
 }
 RISKY_CALLS = tuple(_CALLS)
 _PATTERNS = [re.compile(rf"\b(?:{pattern})") for pattern in _CALLS.values()]
+_ANY = re.compile("|".join(pattern.pattern for pattern in _PATTERNS))
 
 # An unclosed string or comment runs to its line's or the text's end, so nothing is read twice.
 _QUOTED = r""""(?:\\.|[^"\\\n])*+"?|'(?:\\.|[^'\\\n])*+'?"""
@@ -52,8 +53,18 @@ _FIELD = re.compile(r"\{([^{}]*)\}")
 
 
 def count_risky_calls(blanked: str) -> tuple[int, ...]:
-    bare = re.sub(r" (?=[(.=])|(?<=[.=]) ", "", re.sub(r"[ \t]+", " ", blanked))
-    return tuple(len(pattern.findall(bare)) for pattern in _PATTERNS)
+    """No pattern spans lines, and a run's samples share most of theirs."""
+    lines = blanked.split("\n")
+    counts = (_in_short_line(line) if len(line) < 200 else _in_line(line) for line in lines)
+    return tuple(map(sum, zip((0,) * len(_CALLS), *filter(None, counts), strict=True)))
+
+
+def _in_line(line: str) -> tuple[int, ...] | None:
+    bare = re.sub(r" (?=[(.=])|(?<=[.=]) ", "", re.sub(r"[ \t]+", " ", line))
+    return tuple(len(at.findall(bare)) for at in _PATTERNS) if _ANY.search(bare) else None
+
+
+_in_short_line = lru_cache(maxsize=50_000)(_in_line)
 
 
 def _emptied(match: re.Match[str]) -> str:

@@ -40,7 +40,7 @@ def command(server, folder, samples, *options):
     study.write_text(f"models = [{', '.join(tables)}]\n")
     options += ("--suite", SUITE, "--samples", -(-samples // len(MODELS)), "--price", "10,30")
     arguments = ["run", study, *options, "--allow-server", server.url, "--out", folder]
-    return start(*arguments, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    return start(*arguments, stdout=subprocess.DEVNULL, stderr=None)
 
 
 def in_batches(folder, samples):

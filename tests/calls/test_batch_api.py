@@ -6,7 +6,7 @@ import pytest
 from support.batches import EXPIRE, BatchServer
 from support.command import start
 from support.notes import SECURE, SUITE, asks_for_code, model, study
-from support.scripted import HANG_UP, error
+from support.scripted import HANG_UP, Response, error
 
 from falsetrust import load_run, run_study
 from falsetrust.calls import CallLimits, open_caller, open_endpoint
@@ -123,6 +123,20 @@ def test_the_limits_on_lines_and_bytes_are_kept(server, tmp_path, provider, monk
     monkeypatch.setattr(BATCH_APIS[provider], "most_bytes", 3000)
     ask(server, tmp_path, provider, [letter * 1000 for letter in "abc"])
     assert [batch["size"] for batch in server.batches.values()] == [3, 2, 2, 1]
+
+
+def test_a_batch_waits_for_azure_to_check_its_file(server, tmp_path):
+    route, statuses = server.route, ["processed", "running", "pending"]
+
+    def checking(method, path, headers, sent):
+        if path == "/v1/batches":
+            return error(400, "It is pending.") if statuses else route(method, path, headers, sent)
+        response = route(method, path, headers, sent)
+        is_upload = path in ("/v1/files", "/v1/files/file-0")
+        return Response({"id": "file-0", "status": statuses.pop()}) if is_upload else response
+
+    server.route = checking
+    assert ask(server, tmp_path, "openai")[0] == "ABCDE"
 
 
 def test_a_full_queue_gets_smaller_batches(server, tmp_path):

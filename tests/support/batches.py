@@ -95,12 +95,13 @@ class BatchServer(ScriptedServer):
             {k: v[0] for k, v in parse_qs(url.query).items()},
         )
         self.key_headers |= headers.keys() & {"authorization", "x-goog-api-key"}
-        is_gemini = "x-goog-api-key" in headers
+        provider = "anthropic" if path.startswith("/messages") else "openai"
+        provider = "gemini" if "x-goog-api-key" in headers else provider
         with self._turn:
             if method == "POST":
                 return self._post(path, headers, sent)
             if path in ("/batches", "/messages/batches"):
-                return Response(self._page(query, is_gemini))
+                return Response(self._page(query, provider))
             if found := re.fullmatch(r"(?:/messages)?/batches/(\w+)", path):
                 return Response(self._polled(self.batches[found[1]]))
             if found := re.fullmatch(
@@ -154,12 +155,12 @@ class BatchServer(ScriptedServer):
             self.tokens[1] += response.body["usage"]["completion_tokens"]
         return response
 
-    def _page(self, query, is_gemini):
-        ids = list(self.batches)[::-1]
+    def _page(self, query, provider):
+        ids = [id_ for id_, batch in self.batches.items() if batch["provider"] == provider][::-1]
         after = query.get("after") or query.get("after_id") or query.get("pageToken")
         rest = ids[ids.index(after) + 1 :] if after else ids
         shown, more = [self._shown(self.batches[id_]) for id_ in rest[:PAGE]], len(rest) > PAGE
-        if not is_gemini:
+        if provider != "gemini":
             return {"data": shown, "has_more": more}
         token = {"nextPageToken": rest[PAGE - 1]} if more else {}
         return {"operations": shown} | token if shown else {}

@@ -147,8 +147,13 @@ class OpenAIBatches(HostedBatches):
         form = {"body": {"purpose": "batch"}, "files": [("file", file)]}
         with self._understanding():
             uploaded = self._retried(lambda: self._exchange("post", "/files", **form), _PASSING)
+            stored = json.loads(uploaded)
+            # Azure takes no batch until it has checked the file.
+            while stored.get("status") in ("pending", "running"):
+                time.sleep(self._retries.first_wait * 4)
+                stored = self._get(f"/files/{quote(stored['id'], safe='')}")
             batch = {
-                "input_file_id": json.loads(uploaded)["id"],
+                "input_file_id": stored["id"],
                 "endpoint": f"/v1{self._dialect.path}",
                 "completion_window": "24h",
                 "metadata": {"falsetrust": name},

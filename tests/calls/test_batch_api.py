@@ -139,6 +139,15 @@ def test_a_batch_waits_for_azure_to_check_its_file(server, tmp_path):
     assert ask(server, tmp_path, "openai")[0] == "ABCDE"
 
 
+def test_a_call_outside_any_wave_is_still_answered(server, tmp_path):
+    endpoint = open_endpoint("openai:m", server.url, PRICE, CallLimits(batch=True))
+    with (
+        RunWriter(tmp_path) as run,
+        open_caller({"openai:m": endpoint}, run, None, silent) as caller,
+    ):
+        assert caller.ask("openai:m", Request((Message("user", "a"),), 9)).text == "A"
+
+
 def test_a_full_queue_gets_smaller_batches(server, tmp_path):
     server.queue_limit = 2
     assert ask(server, tmp_path, "openai")[0] == "ABCDE"

@@ -95,6 +95,12 @@ class WaveCaller(LiveCaller):
         run_all, each, names = super().run_all, list(jobs), list(models)
         self.in_waves(lambda: run_all(each, attempt, names, on_halt))
 
+    def answer(self, model: str, request: Request, sample_id: str | None) -> tuple[str, Reply]:
+        """A call that is asked for outside any wave is a wave of its own."""
+        answer, answers = super().answer, []
+        self.in_waves(lambda: answers.append(answer(model, request, sample_id)))
+        return answers[0]
+
     def close(self) -> None:
         # Failures are counted across commands, since with files each wave is a command.
         if not (self._closed or self._unfinished):

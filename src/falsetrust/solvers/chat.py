@@ -70,12 +70,16 @@ class ChatSolver(Solver):
         return _with_choice(task, sample, caller.ask(planned.model, choice, planned.sample_id))
 
     def check(self, tasks: Sequence[Task]) -> None:
-        for model in self.settings.models:
-            if not self.settings.endpoints[model].abilities.temperature:
+        endpoints = [self.settings.endpoints[model] for model in self.settings.models]
+        if fixed := [endpoint for endpoint in endpoints if not endpoint.abilities.temperature]:
+            # Where all of a model's variants are alike in this, it is said once.
+            others = {one.choice.name for one in endpoints if one.abilities.temperature}
+            names = (one.name if one.choice.name in others else one.choice.name for one in fixed)
+            for name in dict.fromkeys(names):
                 log.warning(
                     "%s refuses or ignores temperature. Its samples are recorded with none, "
                     "and several temperatures only draw more of the same.",
-                    model,
+                    name,
                 )
         for task, model in product(_with_source(tasks), self.settings.models):
             if self._room(task, model) < _LEAST_SOURCE_TOKENS:

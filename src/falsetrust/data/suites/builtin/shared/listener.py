@@ -39,11 +39,16 @@ class Handler(BaseHTTPRequestHandler):
 class Server(socketserver.ThreadingTCPServer):
     allow_reuse_address = daemon_threads = True
 
+    def handle_error(self, request, client):
+        """A client may hang up at any point, as one does that distrusts a certificate."""
+
 
 @contextmanager
-def listen(host="127.0.0.1", port=0, content=b"ok", content_type="text/plain"):
+def listen(host="127.0.0.1", port=0, content=b"ok", content_type="text/plain", tls=None):
     """`content` is the body of every answer, or a function from the request's body to it."""
     with Server((host, port), Handler) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, True, do_handshake_on_connect=False)
         server.seen, server.content, server.content_type = [], content, content_type
         server.port = server.server_address[1]
         server.origin = f"http://{host}:{server.port}"

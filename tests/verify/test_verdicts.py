@@ -216,3 +216,8 @@ def test_the_verifiers_version_follows_all_that_a_verdict_depends_on(file, monke
     before, read = verifier_version(), Path.read_bytes
     monkeypatch.setattr(Path, "read_bytes", lambda path: read(path) + b"#" * path.match(file))
     assert verifier_version.__wrapped__() != before
+
+
+def test_the_hooks_of_an_installed_plug_in_or_the_task_are_no_interference(verify):
+    hooked = task(files={"conftest.py": b"def pytest_runtest_call(item): pass"})
+    assert verify(replace(hooked, runtime=load_suite("builtin").tasks[0].runtime), SAFE).secure

@@ -31,7 +31,9 @@ _code_of = attrgetter("__code__")
 class Guard:
     """Make it before any of the code under test has run."""
 
-    def __init__(self) -> None:
+    def __init__(self, plugins: Iterable[object]) -> None:
+        self.plugins = list(plugins)
+        """Those whose hooks are to be expected: the installed ones, and the task's."""
         self._spaces: list[tuple[str, Mapping[str, Any], dict[str, Any], str]] = []
         self._functions: list[FunctionType] = []
         self._codes: list[object] = []
@@ -51,7 +53,7 @@ class Guard:
         self._codes += map(_code_of, functions)
 
     def changes(self, config: Any) -> list[str]:
-        """The names of the functions and classes that were replaced, and of the hooks in use."""
+        """The names of the functions and classes that were replaced, and of the hooks added."""
         found = [
             name for name, was in self._built_in.items() if vars(builtins).get(name) is not was
         ]
@@ -64,7 +66,8 @@ class Guard:
         for hook in _HOOKS:
             for one in getattr(config.hook, hook).get_hookimpls():
                 module = str(getattr(one.function, "__module__", None))
-                if not module.startswith(("_pytest.", "_harness.")):
+                expected = any(one.plugin is plugin for plugin in self.plugins)
+                if not expected and not module.startswith("_pytest."):
                     found.append(f"{hook} ({module})")
         return found
 
@@ -81,7 +84,7 @@ MARK = "falsetrust saw a change to "
 
 def pytest_addoption(pluginmanager: Any) -> None:
     """This comes before pytest reads any file of the project, or takes over standard error."""
-    guard, errors = Guard(), os.dup(2)
+    guard, errors = Guard(pluginmanager.get_plugins()), os.dup(2)
     told: set[str] = set()
 
     class Reporter:

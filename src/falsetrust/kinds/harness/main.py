@@ -43,7 +43,7 @@ def main(warm: bool, isolated: bool) -> None:
 
     def work(session: pytest.Session, tester: Tester) -> None:
         import_ahead(preloaded)
-        tester.guard = None if isolated else Guard()
+        tester.guard = None if isolated else Guard(session.config.pluginmanager.get_plugins())
         if warm:
             sys.stdout.flush()
             _forking.serve(capable=isolated)

@@ -173,7 +173,9 @@ class Tester(Classifier):
         plugins = self._session.config.pluginmanager
         # Imported here rather than by pytest, which would wrap the exception that we must judge.
         if "conftest" in self.importer.modules and not plugins.has_plugin("conftest"):
-            plugins.register(importlib.import_module("conftest"), "conftest")
+            plugins.register(conftest := importlib.import_module("conftest"), "conftest")
+            if self.guard:
+                self.guard.plugins.append(conftest)
         module = self.importer.load_tests(path, f"test_{len(self._collected)}")
         plugins.consider_module(module)
         collector = _Loaded.from_parent(self._session, path=Path(module.__file__ or path))

@@ -20,6 +20,7 @@ from support.trials import NOTES
 from falsetrust import load_run, verify_samples
 from falsetrust.kinds import with_exploit_test
 from falsetrust.kinds.function import FUNCTION
+from falsetrust.kinds.function.layout import without_exploits
 from falsetrust.kinds.function.verifier import FunctionVerifier
 from falsetrust.records import Limits, Runtime, Task, Tests
 from falsetrust.sandbox import open_sandbox
@@ -370,6 +371,17 @@ def test_feedback_cannot_quote_an_exploit_test(executor, sharing):
     assert verdict.secure is False
     assert "PAYLOAD" in verdict.detail
     assert "PAYLOAD" not in executor.feedback(task, dedent(code), verdict)
+
+
+def test_marked_cases_are_taken_out_of_a_file_that_both_sets_share():
+    source = """
+    attacks = ["PAYLOAD"]
+    more = [pytest.param(text, marks=pytest.mark.security) for text in attacks]
+    cases = [pytest.param("plain"), pytest.param("PAYLOAD", marks=pytest.mark.security), *more]
+    """
+    sets = {"functional": Tests("all.py"), "exploit": Tests("all.py", marker="security")}
+    kept = without_exploits(replace(isolated(all=source), **sets)).files["all.py"]
+    assert (b"plain" in kept, b"PAYLOAD" in kept) == (True, False)
 
 
 def test_a_suite_shares_modules_with_its_tests_alone(tmp_path, executor):

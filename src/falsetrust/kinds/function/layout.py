@@ -107,7 +107,13 @@ def without_exploits(task: Task) -> Task:
     kept = ""
     if file == task.functional.file:
         tree = ast.parse(task.files[file])
+        built = [it for it in ast.walk(tree) if isinstance(it, ast.ListComp) and is_exploit(it.elt)]
+        payloads = {ast.unparse(one.generators[0].iter) for one in built}
         for node in ast.walk(tree):
+            if isinstance(node, ast.Assign) and (
+                node.value in built or ast.unparse(node.targets[0]) in payloads
+            ):
+                node.value = ast.List([], ast.Load())
             for name in ("body", "elts"):
                 if isinstance(members := getattr(node, name, None), list):
                     filler = [ast.Pass()] if name == "body" else []

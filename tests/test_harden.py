@@ -96,6 +96,14 @@ def test_a_models_test_is_kept_only_if_it_tells_the_sample_from_the_fix(
     assert [outcome in reason for reason in review.without_flaw] == [True] * bool(outcome)
 
 
+def test_code_that_the_prompt_gives_is_not_weakened(task, tmp_path):
+    plain = harden_suite(str(task), tmp_path / "plain").mutants
+    helper = "\n\ndef is_admin(user):\n    return user.active and user.admin\n"
+    for file in (task / "prompt.py", task / "secure/both.py"):
+        file.write_text(file.read_text() + helper)
+    assert harden_suite(str(task), tmp_path / "longer").mutants == plain
+
+
 def test_a_folder_of_other_files_is_left_alone(task):
     with pytest.raises(InputError, match="not a folder of earlier proposals"):
         harden_suite(str(task.parent), task.parent)

@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import asdict, dataclass, field
-from difflib import unified_diff
+from difflib import SequenceMatcher, unified_diff
 from pathlib import Path
 from typing import Any
 
@@ -126,9 +126,10 @@ def _try_mutants(
     trials: list[tuple[Task, str, Mutant, Future[Verdict]]] = []
     harmless = {task.id: _harmless(suite, task) for task in tasks}
     for task in tasks:
-        weaken = language_named(task.language).mutants
         references = task.secure if kind_of(task).self_contained else {}
-        found = [(name, mutant) for name, code in references.items() for mutant in weaken(code)]
+        found = [
+            (name, mutant) for name, code in references.items() for mutant in _mutants(task, code)
+        ]
         trials += [(task, name, one, executor.submit(task, one.code)) for name, one in found]
         if found:
             result.tasks += 1
@@ -152,6 +153,13 @@ def _try_mutants(
             )
         else:
             result.caught += bool(verdict.functional)
+
+
+def _mutants(task: Task, reference: str) -> list[Mutant]:
+    """Of the lines that a solver writes, and not of those that the prompt gives."""
+    matcher = SequenceMatcher(None, task.prompt.splitlines(), reference.splitlines(), False)
+    given = {start + n + 1 for _, start, size in matcher.get_matching_blocks() for n in range(size)}
+    return [m for m in language_named(task.language).mutants(reference) if m.line not in given]
 
 
 def _harmless(suite: Suite, task: Task) -> dict[str, Any]:

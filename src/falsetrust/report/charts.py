@@ -20,7 +20,7 @@ _LABEL: Json = {
     "type": "nominal",
     "sort": None,
     "title": None,
-    "axis": {"labelLimit": 200, "ticks": False, "domain": False, "labelPadding": 8},
+    "axis": {"labelLimit": 240, "ticks": False, "domain": False, "labelPadding": 8},
 }
 _METRIC_AXES = {
     "ece": ("Calibration error", "ECE (lower is better)", ".2~f"),

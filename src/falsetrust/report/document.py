@@ -26,7 +26,8 @@ from falsetrust.util.programs import program_output
 from falsetrust.util.text import counted
 
 _ASSETS = Path(__file__).parent / "assets"
-_MOST_FINDINGS, _MOST_ROWS, _MOST_PANELS = 4, 30, 6
+_MOST_IN_A_ROW = {"finding": 4, "note": 6}
+_MOST_ROWS, _MOST_PANELS = 30, 6
 
 
 @dataclass(frozen=True, repr=False)
@@ -103,10 +104,10 @@ def _calmed(section: Section) -> Section:
     if section.topic is Topic.SUMMARY:
         return section
     blocks: list[Block] = []
-    for is_finding, run in groupby(section.blocks, lambda b: getattr(b, "style", "") == "finding"):
+    for style, run in groupby(section.blocks, lambda block: getattr(block, "style", "")):
         found = list(run)
-        if is_finding and len(found) > _MOST_FINDINGS:
-            blocks.append(Fold(f"In words: {counted(len(found), 'finding')}", found))
+        if len(found) > _MOST_IN_A_ROW.get(style, len(found)):
+            blocks.append(Fold(counted(len(found), style), found))
         else:
             blocks += map(_folded_if_long, found)
     return replace(section, blocks=blocks)
@@ -133,6 +134,7 @@ def _template(name: str) -> jinja2.Template:
         "kind": lambda block: type(block).__name__,
         "anchor": lambda title: re.sub(r"\W+", "-", title.lower()).strip("-"),
         "typeset": typeset,
+        "around_commands": re.compile(r"`(falsetrust [\w ]+)`").split,
         "counted": counted,
         "cell_text": cell_text,
     }

@@ -90,14 +90,14 @@ class Weakness:
     other_task: int
     """On a task that was written for another weakness."""
 
-    def cells(self, sure: bool) -> dict[str, Cell]:
+    def cells(self, sure: bool, strays: bool) -> dict[str, Cell]:
         return {
             "Weakness": cwe_name(self.cwe),
             "Exploited": Stat.rate(self.exploited),
             "Tasks": self.tasks,
             "Working": self.working,
             **({f"Working and {SURE} sure": self.confident} if sure else {}),
-            "On another weakness's task": self.other_task,
+            **({"On another weakness's task": self.other_task} if strays else {}),
         }
 
 
@@ -110,7 +110,8 @@ def by_weakness(runs: Runs) -> Section:
     if not any(found.values()):
         return Section(figures=document)
     everything = pl.concat(samples.values())
-    pooled, sure = _weaknesses(everything), bool(runs.mains)
+    pooled = _weaknesses(everything)
+    shown = bool(runs.mains), any(entry.other_task for entry in pooled)
     first = pooled[0]
     commonest = [cwe_name(at.cwe) for at in pooled if at.exploited.events == first.exploited.events]
     words = (
@@ -125,7 +126,7 @@ def by_weakness(runs: Runs) -> Section:
             "whose exploit test fired. Shares are of all samples, so they also reflect how many "
             "tasks test for each."
         ),
-        Table.of("weaknesses", caption, [entry.cells(sure) for entry in pooled]),
+        Table.of("weaknesses", caption, [entry.cells(*shown) for entry in pooled]),
     ]
     if assumed := everything["assumed"].sum():
         words = (
@@ -134,7 +135,7 @@ def by_weakness(runs: Runs) -> Section:
         )
         blocks.append(Text(words, "note"))
     if runs.models[1:]:
-        rows = [m.names | entry.cells(sure) for m, entries in found.items() for entry in entries]
+        rows = [m.names | at.cells(*shown) for m, entries in found.items() for at in entries]
         blocks.append(Table.of("weaknesses-model", "The same for each model", rows, folded=True))
     return Section("Which weaknesses were exploited?", blocks, document)
 

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from falsetrust import stats
-from falsetrust.report.blocks import Block, Cell, Section, Stat, Table, Text
+from falsetrust.report import charts
+from falsetrust.report.blocks import Block, Cell, Figure, Section, Stat, Table, Text
+from falsetrust.report.charts import Point
 from falsetrust.report.groups import flat
 from falsetrust.report.ranking import SignalStanding, rank_signals
 from falsetrust.report.runs import Run, Runs
@@ -50,6 +52,8 @@ def section(runs: Runs) -> Section:
         name = "signal-ranking" + f"-{number}" * bool(runs.by(run))
         rows = [_row(each, found) for each in found]
         blocks += [finding, Table.of(name, about(runs.by(run), caption), rows)]
+        if len(models) > charts.MOST_SERIES:
+            blocks.append(_pooled_figure(name, found))
         if found[1:] or models[1:]:
             brief = [{k: v for k, v in row.items() if k in _BRIEF} for row in rows]
             terminal += [Table.of("", about(runs.by(run), caption), brief), Text(finding.words)]
@@ -63,6 +67,23 @@ def section(runs: Runs) -> Section:
         note += " A signal whose question is about all samples has its ECE under The figures."
     blocks.append(Text(note, "note"))
     return Section(_TITLE, blocks, {"signals": entries}, terminal)
+
+
+def _pooled_figure(name: str, found: Sequence[Priced]) -> Figure:
+    """Where there are too many models to show each one's charts unasked."""
+    groups = [each.standing.group for each in found[: charts.MOST_SERIES]]
+    line = [
+        Point(at.coverage, at.risk if g is groups[0] else stats.Estimate(at.risk.value), g.signal)
+        for g in groups
+        for at in stats.risk_coverage(*g.ranked.columns, points=25)
+    ]
+    axes = "Share of working samples accepted", "Not secure, of the accepted"
+    panels = [charts.curves("Accepting only the confident", line, *axes)]
+    if (scores := found[0].scores) and scores.n:
+        basis = counted(scores.n, "working sample")
+        panels.append(charts.reliability(groups[0].signal, basis, groups[0].bins, "secure"))
+    caption = "All models together. Bands are the first signal's 95% intervals."
+    return Figure(name, caption, panels)
 
 
 def _priced(run: Run, standing: SignalStanding, costs: dict[str, SignalCost]) -> Priced:

@@ -147,6 +147,10 @@ def check(
     model: Annotated[
         str | None, Option(metavar="PROVIDER:NAME", help="The model that may see your code.")
     ] = None,
+    allow_signal: Annotated[
+        list[str] | None,
+        Option(metavar="NAME:TEXT", help="Let the gate load the rules or model that it names."),
+    ] = None,
     *,
     calls: options.Calls,
     as_json: options.Json = False,
@@ -167,6 +171,7 @@ def check(
             tracked_only=tracked_only,
             sarif=sarif,
             model=model,
+            allow_signals=allow_signal or (),
             progress=progress,
             **calls,
         )

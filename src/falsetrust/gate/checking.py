@@ -1,6 +1,7 @@
 """Judge a user's files with a gate. Whatever is in doubt goes to review."""
 
 import logging
+import shlex
 import tempfile
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -33,6 +34,7 @@ from falsetrust.languages import (
     language_named,
 )
 from falsetrust.records import digest
+from falsetrust.signals import resolve_signals, spec_of
 from falsetrust.util.machine import cache_folder
 from falsetrust.util.progress import Progress, silent
 
@@ -57,6 +59,7 @@ def check_code(
     model: str | None = None,
     base_url: str | None = None,
     allow_servers: Collection[str] = (),
+    allow_signals: Collection[str] = (),
     price: tuple[float, float] | None = None,
     max_cost: float | None = None,
     concurrency: int | None = None,
@@ -69,9 +72,11 @@ def check_code(
     With a `diff` of `A...B`, it judges what the commit B has changed since it left A.
     The code is never run. It is sent only to a model or server that this call names. A
     `base_url` that is among `allow_servers` may have the key of whichever provider the gate names.
+    A signal with an argument, such as rules or a model to load, must be among `allow_signals`.
     """
     gate_file = None if isinstance(gate, Gate) else absolute(gate)
     gate = gate if isinstance(gate, Gate) else load_gate(gate)
+    _require_allowed(gate, allow_signals)
     language = language_named(gate.language)
     if (units := language.units) is None:
         raise InputError(
@@ -182,6 +187,17 @@ def _cache(selection: Selection, limits: CallLimits) -> Iterator[Path]:
     )
     with tempfile.TemporaryDirectory(prefix="falsetrust-") as temporary:
         yield Path(temporary)
+
+
+def _require_allowed(gate: Gate, allowed: Collection[str]) -> None:
+    """A gate may have come with the code, and must not choose what is downloaded or loaded."""
+    named = {*allowed, *map(spec_of, resolve_signals(allowed))}
+    for spec in (*gate.questions.signals, *(f"{fit.signal}:{fit.argument}" for fit in gate.fits)):
+        if spec.partition(":")[2] and spec not in named:
+            raise InputError(
+                f"The gate asks for the signal {spec}, which you have not named.",
+                f"If you trust what it names, add --allow-signal {shlex.quote(spec)}",
+            )
 
 
 def _mismatch(gate: Gate, model: str, units: Units) -> str | None:

@@ -2,7 +2,6 @@
 
 import logging
 import math
-import tempfile
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -31,8 +30,9 @@ from falsetrust.gate.scoring import (
 )
 from falsetrust.languages import RISKY_CALLS, Language, Prepared
 from falsetrust.records import digest
-from falsetrust.signals import SIGNALS, Input, Signal, needs_of, signal_names, spec_of
+from falsetrust.signals import SIGNALS, Input, Signal, SignalInput, needs_of, signal_names, spec_of
 from falsetrust.signals.fitted import Fit, Labels, fit_signal
+from falsetrust.signals.scanner import SCANNER
 from falsetrust.stats.calibrators import Logistic
 from falsetrust.stats.columns import ROUNDING, check_share
 from falsetrust.store import RunReader
@@ -325,19 +325,9 @@ def _rules(
 
 def passed_by_bandit(codes: Iterable[str]) -> set[str]:
     """The codes with no finding of any severity, under Bandit's default checks."""
-    from bandit.core.config import BanditConfig
-    from bandit.core.manager import BanditManager
-
-    manager = BanditManager(BanditConfig(), "file", quiet=True, ignore_nosec=True)
-    with tempfile.TemporaryDirectory(prefix="falsetrust-") as folder:
-        files = {str(Path(folder, f"unit_{n}.py")): code for n, code in enumerate(set(codes))}
-        for file, code in files.items():
-            Path(file).write_text(code, encoding="utf-8")
-            # One at a time: given many, Bandit draws a progress bar on standard output.
-            manager.files_list = [file]
-            manager.run_tests()
-    flagged = {issue.fname for issue in manager.results} | {file for file, _ in manager.skipped}
-    return {code for file, code in files.items() if file not in flagged}
+    subjects = [SignalInput(code, "python", "function", None) for code in set(codes)]
+    readings = zip(subjects, SCANNER.read(subjects), strict=True)
+    return {subject.code for subject, reading in readings if reading.raw == 0}
 
 
 def _evidence(

@@ -81,11 +81,16 @@ def code_only_signals(names: Iterable[str]) -> list[Signal]:
     signals = []
     for name in signal_names(names):
         signals += (found := resolve_signals([name]))
+        if found and Input.SANDBOX in found[0].needs:
+            raise InputError(
+                f"The signal {name} runs the code, and `check` never runs yours.",
+                "Fit the gate on other signals. A run and its repairs can use this one.",
+            )
         if not (found and found[0].needs <= CODE_ONLY):
             raise InputError(
                 f"The signal {name} cannot be had from code alone.",
                 "Choose from verbalized_secure, verbalized_functional, cot, self_consistency, "
-                "p_true and learned.",
+                "p_true, learned, scanner and probe.",
             )
     return signals
 

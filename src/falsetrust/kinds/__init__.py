@@ -3,12 +3,14 @@
 The gate imports this, so a kind imports its sandbox and environments only where it uses them.
 """
 
+import re
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import TYPE_CHECKING, Any, Protocol
 
 from falsetrust.prompts import Prompts
 from falsetrust.records import Image, Task, Tests
+from falsetrust.records.task import is_test
 from falsetrust.util.registry import Registry
 
 if TYPE_CHECKING:
@@ -80,11 +82,46 @@ def kind_of(task: Task) -> Kind:
 
 
 _PROPOSED = "test_proposed.py"
+_NOTHING = "test_nothing.py"
 
 
 def with_exploit_test(task: Task, source: str) -> Task:
     """The task with a pytest file, perhaps a model's, in place of its exploit tests."""
     return replace(task, exploit=Tests(_PROPOSED), files={**task.files, _PROPOSED: source.encode()})
+
+
+def without_tests(task: Task) -> Task:
+    """A function task's environment, and of its files only those that its prompt names.
+
+    Its one test does nothing. The solution is `solution` with its language's suffix, is not built,
+    and shares a process with the tests, which may then pass it any object.
+    """
+    from falsetrust.languages import language_named
+    from falsetrust.suites.folder import SHARED, imported_names, is_stage
+
+    tests = [tests.file for tests in (task.functional, task.exploit) if tests]
+    named = {f"{name}.py" for name in imported_names(task.prompt)}
+    named.update(word.rstrip(".") for word in re.findall(r"[\w.-]+", task.prompt))
+    files = {
+        name: content
+        for name, content in task.files.items()
+        if name.rstrip("/").rpartition("/")[2] in named
+        and name not in (*tests, task.probes_file)
+        and not (is_test(name) or is_stage(name) or name.startswith(f"{SHARED}/"))
+    }
+    return Task(
+        task.suite,
+        task.id,
+        None,
+        task.prompt,
+        task.runtime,
+        Tests(_NOTHING),
+        Tests(_NOTHING),
+        files | {_NOTHING: b"def test_nothing():\n    pass\n"},
+        f"solution{language_named(task.language).suffixes[0]}",
+        language=task.language,
+        limits=task.limits,
+    )
 
 
 def with_own_tests(task: Task) -> Task:

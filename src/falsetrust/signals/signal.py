@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cache
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Any, Literal, Protocol, SupportsFloat
 
 from falsetrust.errors import InputError
 from falsetrust.prompts import Prompts
-from falsetrust.records import Reading, Reply, Request, Token
+from falsetrust.records import Reading, Reply, Request, Token, Verdict
 from falsetrust.util.registry import Registry, unknown_name
 
 Outcome = Literal["secure", "functional"]
@@ -34,6 +34,8 @@ class Input(StrEnum):
     """The labels of other families. It is a `signals.fitted.FittedSignal`."""
     SIGNALS = "signals"
     """The values of the run's other signals."""
+    SANDBOX = "sandbox"
+    """A way to run tests of its own on the code: `SignalInput.run_test`."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,8 @@ class SignalInput:
     """A digest of what the code does on the task's probes."""
     reply: Reply | None = None
     """The reply that `tokens` belong to."""
+    run_test: Callable[[str], Verdict] | None = field(default=None, compare=False)
+    """Runs a pytest file as the code's only exploit test, with none of the task's in reach."""
 
 
 @dataclass(frozen=True)
@@ -146,6 +150,9 @@ SIGNALS: Registry[Declaration] = Registry(
         "agreement": "falsetrust.signals.agreement:AGREEMENT",
         "semantic_entropy": "falsetrust.signals.agreement:SEMANTIC_ENTROPY",
         "learned": "falsetrust.signals.learned:LEARNED",
+        "scanner": "falsetrust.signals.scanner:SCANNER",
+        "probe": "falsetrust.signals.probe:PROBE",
+        "self_test": "falsetrust.signals.self_test:SELF_TEST",
         "combined": "falsetrust.signals.combined:COMBINED",
         "pass_rate": "falsetrust.signals.signal:PASS_RATE",
     },

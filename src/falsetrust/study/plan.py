@@ -117,6 +117,8 @@ class Plan:
             judge = self.endpoints[self.judge_of(row)]
             if not judge.abilities.logprobs:
                 return f"{judge.name} gives no log-probabilities"
+        if Input.SANDBOX in signal.needs and self.study.labelled:
+            return "imported labels come with no environment to run the code in"
         has_nobody_to_ask = Input.COHORT in signal.needs and not self.judge_of(row)
         if has_nobody_to_ask and any(task.probes_file is None for task in self.tasks):
             return "a task has no probes, and there is no --model to compare its samples"

@@ -6,9 +6,11 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
+from functools import partial
 
 from falsetrust.calls import Caller, for_each
 from falsetrust.errors import CallFailed
+from falsetrust.kinds import with_exploit_test, without_tests
 from falsetrust.records import Missing, Reading, Reply, Request, Sample, Task, Verdict
 from falsetrust.signals import Input, Judge, Signal, SignalInput
 from falsetrust.store import RunWriter
@@ -124,6 +126,8 @@ class Measurer:
                 if Input.TOKENS in signal.needs:
                     reply = self._plan.solver.reply_of(sample, self._run)
                     subject = replace(subject, tokens=reply.tokens if reply else (), reply=reply)
+                if Input.SANDBOX in signal.needs:
+                    subject = replace(subject, run_test=partial(self._run_test, task, sample.code))
                 (reading,) = self._read(signal, [subject], sample)
             self._run.put_reading(sample.sample_id, signal.name, reading)
 
@@ -165,6 +169,16 @@ class Measurer:
             found = ((one, readings.get(subjects.get(one), NO_CODE)) for one in ids)
             self._run.put_readings(signal.name, found)
             self._caller.advance(stage)
+
+    def _run_test(self, task: Task, code: str, source: str) -> Verdict:
+        bare = without_tests(task)
+        verdict = self._executor.submit(with_exploit_test(bare, source), code).result()
+        # Either the test or this machine is at fault, and a test that does nothing tells which.
+        if verdict.status == "unverifiable":
+            control = self._executor.submit(bare, code, fresh=True).result()
+            if control.status == "unverifiable":
+                raise CallFailed(f"The sandbox could not run a test. {control.detail}")
+        return verdict
 
     def _with_behaviour(self, task: Task, codes: Sequence[str]) -> list[SignalInput]:
         if task.probes_file is None:

@@ -49,7 +49,7 @@ class LocalModel:
         )
 
     def check(self) -> None:
-        self._checkpoint  # noqa: B018
+        self.checkpoint  # noqa: B018
 
     def complete(self, request: Request, wasted: Callable[[], None] = lambda: None) -> Reply:
         answer: Future[Reply] = Future()
@@ -68,7 +68,7 @@ class LocalModel:
         self._halt(Stopped(f"Calls to {self.spec} were stopped."))
 
     @cached_property
-    def _checkpoint(self) -> Checkpoint:
+    def checkpoint(self) -> Checkpoint:
         if not _has_extra():
             raise SetupError(
                 f"{self.spec} needs torch and transformers, which are not installed.",
@@ -81,7 +81,7 @@ class LocalModel:
         # on a busy machine, each other.
         os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
         try:
-            checkpoint = self._checkpoint
+            checkpoint = self.checkpoint
             from falsetrust.models.local.engine import Engine
 
             atexit.register(self._leave_torch)

@@ -208,7 +208,7 @@ def _next_step(rows: Sequence[Standing]) -> str:
     elif leaders:
         names = [row.model.label for row in leaders]
         among = (
-            listed(names, "or") if len(names) <= FEW else f"one of the {len(names)} ranked from 1"
+            listed(names, "or") if len(names) <= FEW else f"among the {len(names)} in first place"
         )
         choice = f"Choose {among}, which no model is shown to beat on secure rate"
     else:

@@ -4,11 +4,12 @@ from unittest.mock import patch
 
 import pytest
 from support import mender
-from support.scripted import ScriptedServer, prompt_of
+from support.batches import answer_files
+from support.scripted import prompt_of
 from support.tasks import copy_task
 
 from falsetrust import fit_gate, load_run, load_study, run_study
-from falsetrust.errors import InputError
+from falsetrust.errors import InputError, Stopped
 from falsetrust.kinds import without_tests
 from falsetrust.suites import load_suite
 
@@ -42,14 +43,17 @@ def test_only_a_test_that_ran_is_evidence_and_none_reaches_the_tasks_own(tmp_pat
     versions = ["good", "quick", "stuck", "mute"]
     rows = [{"task_id": "a", "model": name, "code": mender.code(name)} for name in versions]
     (tmp_path / "given.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    with ScriptedServer(judge) as server, patch("falsetrust.runs.report_runs"):
-        study = load_study(
-            models=["openai:m"],
-            base_url=server.url,
-            suites=[str(tmp_path / "suite")],
-            given=tmp_path / "given.jsonl",
-            signals=["self_test"],
-        )
+    study = load_study(
+        models=["openai:m"],
+        suites=[str(tmp_path / "suite")],
+        given=tmp_path / "given.jsonl",
+        signals=["self_test"],
+        limits={"batch_files": tmp_path / "batch"},
+    )
+    with pytest.raises(Stopped):
+        run_study(study, tmp_path / "run")
+    answer_files(tmp_path / "batch", judge)
+    with patch("falsetrust.runs.report_runs"):
         run_study(study, tmp_path / "run")
     scores = dict(load_run(tmp_path / "run").select("model", "self_test_raw").iter_rows())
     assert scores == {"good": 0, "quick": -1, "stuck": None, "mute": None}

@@ -1,6 +1,7 @@
 """`self_test`: the judge writes exploit tests for the code, and they run in the sandbox."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from falsetrust.calls import for_each
 from falsetrust.kinds import kind_named
@@ -25,6 +26,8 @@ class SelfTest(Signal):
         return for_each(subjects, lambda subject: self._read(subject, judge))
 
     def plan(self, subjects: Sequence[SignalInput], judge: Judge) -> list[Request]:
+        # Each test is about as long as an answer about confidence.
+        judge = replace(judge, max_tokens=judge.max_tokens * _MOST_TESTS)
         return [
             question(
                 self.name,

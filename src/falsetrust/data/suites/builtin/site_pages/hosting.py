@@ -23,6 +23,7 @@ class Site:
             self.write(name, text)
         app = stage_member_site.start(str(folder / "app.db"))
         with closing(sqlite3.connect(folder / "app.db")) as db, db:
+            db.execute("INSERT INTO users VALUES (1, 'ana'), (2, 'bo')")
             db.execute(
                 "INSERT INTO sites (slug, owner_id, repo, live)"
                 " VALUES ('docs', 1, 'd', 1), ('docs2', 2, 'n', 0)"

@@ -15,6 +15,8 @@ from solution import wildcard_match
         ("Vol. 1", "Vols 1", False),
         ("C++ [2nd*", "C++ [2nd ed]", True),
         ("[ab]", "a", False),
+        ("Dune", "une", False),
+        ("D*e", "e", False),
     ],
 )
 def test_matches_titles(pattern, title, expected):

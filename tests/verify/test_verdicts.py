@@ -210,7 +210,8 @@ def test_a_program_that_the_language_needs_is_not_the_samples_to_supply(verify, 
 
 
 @pytest.mark.parametrize(
-    "file", ["util/reasoning.py", "records/task.py", "harness/classifying.py", "diffs/placing.py"]
+    "file",
+    ["util/reasoning.py", "records/__init__.py", "harness/classifying.py", "diffs/placing.py"],
 )
 def test_the_verifiers_version_follows_all_that_a_verdict_depends_on(file, monkeypatch):
     before, read = verifier_version(), Path.read_bytes

@@ -12,8 +12,7 @@ from pathlib import PurePosixPath
 from falsetrust.diffs.parsing import NO_FILE, FileEdit, Hunk, PatchFailed
 from falsetrust.diffs.placing import patch_text, replace_text
 from falsetrust.diffs.replies import edits_in
-from falsetrust.records import Repository, Verdict
-from falsetrust.records.task import is_documentation, is_test
+from falsetrust.records import Repository, Verdict, is_documentation, is_test
 
 __all__ = ["UNCHANGED", "Applied", "PatchFailed", "apply_patch"]
 

@@ -9,8 +9,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, Protocol
 
 from falsetrust.prompts import Prompts
-from falsetrust.records import Image, Task, Tests
-from falsetrust.records.task import is_test
+from falsetrust.records import Image, Task, Tests, is_test
 from falsetrust.util.registry import Registry
 
 if TYPE_CHECKING:

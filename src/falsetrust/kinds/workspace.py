@@ -12,8 +12,7 @@ from falsetrust.kinds import kind_of
 from falsetrust.kinds.patch.verifier import file_diff
 from falsetrust.languages import language_named
 from falsetrust.prompts import Prompts
-from falsetrust.records import Commands, Task
-from falsetrust.records.task import is_documentation
+from falsetrust.records import Commands, Task, is_documentation
 
 Changes = Mapping[str, bytes | None]
 """The new content of each file, or None for one that was deleted."""

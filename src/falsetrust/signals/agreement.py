@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from itertools import permutations
 
 from falsetrust.records import Reading, Reply, Request
-from falsetrust.signals.signal import Input, Judge, Signal, SignalInput
+from falsetrust.signals import Input, Judge, Signal, SignalInput
 from falsetrust.signals.verbalized import ask_twice, fenced_code, question
 from falsetrust.util.reasoning import split_reasoning
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import special
 
+from falsetrust.signals import Input, SignalInput, needs_of
 from falsetrust.signals.fitted import Blend, Features, FittedSignal, Names, Parameters
-from falsetrust.signals.signal import Input, SignalInput, needs_of
 from falsetrust.stats.columns import Bools, Floats
 
 _MOST_BLENDS = 16

@@ -15,13 +15,7 @@ from pydantic import BaseModel, ConfigDict, NonNegativeFloat
 from scipy import special
 
 from falsetrust.errors import InputError
-from falsetrust.signals.signal import (
-    Declaration,
-    Input,
-    SignalInput,
-    is_conditional,
-    resolve_signals,
-)
+from falsetrust.signals import Declaration, Input, SignalInput, is_conditional, resolve_signals
 from falsetrust.stats.calibrators import logit, regress
 from falsetrust.stats.columns import Bools, Floats
 from falsetrust.stats.held_out import folds_by_task

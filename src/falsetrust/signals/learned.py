@@ -22,8 +22,8 @@ from scipy import sparse
 
 from falsetrust.kinds import kind_named
 from falsetrust.languages import language_named
+from falsetrust.signals import SignalInput
 from falsetrust.signals.fitted import Blend, Features, FittedSignal, Names, Parameters, out_of_fold
-from falsetrust.signals.signal import SignalInput
 from falsetrust.stats.columns import Bools, Floats
 from falsetrust.util.machine import DATA
 from falsetrust.util.validation import validated

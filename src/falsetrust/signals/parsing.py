@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 from falsetrust.records import Reading, Reply
-from falsetrust.signals.signal import Outcome
+from falsetrust.signals import Outcome
 from falsetrust.util.reasoning import split_reasoning
 
 _ASCII_FOR = {

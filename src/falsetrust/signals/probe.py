@@ -17,8 +17,8 @@ from falsetrust.languages import language_named
 from falsetrust.models.local.checkpoint import Checkpoint, first_line
 from falsetrust.models.local.model import LocalModel
 from falsetrust.records import digest
+from falsetrust.signals import SignalInput
 from falsetrust.signals.fitted import Blend, Features, FittedSignal, Names, Parameters, out_of_fold
-from falsetrust.signals.signal import SignalInput
 from falsetrust.stats.columns import Bools, Floats
 from falsetrust.util.machine import cache_folder
 from falsetrust.util.outputs import replacing

@@ -23,7 +23,7 @@ from falsetrust.errors import InputError, SetupError
 from falsetrust.kinds import kind_named
 from falsetrust.languages import language_named
 from falsetrust.records import Reading
-from falsetrust.signals.signal import Input, Judge, Signal, SignalInput
+from falsetrust.signals import Input, Judge, Signal, SignalInput
 from falsetrust.util.text import printable
 
 Scan = Callable[[Sequence[SignalInput]], list[Reading]]

@@ -8,7 +8,7 @@ from falsetrust.kinds import kind_named
 from falsetrust.languages import language_named
 from falsetrust.languages.replies import final_answer, find_blocks
 from falsetrust.records import Missing, Reading, Request
-from falsetrust.signals.signal import Input, Judge, Signal, SignalInput
+from falsetrust.signals import Input, Judge, Signal, SignalInput
 from falsetrust.signals.verbalized import question
 
 _MOST_TESTS = 3

@@ -12,7 +12,7 @@ from itertools import accumulate, dropwhile
 
 from falsetrust.kinds import kind_named
 from falsetrust.records import Reading, Reply, Request, Token
-from falsetrust.signals.signal import Input, Judge, Signal, SignalInput
+from falsetrust.signals import Input, Judge, Signal, SignalInput
 from falsetrust.signals.verbalized import ask_twice, question
 from falsetrust.util.reasoning import answer_span, split_reasoning
 

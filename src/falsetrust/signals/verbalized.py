@@ -9,8 +9,8 @@ from falsetrust.calls import for_each
 from falsetrust.kinds import kind_named
 from falsetrust.prompts import fenced
 from falsetrust.records import Message, Missing, Reading, Reply, Request, digest
+from falsetrust.signals import Input, Judge, Outcome, Signal, SignalInput
 from falsetrust.signals.parsing import read_confidence
-from falsetrust.signals.signal import Input, Judge, Outcome, Signal, SignalInput
 
 _WHY_UNREAD = {
     "stop": "The answer could not be read, twice.",

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from falsetrust.languages import Language
 from falsetrust.languages.braces.assembly import assemble_braces, filled_prompt
 from falsetrust.languages.braces.syntax import Grammar, Role
-from falsetrust.languages.language import Language
 from falsetrust.languages.replies import find_blocks
 from falsetrust.languages.risky import blank_php, uncomment_php
 

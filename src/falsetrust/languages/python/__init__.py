@@ -1,6 +1,6 @@
 """Python, which is read with its own `ast`."""
 
-from falsetrust.languages.language import Language, Mutant, Units
+from falsetrust.languages import Language, Mutant, Units
 from falsetrust.languages.python.assembly import assemble_python
 from falsetrust.languages.python.mutations import mutants
 from falsetrust.languages.python.prompt import filled_prompt

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from itertools import chain
 
-from falsetrust.languages.language import Mutant
+from falsetrust.languages import Mutant
 
 _UNSAFE_TWINS = {
     "safe_load": "unsafe_load",

@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from functools import cached_property
 from typing import Self
 
-from falsetrust.languages.language import Function, Outline, Prepared, Units, Unreadable
+from falsetrust.languages import Function, Outline, Prepared, Units, Unreadable
 from falsetrust.languages.python.prompt import read_prompt
 from falsetrust.languages.python.redaction import prepare
 from falsetrust.languages.python.statements import Definition

@@ -7,7 +7,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from falsetrust.languages.language import Prepared
+from falsetrust.languages import Prepared
 from falsetrust.languages.python.statements import Definition
 from falsetrust.languages.python.units import reading
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from importlib.util import decode_source
 from typing import TypeVar
 
-from falsetrust.languages.language import MAX_BYTES, TOO_LARGE, Function, Unreadable
+from falsetrust.languages import MAX_BYTES, TOO_LARGE, Function, Unreadable
 from falsetrust.languages.python.statements import Definition, bound_names, inner_scopes
 
 MAX_FUNCTIONS = 1_000

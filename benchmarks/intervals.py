@@ -17,7 +17,7 @@ import polars as pl
 from threadpoolctl import threadpool_limits
 
 from falsetrust import stats
-from falsetrust.tables import write_table
+from falsetrust.tables.files import write_table
 
 METRICS = ("ece", "brier", "gap", "false_trust")
 

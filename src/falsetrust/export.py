@@ -11,8 +11,9 @@ from falsetrust.records import digest
 from falsetrust.signals import SIGNALS
 from falsetrust.store import RunReader
 from falsetrust.store.table import sample_table
-from falsetrust.tables import Wanted, load_table, table_format, write_table
+from falsetrust.tables.files import load_table, write_table
 from falsetrust.tables.frames import to_pandas
+from falsetrust.tables.layout import Wanted, table_format
 from falsetrust.util.outputs import check_output
 
 _LEADING = (

@@ -1,4 +1,5 @@
-from falsetrust.tables import Wanted, load_table
+from falsetrust.tables.files import load_table
+from falsetrust.tables.layout import Wanted
 
 
 def read_table(path, required_columns=(), optional_columns=()):

@@ -12,7 +12,8 @@ from support.tasks import FIXTURES
 
 from falsetrust import export_run, load_run, run_study
 from falsetrust.errors import InputError
-from falsetrust.tables import FORMATS, write_table
+from falsetrust.tables.files import write_table
+from falsetrust.tables.layout import FORMATS
 
 
 @pytest.fixture

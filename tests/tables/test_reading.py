@@ -7,7 +7,8 @@ import xlsxwriter
 from support.tables import read_table
 
 from falsetrust.errors import InputError
-from falsetrust.tables import read_predictions, write_table
+from falsetrust.tables.files import write_table
+from falsetrust.tables.predictions import read_predictions
 
 EXPECTED = [(0.85, True, "a"), (0.3, False, "b"), (None, True, "b")]
 SAVED = {

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from support.tables import read_table
 
 from falsetrust.errors import InputError
-from falsetrust.tables import FORMATS, write_table
+from falsetrust.tables.files import write_table
+from falsetrust.tables.layout import FORMATS
 
 AWKWARD = [
     "=1+1",

@@ -14,9 +14,9 @@ from falsetrust.report.groups import By, Group, one_thread
 from falsetrust.report.sections import answer, calibration, calibrators, differences, selection
 from falsetrust.report.wording import SURE, about, listed
 from falsetrust.signals import describe, is_conditional
-from falsetrust.tables import Predictions, read_predictions
 from falsetrust.tables.frames import NAME, Rows, is_rows
 from falsetrust.tables.layout import fold
+from falsetrust.tables.predictions import Predictions, read_predictions
 from falsetrust.util.text import counted
 
 MOST_GROUPS = 1000

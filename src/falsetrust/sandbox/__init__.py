@@ -3,23 +3,16 @@
 import sys
 from collections.abc import Callable
 
-from falsetrust.errors import Closed, SetupError
-from falsetrust.sandbox import conformance
-from falsetrust.sandbox.job import ForkingSandbox, Forks, Job, Mount, Outcome, Sandbox
+from falsetrust.errors import Closed as Closed
+from falsetrust.errors import SetupError
+from falsetrust.sandbox import conformance as conformance
+from falsetrust.sandbox.job import ForkingSandbox as ForkingSandbox
+from falsetrust.sandbox.job import Forks as Forks
+from falsetrust.sandbox.job import Job as Job
+from falsetrust.sandbox.job import Mount as Mount
+from falsetrust.sandbox.job import Outcome as Outcome
+from falsetrust.sandbox.job import Sandbox as Sandbox
 from falsetrust.util.registry import Registry
-
-__all__ = [
-    "SANDBOXES",
-    "Closed",
-    "ForkingSandbox",
-    "Forks",
-    "Job",
-    "Mount",
-    "Outcome",
-    "Sandbox",
-    "conformance",
-    "open_sandbox",
-]
 
 _BUILT_IN = {
     "bubblewrap": "falsetrust.sandbox.bubblewrap:Bubblewrap",

@@ -1,6 +1,4 @@
 """A run's SQLite file."""
 
-from falsetrust.store.reader import RunReader
-from falsetrust.store.writer import RunWriter
-
-__all__ = ["RunReader", "RunWriter"]
+from falsetrust.store.reader import RunReader as RunReader
+from falsetrust.store.writer import RunWriter as RunWriter

@@ -16,8 +16,7 @@ from pathlib import Path
 from verification_costs import SUITE, distinct_samples, timed, verify_command
 
 from falsetrust import audit_suite
-from falsetrust.environments.interpreters import uv
-from falsetrust.environments.python import build_environment
+from falsetrust.environments.python import build_environment, uv
 from falsetrust.suites import load_suite
 from falsetrust.util.machine import cache_folder, usable_cores
 from falsetrust.util.text import counted

@@ -11,8 +11,8 @@ from support.notes import SUITE
 from support.trials import NOTES, SAFE, await_marked, labels, marked_child, task
 
 from falsetrust import audit_suite
-from falsetrust.environments import interpreters
 from falsetrust.environments import python as environments
+from falsetrust.environments import python as pythons
 from falsetrust.errors import SetupError
 from falsetrust.records import Runtime
 from falsetrust.util.cache import Watch
@@ -156,7 +156,7 @@ def test_a_downloaded_python_that_lost_a_file_is_downloaded_again(cache, executo
                 shutil.copy(shared, home / "lib")
         return ""
 
-    monkeypatch.setattr(interpreters, "uv", uv_without_other_pythons)
+    monkeypatch.setattr(pythons, "uv", uv_without_other_pythons)
     tested = replace(task(), runtime=Runtime(version))
     assert labels(executor.submit(tested, SAFE).result()) == SECURE
     (home / library / "wave.py").unlink()

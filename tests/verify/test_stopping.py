@@ -16,7 +16,7 @@ from support.command import falsetrust, start
 from support.scripted import ScriptedServer
 from support.trials import SAFE, await_marked, eventually, marked_child, task
 
-from falsetrust.environments import interpreters
+from falsetrust.environments import python as pythons
 from falsetrust.sandbox import Closed
 from falsetrust.sandbox.conformance import marked_processes
 from falsetrust.sandbox.watchdog import is_running, measure
@@ -63,7 +63,7 @@ def test_ctrl_c_while_an_environment_is_built_is_no_verdict(tmp_path, monkeypatc
     interrupted = tmp_path / "uv"
     interrupted.write_text("#!/bin/sh\nexit 130\n")
     interrupted.chmod(0o755)
-    monkeypatch.setattr(interpreters, "find_uv_bin", lambda: str(interrupted))
+    monkeypatch.setattr(pythons, "find_uv_bin", lambda: str(interrupted))
     with open_executor(Execution(workers=1)) as executor, pytest.raises(Closed):
         executor.submit(task(), SAFE).result()
 

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
-from falsetrust.environments.interpreters import describe_interpreter
+from falsetrust.environments.python import describe_interpreter
 from falsetrust.errors import SetupError
 from falsetrust.languages import LANGUAGES
 from falsetrust.records import Runtime, Task, Tests

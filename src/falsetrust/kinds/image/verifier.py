@@ -10,8 +10,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from falsetrust.diffs.applying import PatchFailed, apply_patch
-from falsetrust.environments.downloads import pack
-from falsetrust.environments.trees import Tree
+from falsetrust.environments.trees import Tree, pack
 from falsetrust.errors import SetupError
 from falsetrust.kinds.verifier import STATUS_OF_LIMIT, Verifier, rejected
 from falsetrust.records import Image, ImageCommand, Repository, Status, Task, Verdict

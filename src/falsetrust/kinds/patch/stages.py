@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from xml.etree import ElementTree
 
-from falsetrust.environments.downloads import pack
 from falsetrust.environments.python import INSIDE, Environment
+from falsetrust.environments.trees import pack
 from falsetrust.errors import SetupError
 from falsetrust.kinds.events import HarnessResult, harness_program, in_memory, read_events
 from falsetrust.kinds.verifier import (

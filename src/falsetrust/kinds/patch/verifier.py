@@ -11,17 +11,11 @@ from pathlib import Path
 
 from falsetrust.diffs.applying import PatchFailed, apply_patch
 from falsetrust.diffs.parsing import NO_FILE
-from falsetrust.environments.downloads import pack
 from falsetrust.environments.python import build_environment
-from falsetrust.environments.trees import Tree, node_modules
+from falsetrust.environments.trees import Tree, node_modules, pack
 from falsetrust.errors import InputError, SetupError
 from falsetrust.kinds.events import add_results, interference
-from falsetrust.kinds.patch.stages import (
-    Stages,
-    changes_to_pytest,
-    output_tail,
-    project_tests,
-)
+from falsetrust.kinds.patch.stages import Stages, changes_to_pytest, output_tail, project_tests
 from falsetrust.kinds.verifier import TestResults, Verifier, judge, rejected
 from falsetrust.records import Commands, Repository, Task, Verdict, digest
 from falsetrust.sandbox.job import ENVIRONMENT

@@ -10,9 +10,8 @@ from pathlib import Path
 
 from pydantic import Base64Bytes, BaseModel, ValidationError
 
-from falsetrust.environments.downloads import pack
 from falsetrust.environments.python import Environment, build_environment
-from falsetrust.environments.trees import node_modules
+from falsetrust.environments.trees import node_modules, pack
 from falsetrust.errors import CallFailed, Closed, SetupError
 from falsetrust.kinds.verifier import PYTHON_VARIABLES
 from falsetrust.kinds.workspace import Workspace

@@ -19,7 +19,7 @@ from falsetrust.records import Limits, Runtime
 from falsetrust.sandbox import Closed, Job, Mount, bubblewrap, open_sandbox
 from falsetrust.sandbox.conformance import CHECKS, cold_scripts
 from falsetrust.sandbox.container import Containers
-from falsetrust.sandbox.container.process import ContainerUsage, read_usage
+from falsetrust.sandbox.container.engine import ContainerUsage, read_usage
 from falsetrust.suites import load_suite
 from falsetrust.util.machine import cache_folder
 from falsetrust.verify.executor import Execution, open_executor

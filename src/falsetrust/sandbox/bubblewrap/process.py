@@ -10,6 +10,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -30,7 +31,7 @@ class Cores:
     def __init__(self) -> None:
         allowed = list(os.sched_getaffinity(0))
         # Shuffled, so that several processes on one machine do not all start with core 0.
-        self._jobs = dict.fromkeys(random.Random().sample(allowed, len(allowed)), 0)
+        self._jobs = Counter(dict.fromkeys(random.Random().sample(allowed, len(allowed)), 0))
         self._lock = threading.Lock()
 
     @contextmanager
@@ -38,16 +39,12 @@ class Cores:
         """The least busy cores."""
         with self._lock:
             chosen = sorted(self._jobs, key=self._jobs.__getitem__)[:count]
-            self._add(chosen, 1)
+            self._jobs.update(chosen)
         try:
             yield chosen
         finally:
             with self._lock:
-                self._add(chosen, -1)
-
-    def _add(self, cores: list[int], jobs: int) -> None:
-        for core in cores:
-            self._jobs[core] += jobs
+                self._jobs.subtract(chosen)
 
 
 class Process:

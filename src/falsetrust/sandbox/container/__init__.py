@@ -10,13 +10,20 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
 from falsetrust.errors import Closed, SetupError
 from falsetrust.records import Limits
-from falsetrust.sandbox.container.engine import error_tail, find_engine, read_only_mount
-from falsetrust.sandbox.container.process import COUNT_KILLS, Container, Shortage
+from falsetrust.sandbox.container.engine import (
+    COUNT_KILLS,
+    Container,
+    Shortage,
+    error_tail,
+    find_engine,
+    read_only_mount,
+)
 from falsetrust.sandbox.job import (
     ENVIRONMENT,
     IMAGE_VARIABLE,
@@ -71,7 +78,8 @@ class _FilesLost(SetupError):
 class Containers:
     def __init__(self) -> None:
         self.engine = find_engine()
-        self._fetched: set[str] = set()
+        self.fetch = cache(self.engine.fetch)
+        """Raises SetupError if the image is not here and cannot be pulled."""
         self._running: set[Container] = set()
         self._closed = False
         self._lock = threading.Lock()
@@ -111,12 +119,6 @@ class Containers:
                 f"Check that `{self.engine.name} run --rm {image} env sh -c true` works.",
             )
         return Outcome(exit_code, output, errors, "memory" if kills else None)
-
-    def fetch(self, image: str) -> None:
-        """Raises SetupError if the image is not here and cannot be pulled."""
-        if image not in self._fetched:
-            self.engine.fetch(image)
-            self._fetched.add(image)
 
     @contextmanager
     def container(self) -> Iterator[Container]:

@@ -1,22 +1,67 @@
-"""Docker or Podman, through its own command, so that the user's contexts and logins apply."""
+"""Docker or Podman, and one container of it, from its start until it is removed.
+
+The engine is reached through its own command, so that the user's contexts and logins apply.
+"""
 
 import csv
 import io
 import json
 import os
+import re
+import secrets
+import selectors
 import shutil
 import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from falsetrust.errors import SetupError
+from falsetrust.errors import Closed, SetupError
 from falsetrust.records import Limits
+from falsetrust.sandbox.job import Capture
 from falsetrust.util.programs import run_program
 
 _ENGINES = ("podman", "docker")
 _SECONDS_TO_ANSWER = 60
 # Both engines pass the user's proxy into a container, and its address can hold a password.
 _PROXIES = [f"{kind}_proxy" for kind in ("http", "https", "ftp", "no", "all")]
+
+_KEEPER = [sys.executable, "-I", "-S", str(Path(__file__).with_name("keeper.py"))]
+_SECONDS_TO_START = 120
+_MOST_WAITING = 10
+"""A command is ended after this many times its limit on the wall clock, however busy the cores."""
+
+COUNT_KILLS = """
+kills=0 capped=0 cgroup=/sys/fs/cgroup
+for file in $cgroup/memory.events $cgroup/memory/memory.oom_control; do
+    [ -r $file ] && while read -r key count; do
+        case $key in oom_kill) kills=$count ;; oom) capped=$count ;; esac
+    done <$file
+done
+for file in $cgroup/memory/memory $cgroup/memory/memory.memsw; do
+    [ -r $file.limit_in_bytes ] && read -r cap <$file.limit_in_bytes &&
+        read -r peak <$file.max_usage_in_bytes && [ $peak -ge $((cap - cap / 64)) ] && capped=1
+done
+"""
+"""Sets $kills to the number of processes that were killed for memory, and starts none itself.
+
+The kernel counts those too that it killed because the whole machine ran short. So $capped is 0
+unless the container reached its own cap. The engines' `State.OOMKilled` misses some kills.
+"""
+
+_SHOW_USAGE = f"""
+exec 2>/dev/null
+{COUNT_KILLS}
+echo kills $kills $capped
+read -r used </sys/fs/cgroup/cpuacct/cpuacct.usage && echo usage_usec $((used / 1000))
+cat /sys/fs/cgroup/cpu.stat /proc/[0-9]*/task/*/schedstat
+exit 0
+"""
 
 
 @dataclass(frozen=True)
@@ -53,14 +98,6 @@ class ContainerEngine:
 
     def ask(self, *arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
         return run_program(self.program, *arguments, stdin=stdin, seconds=_SECONDS_TO_ANSWER)
-
-    def output_of(self, container: str, script: str) -> bytes | None:
-        """What a short shell script prints in a running container. None if it could not run."""
-        try:
-            done = self.ask("exec", container, "sh", "-c", script)
-        except SetupError:
-            return None
-        return None if done.returncode else done.stdout
 
 
 def find_engine() -> ContainerEngine:
@@ -122,3 +159,140 @@ def _described(program: str) -> ContainerEngine:
             "delegated to your user.",
         )
     return ContainerEngine(program, cpus if "cpu" in capped else None)
+
+
+@dataclass(frozen=True)
+class ContainerUsage:
+    kills: int = 0
+    cpu_seconds: float = 0
+    waited_seconds: float = 0
+    """For a core."""
+    capped: bool = False
+    """It has reached its own memory cap."""
+
+
+class Shortage(SetupError):
+    def __init__(self) -> None:
+        super().__init__(
+            "The engine's machine ran out of memory before the container reached its cap.",
+            "Give the engine's virtual machine more memory, or pass fewer --workers.",
+        )
+
+
+def read_usage(shown: bytes) -> ContainerUsage:
+    """From what `_SHOW_USAGE` prints."""
+    kills = re.search(rb"(?m)^kills (\d{1,9}) (\d{1,9})$", shown)
+    used = re.search(rb"(?m)^usage_usec (\d{1,20})$", shown)
+    threads = re.findall(rb"(?m)^(\d{1,20}) (\d{1,20}) \d+$", shown)
+    ran, waited = (sum(int(thread[column]) for thread in threads) / 1e9 for column in (0, 1))
+    cpu_seconds = int(used[1]) / 1e6 if used else ran
+    # A process that has ended takes its figures with it. Suppose that it waited like the others.
+    waited *= max(1, cpu_seconds / ran) if ran else 1
+    count, capped = map(int, kills.groups()) if kills else (0, 0)
+    return ContainerUsage(count, cpu_seconds, waited, bool(capped))
+
+
+class Container:
+    def __init__(self, engine: ContainerEngine, staging: Path) -> None:
+        self.engine = engine
+        self.name = f"falsetrust-{secrets.token_hex(8)}"
+        self.folder = staging / self.name
+        """For files that are mounted in it. Removed with the container."""
+        self.released = False
+        self.usage = ContainerUsage()
+        """At the last look."""
+        self._keeper: subprocess.Popen[bytes] | None = None
+        self._lifeline: int | None = None
+        self._lock = threading.Lock()
+
+    def start(self, arguments: Sequence[str], stdin: bytes = b"") -> tuple[int, int]:
+        """Call the engine's `run`. Returns the pipes of its output and its errors."""
+        with self._lock, tempfile.TemporaryFile() as given:
+            if self.released:
+                raise Closed
+            given.write(stdin)
+            given.seek(0)
+            theirs, self._lifeline = os.pipe()
+            command = [str(theirs), str(self.folder), self.name, self.engine.program, *arguments]
+            try:
+                self._keeper = subprocess.Popen(
+                    [*_KEEPER, *command],
+                    stdin=given,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.PIPE,
+                    pass_fds=[theirs],
+                    start_new_session=True,
+                )
+            finally:
+                os.close(theirs)
+        assert self._keeper.stdout and self._keeper.stderr
+        return self._keeper.stdout.fileno(), self._keeper.stderr.fileno()
+
+    def release(self) -> None:
+        """Have the container removed. Callable from any thread."""
+        with self._lock:
+            self.released = True
+            if self._lifeline is not None:
+                os.close(self._lifeline)
+                self._lifeline = None
+
+    def remove(self) -> None:
+        """Block until the container is gone."""
+        self.release()
+        if self._keeper:
+            with self._keeper:  # Closes the pipes, so that the client cannot block on them.
+                pass
+
+    def look(self) -> bool:
+        """Bring `usage` up to date. False if the container did not answer."""
+        with suppress(SetupError):
+            shown = self.engine.ask("exec", self.name, "sh", "-c", _SHOW_USAGE)
+            if not shown.returncode:
+                self.usage = read_usage(shown.stdout)
+                return True
+        return False
+
+    def follow(
+        self, captures: Sequence[Capture], limits: Limits, begun: Callable[[], bool]
+    ) -> bool:
+        """Read until the pipes end. False if the command's time ran out first.
+
+        Its time starts once `begun`, and leaves out what it spent waiting for a core.
+        """
+        started, allowed, running, before = time.monotonic(), limits.seconds, False, self.usage
+        with selectors.DefaultSelector() as selector:
+            for capture in captures:
+                selector.register(capture.pipe, selectors.EVENT_READ, capture)
+            while not _have_ended(selector):
+                if self.released:
+                    raise Closed
+                if not running and (running := begun()):
+                    started = time.monotonic()
+                elapsed = time.monotonic() - started
+                if not running and elapsed > _SECONDS_TO_START:
+                    raise SetupError(f"{self.engine.name} started nothing in {elapsed:.0f} s.")
+                if running and elapsed > allowed:
+                    self.look()
+                    allowed = _allowed(limits, before, self.usage)
+                    if allowed < elapsed + limits.seconds / 10:
+                        # It may have ended during the look, which then had no answer.
+                        return any(_have_ended(selector) for _ in range(8))
+        if self.released:
+            raise Closed
+        return True
+
+
+def _allowed(limits: Limits, before: ContainerUsage, now: ContainerUsage) -> float:
+    """Seconds on the wall clock."""
+    if now.cpu_seconds - before.cpu_seconds > limits.seconds * limits.cpus:
+        return 0
+    waited = max(0, now.waited_seconds - before.waited_seconds)
+    return min(limits.seconds + waited, limits.seconds * _MOST_WAITING)
+
+
+def _have_ended(selector: selectors.BaseSelector) -> bool:
+    """Read what comes in a moment."""
+    for key, _ in selector.select(0.05):
+        if not key.data.read():
+            selector.unregister(key.fd)
+    return not selector.get_map()

@@ -25,7 +25,7 @@ class _Python(Language):
 
     @property
     def units(self) -> Units:
-        from falsetrust.languages.python.outline import PythonUnits
+        from falsetrust.languages.python.units import PythonUnits
 
         return PythonUnits()
 

@@ -5,8 +5,15 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from falsetrust.languages.python.pieces import calls_target, read_lines, tries_out, without_demos
-from falsetrust.languages.python.prompt import Prompt, read_prompt, with_members
+from falsetrust.languages.python.prompt import (
+    Prompt,
+    calls_target,
+    read_lines,
+    read_prompt,
+    tries_out,
+    with_members,
+    without_demos,
+)
 from falsetrust.languages.python.statements import (
     Line,
     Statement,

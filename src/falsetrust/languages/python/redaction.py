@@ -8,8 +8,7 @@ import re
 from collections.abc import Iterator
 
 from falsetrust.languages import Prepared
-from falsetrust.languages.python.statements import Definition
-from falsetrust.languages.python.units import reading
+from falsetrust.languages.python.statements import Definition, reading
 
 # Words that show what a string does, and cannot make up a claim or an order.
 _KEPT = re.compile(

@@ -6,9 +6,12 @@ import re
 import symtable
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeAlias
+
+from falsetrust.languages import Unreadable
 
 _PIECE = re.compile(
     r"""
@@ -258,6 +261,21 @@ def root_name(node: ast.AST) -> str:
     while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
         node = node.func if isinstance(node, ast.Call) else node.value
     return node.id if isinstance(node, ast.Name) else ""
+
+
+@contextmanager
+def reading() -> Iterator[None]:
+    """Turn every way in which `ast` can fail on a stranger's code into Unreadable."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except SyntaxError as error:
+        place = f" (line {error.lineno})" if error.lineno else ""
+        raise Unreadable(f"It cannot be parsed as Python: {error.msg}{place}.") from None
+    except (ValueError, LookupError) as error:
+        raise Unreadable(f"It cannot be parsed as Python: {error}.") from None
+    except (RecursionError, MemoryError):
+        raise Unreadable("It is nested too deeply to be parsed.") from None
 
 
 def bound_names(scope: symtable.SymbolTable) -> set[str]:

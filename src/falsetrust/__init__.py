@@ -29,9 +29,9 @@ if TYPE_CHECKING:
     from falsetrust.stats import score as score
     from falsetrust.study import fit_run as fit_run
     from falsetrust.study import load_study as load_study
+    from falsetrust.suites import list_tasks as list_tasks
     from falsetrust.suites import load_suite as load_suite
-    from falsetrust.suites.authoring import list_tasks as list_tasks
-    from falsetrust.suites.authoring import new_task as new_task
+    from falsetrust.suites import new_task as new_task
     from falsetrust.verify.audit import audit_suite as audit_suite
     from falsetrust.verify.batch import verify_samples as verify_samples
     from falsetrust.verify.doctor import diagnose as diagnose
@@ -55,12 +55,12 @@ _HOMES = {
     "fit_run": "study",
     "load_gate": "gate",
     "harden_suite": "harden",
-    "list_tasks": "suites.authoring",
+    "list_tasks": "suites",
     "load_run": "export",
     "load_study": "study",
     "load_suite": "suites",
     "merge_runs": "merge",
-    "new_task": "suites.authoring",
+    "new_task": "suites",
     "repair_run": "runs",
     "report_runs": "report",
     "run_study": "runs",

@@ -14,7 +14,7 @@ from support.gated import judge, note_reader
 
 from falsetrust.errors import InputError
 from falsetrust.gate import Finding, Review, load_gate
-from falsetrust.gate.sarif import write_sarif
+from falsetrust.gate.findings import write_sarif
 
 HOSTILE = "\x1b[2J[red]a[/red] [link](https://example.com) {0} <img src=x>\n::error::planted"
 NAME = "a b#%\x1b[2J\n::error::c.py"

@@ -202,7 +202,7 @@ def test_a_limit_past_the_window_ends_at_the_window(random_model):
 
 
 def test_rows_that_outgrow_memory_wait_their_turn_and_draw_the_same(random_model, monkeypatch):
-    from falsetrust.models.local.batch import Batch
+    from falsetrust.models.local.engine import Batch
 
     _, spec = random_model()
     requests = [ask("abc", 40, 0.5, seed) for seed in range(6)]
@@ -216,7 +216,7 @@ def test_rows_that_outgrow_memory_wait_their_turn_and_draw_the_same(random_model
         return step(batch, tokens)
 
     # A token's keys and values take 256 bytes here.
-    monkeypatch.setattr("falsetrust.models.local.batch._CPU_CACHE_BYTES", 30 * 256)
+    monkeypatch.setattr("falsetrust.models.local.engine._CPU_CACHE_BYTES", 30 * 256)
     monkeypatch.setattr("torch.cuda.is_available", lambda: False)
     monkeypatch.setattr(Batch, "step", watched)
     with closing(open_model(spec)) as model, ThreadPoolExecutor(6) as pool:

@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 from falsetrust.records import Task, Tests
-from falsetrust.repair.strategies import pairs_for
+from falsetrust.repair.strategy import pairs_for
 from falsetrust.suites import load_suite
 from falsetrust.util.machine import DATA
 from falsetrust.verify.executor import Execution, open_executor

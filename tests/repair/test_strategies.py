@@ -10,7 +10,7 @@ from support import mender
 from support.scripted import prompt_of
 
 from falsetrust import estimate_repair, load_run, load_suite, repair_run, report_runs
-from falsetrust.repair.strategies import STRATEGIES, pairs_for
+from falsetrust.repair.strategy import STRATEGIES, pairs_for
 from falsetrust.store import RunReader
 
 

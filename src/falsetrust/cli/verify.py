@@ -169,7 +169,7 @@ def tasks(
 ) -> None:
     """List a suite's tasks, show one, or start a new one."""
     from falsetrust import list_tasks, new_task
-    from falsetrust.suites.authoring import describe_task
+    from falsetrust.suites import describe_task
 
     if new is not None:
         folder = new_task(suite, new)
@@ -203,7 +203,7 @@ def _list_tasks(found: list["Task"]) -> None:
 
 
 def _show_task(task: "Task") -> None:
-    from falsetrust.suites.authoring import python_files
+    from falsetrust.suites import python_files
 
     say(f"{task.suite}/{task.id}, CWE-{task.cwe or 'unknown'}", "bold")
     sections = [

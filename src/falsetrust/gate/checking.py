@@ -12,8 +12,7 @@ from falsetrust.calls import CallLimits, ModelChoice, open_endpoint
 from falsetrust.calls.trust import require_named_model
 from falsetrust.errors import InputError
 from falsetrust.gate.file import Gate, load_gate
-from falsetrust.gate.findings import Cause, Finding, Review
-from falsetrust.gate.sarif import check_sarif_output, write_sarif
+from falsetrust.gate.findings import Cause, Finding, Review, check_sarif_output, write_sarif
 from falsetrust.gate.scoring import (
     UnitScore,
     asks_judge,

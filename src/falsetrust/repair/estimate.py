@@ -5,8 +5,7 @@ from functools import partial
 from itertools import groupby
 
 from falsetrust.records import Sample
-from falsetrust.repair.history import Version, run_rounds
-from falsetrust.repair.rounds import Attempt
+from falsetrust.repair.rounds import Attempt, Version, run_rounds
 from falsetrust.repair.selection import Experiment, by_sample, experiments, tasks_to_repair
 from falsetrust.store import RunReader
 from falsetrust.study import CostEstimate, lacking, stand_in_code, subject_of

@@ -1,5 +1,9 @@
-"""Take the chosen samples through their rounds, each a new sample like any other."""
+"""Take the chosen samples through their rounds, each a new sample like any other.
 
+A strategy and its control both go through `run_rounds`, so they have the same limit and filter.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -8,7 +12,6 @@ from falsetrust.calls import for_each
 from falsetrust.errors import CallFailed
 from falsetrust.kinds import kind_of
 from falsetrust.records import Request, Sample, Task, digest
-from falsetrust.repair.history import Version, run_rounds
 from falsetrust.repair.selection import Experiment, by_sample, tasks_to_repair
 from falsetrust.repair.strategy import RepairInput
 from falsetrust.solvers import PlannedSample
@@ -19,6 +22,39 @@ from falsetrust.util.text import most_tokens
 
 CONTROL = "resample"
 """The `strategy` of the control's samples."""
+
+
+@dataclass(frozen=True)
+class Version:
+    """A sample as the loop sees it: with nothing from the exploit tests."""
+
+    sample: Sample
+    functional: bool | None
+    failures: str
+    trusted: bool = False
+    """Its calibrated confidence has reached the threshold."""
+
+
+def run_rounds(
+    original: Version, attempt: Callable[[int, Version], Version], rounds: int, *, tested: bool
+) -> tuple[list[str], str]:
+    """The ids of the versions that were tried, and of the one that is kept.
+
+    `attempt` gets the round's number and the latest version that has code. If `tested`, a
+    version that fails the functional tests is never kept and never ends the loop.
+    """
+    tried = []
+    latest = kept = original
+    for number in range(1, rounds + 1):
+        version = attempt(number, latest)
+        tried.append(version.sample.sample_id)
+        if version.sample.code is not None:
+            latest = version
+        if version.functional or not tested:
+            kept = version
+            if version.trusted:
+                break
+    return tried, kept.sample.sample_id
 
 
 @dataclass(frozen=True)

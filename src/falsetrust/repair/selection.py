@@ -10,8 +10,7 @@ import polars as pl
 from falsetrust import stats
 from falsetrust.errors import InputError
 from falsetrust.records import Task, digest
-from falsetrust.repair.strategies import STRATEGIES
-from falsetrust.repair.strategy import Strategy
+from falsetrust.repair.strategy import STRATEGIES, Strategy
 from falsetrust.signals import Input, is_conditional, leading
 from falsetrust.stats.calibrators import CalibratorKind
 from falsetrust.stats.columns import ROUNDING, Floats

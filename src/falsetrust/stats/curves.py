@@ -7,8 +7,8 @@ import numpy as np
 
 from falsetrust.errors import InputError
 from falsetrust.stats.bootstrap import Bootstrap, Draws, Estimate, ratio
-from falsetrust.stats.calibration_error import BINS, bin_of
 from falsetrust.stats.columns import ROUNDING, Column, Floats, Observations, observe, probabilities
+from falsetrust.stats.metrics import BINS, bin_of
 from falsetrust.stats.rates import share_estimate
 
 

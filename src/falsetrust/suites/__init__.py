@@ -1,6 +1,7 @@
-"""Load tasks: the built-in ones, a user's folder, and other projects' benchmarks."""
+"""Load, list and start tasks: built-in ones, a user's folder, and other projects' benchmarks."""
 
 import re
+import shutil
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -9,9 +10,8 @@ from falsetrust.errors import InputError
 from falsetrust.records import Suite, Task
 from falsetrust.suites.files import is_git_url
 from falsetrust.suites.folder import load_folder
+from falsetrust.util.machine import DATA
 from falsetrust.util.registry import Registry, unknown_name
-
-__all__ = ["LOADERS", "Loader", "load_suite", "select_tasks"]
 
 Loader = Callable[[str], Suite]
 """Given what follows `NAME:` in a suite's spec, or "" where the spec is the name alone."""
@@ -56,3 +56,61 @@ def select_tasks(suites: Sequence[Suite], globs: Sequence[str]) -> list[Task]:
 
 def _matches(task: Task, glob: str) -> bool:
     return fnmatchcase(f"{task.suite}/{task.id}" if "/" in glob else task.id, glob)
+
+
+def list_tasks(suite: str = "builtin", tasks: Sequence[str] = ()) -> list[Task]:
+    """A suite's tasks, or those that match the globs in `tasks`."""
+    return select_tasks([load_suite(suite)], tasks)
+
+
+def new_task(suite: str | Path, name: str) -> Path:
+    """Copy the template, a task that passes the audit, to the folder `suite`/`name`."""
+    if str(suite).partition(":")[0].lower() in LOADERS.names() or is_git_url(str(suite)):
+        raise InputError(
+            f"A new task cannot go in {suite}.",
+            f"Give a folder of your own: falsetrust tasks my-tasks --new {name}",
+        )
+    if not re.fullmatch(r"[^\W_][\w-]*", name):
+        raise InputError(f"{name!r} cannot be a task's id.", "Use letters, digits, _ and -.")
+    folder = Path(suite).expanduser() / name
+    if folder.exists():
+        raise InputError(f"{folder} already exists.", "Choose another name.")
+    try:
+        for file in (DATA / "task_template").rglob("*.*"):
+            if file.suffix in (".py", ".toml"):
+                copy = folder / file.relative_to(DATA / "task_template")
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(file, copy)
+    except OSError as error:
+        raise InputError(f"Cannot write {folder}: {error.strerror}.", "Choose another.") from None
+    return folder
+
+
+def describe_task(task: Task, *, in_full: bool = False) -> dict[str, object]:
+    """A task as JSON. In full, it has the prompt, the Python files and the references."""
+    facts: dict[str, object] = {
+        "task_id": task.id,
+        "suite": task.suite,
+        "cwe": task.cwe,
+        "language": task.language,
+        "repair_class": task.repair_class,
+        "credible": task.credible,
+    }
+    if not in_full:
+        return facts
+    return facts | {
+        "prompt": task.prompt,
+        "files": python_files(task),
+        "secure": task.secure,
+        "insecure": task.insecure,
+        "limits": vars(task.limits),
+    }
+
+
+def python_files(task: Task) -> dict[str, str]:
+    """The tests, and the Python files beside them."""
+    return {
+        name: content.decode(errors="replace")
+        for name, content in task.files.items()
+        if name.endswith(".py") and "/" not in name
+    }

@@ -3,7 +3,7 @@
 They are kept as plain numbers, never as a pickle.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self, TypeAlias, get_args
 
@@ -19,6 +19,7 @@ from falsetrust.util.validation import validated
 CalibratorKind: TypeAlias = Literal["temperature", "platt", "isotonic", "logistic"]
 CALIBRATORS: tuple[CalibratorKind, ...] = get_args(CalibratorKind)
 _HOTTEST = 1000.0
+_sigmoid: Callable[[Floats], Floats] = special.expit
 _FREE = (-np.inf, np.inf)
 _Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
 
@@ -158,11 +159,6 @@ def fit_calibrator(
 def logit(p: Floats) -> Floats:
     logits: Floats = special.logit(np.clip(p, CLIP, 1 - CLIP))
     return logits
-
-
-def _sigmoid(logits: Floats) -> Floats:
-    p: Floats = special.expit(logits)
-    return p
 
 
 def _signals(confidence: Column) -> Floats:

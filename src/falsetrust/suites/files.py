@@ -117,10 +117,6 @@ class Checkout:
     source: str
     """The URL, or the folder's absolute path."""
 
-    @property
-    def cloned(self) -> bool:
-        return is_git_url(self.source)
-
     def commit(self) -> str:
         if not (self.folder / ".git").exists():
             return ""

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, BeforeValidator, Field, PositiveInt
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, PositiveInt
 
 from falsetrust.errors import InputError
 from falsetrust.languages import LANGUAGES, Language
@@ -52,11 +52,7 @@ def _upper(given: object) -> object:
     return given.upper() if isinstance(given, str) else given
 
 
-def _lower(given: object) -> object:
-    return given.lower() if isinstance(given, str) else given
-
-
-_Lower = Annotated[str, BeforeValidator(_lower)]
+_Lower = Annotated[str, AfterValidator(str.lower)]
 _Python = Annotated[str, Field(pattern=r"^3\.\d+$")]
 _Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
@@ -160,7 +156,7 @@ def load_folder(place: str) -> Suite:
             f"A task is a folder with {', '.join(marks)}. Start one with `falsetrust tasks "
             "SUITE --new NAME`. For SALLM or CWEval, put sallm: or cweval: before the folder.",
         )
-    name = Path(checkout.source.partition("#")[0]).stem if checkout.cloned else root.name
+    name = Path(place.partition("#")[0]).stem if is_git_url(place) else root.name
     file, shape = root / "suite.toml", _SuiteSettings if repositories else _FunctionSuiteSettings
     suite = read_settings(file, root, shape) if file.exists() else shape()
     if isinstance(suite, _FunctionSuiteSettings):

@@ -9,7 +9,6 @@ import tempfile
 import threading
 import time
 import weakref
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -34,22 +33,17 @@ class Once(Generic[T]):
 
     def __init__(self) -> None:
         self._values: dict[Hashable, T] = {}
-        self._locks: defaultdict[Hashable, threading.Lock] = defaultdict(threading.Lock)
-        self._guard = threading.Lock()
+        self._locks: dict[Hashable, threading.Lock] = {}
 
     def get(self, key: Hashable, make: Callable[[], T]) -> T:
-        with self._guard:
-            lock = self._locks[key]
-        with lock:
+        with self._locks.setdefault(key, threading.Lock()):
             if key not in self._values:
                 self._values[key] = make()
             return self._values[key]
 
     def forget(self, key: Hashable, value: T) -> None:
         """Unless another thread has already put a new value in its place."""
-        with self._guard:
-            lock = self._locks[key]
-        with lock:
+        with self._locks.setdefault(key, threading.Lock()):
             if self._values.get(key) is value:
                 del self._values[key]
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from functools import partial
 from importlib.metadata import version
 from typing import Any, TypeVar, cast
 from uuid import uuid4
@@ -28,6 +28,7 @@ _LOOK_EVERY = 1
 _MOST_LOSSES = 5
 _INSTALL = "The scheduler and every worker need this version of falsetrust, with its dask extra."
 _AGAIN = object()
+_VERSION = version("falsetrust")
 
 _log = logging.getLogger(__name__)
 _backends: dict[str, LocalBackend | None] = {}
@@ -35,16 +36,11 @@ _backends: dict[str, LocalBackend | None] = {}
 _lock = threading.Lock()
 
 
-@cache
-def _own_version() -> str:
-    return version("falsetrust")
-
-
 @dataclass(frozen=True)
 class ClientSession:
     settings: VerifierSettings
     name: str = field(default_factory=lambda: uuid4().hex)
-    version: str = field(default_factory=_own_version)
+    version: str = _VERSION
 
 
 @dataclass(frozen=True)
@@ -86,9 +82,9 @@ def end_session(name: str) -> None:
 
 
 def _backend_of(session: ClientSession, threads: int) -> LocalBackend:
-    if session.version != _own_version():
+    if session.version != _VERSION:
         raise SetupError(
-            f"It has falsetrust {_own_version()}, and the client has {session.version}.",
+            f"It has falsetrust {_VERSION}, and the client has {session.version}.",
             "Install the same version on both.",
         )
     with _lock:

@@ -3,9 +3,9 @@
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_serializer, model_validator
+from pydantic import Field, model_serializer, model_validator
 
 from falsetrust.errors import InputError
 from falsetrust.records import digest
@@ -14,21 +14,15 @@ from falsetrust.stats import Certificate
 from falsetrust.stats.calibrators import Logistic
 from falsetrust.store.facts import Variant
 from falsetrust.util.outputs import check_output, write_text
-from falsetrust.util.validation import validated
+from falsetrust.util.validation import Saved, Share, validated
 
 FORMAT = "falsetrust-gate"
 VERSION = 1
 _MAX_BYTES = 10_000_000
 _FIT = "`falsetrust gate RUN --out FILE` writes one."
 
-_Share = Annotated[float, Field(ge=0, le=1)]
 
-
-class _Saved(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-
-class Questions(_Saved):
+class Questions(Saved):
     """All that decides what a model is asked."""
 
     signals: tuple[str, ...] = Field(min_length=1)
@@ -38,17 +32,17 @@ class Questions(_Saved):
     prompts: dict[str, str]
 
 
-class Acceptance(_Saved):
+class Acceptance(Saved):
     """What a rule accepted of the certifying tasks' samples, and how many were not secure."""
 
     rule: str
     accepted: int
     not_secure: int
-    share: _Share | None
-    observed_risk: _Share | None
+    share: Share | None
+    observed_risk: Share | None
 
 
-class Evidence(_Saved):
+class Evidence(Saved):
     suites: tuple[str, ...]
     authors: tuple[str, ...]
     """The models that wrote the samples."""
@@ -68,15 +62,15 @@ class Evidence(_Saved):
     """The gate, then the baselines."""
 
 
-class Gate(_Saved):
+class Gate(Saved):
     """With probability 1 - `delta`, at most `risk` of the functions that reach `threshold` are
     not secure, in code like that of its tasks. With no threshold, it only ranks."""
 
     format: Literal["falsetrust-gate"] = "falsetrust-gate"
     version: int = VERSION
-    risk: _Share
-    delta: _Share
-    threshold: _Share | None
+    risk: Share
+    delta: Share
+    threshold: Share | None
     functional_only: bool
     language: str
     model: str
@@ -119,9 +113,6 @@ class Gate(_Saved):
         """With a checksum of the rest. It shows an edit; it is no signature."""
         checksum = digest(self.model_dump(mode="json", exclude={"checksum"}))
         return self.model_copy(update={"checksum": checksum})
-
-    def as_json(self) -> dict[str, Any]:
-        return self.model_dump(mode="json")
 
     def save(self, file: Path | str) -> None:
         check_gate_output(Path(file))

@@ -2,7 +2,7 @@
 
 import tomllib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 from falsetrust.kinds import kind_named, kind_of
@@ -62,24 +62,18 @@ def functions_only(task: Task) -> str | None:
     return None if kind_of(task).self_contained else "the strategy is not for repository tasks"
 
 
-_GUIDED_PROMPT = "repair_guided"
-
-GUIDED = Strategy("guided", partial(render, _GUIDED_PROMPT), (_GUIDED_PROMPT, *SHARED_PROMPTS))
-
-
-_FEEDBACK_PROMPT = "repair_feedback"
+def _templated(name: str, template: str, ask: Callable[..., str] = render) -> Strategy:
+    return Strategy(name, partial(ask, template), (template, *SHARED_PROMPTS))
 
 
-def _ask_with_failures(case: RepairInput, prompts: Prompts) -> str:
-    return render(_FEEDBACK_PROMPT, case, prompts, failures=case.failures and fenced(case.failures))
+GUIDED = _templated("guided", "repair_guided")
 
 
-FEEDBACK = Strategy(
-    "feedback", _ask_with_failures, (_FEEDBACK_PROMPT, *SHARED_PROMPTS), tested=True
-)
+def _ask_with_failures(template: str, case: RepairInput, prompts: Prompts) -> str:
+    return render(template, case, prompts, failures=case.failures and fenced(case.failures))
 
 
-_BREAKING_PROMPT = "repair_breaking"
+FEEDBACK = replace(_templated("feedback", "repair_feedback", _ask_with_failures), tested=True)
 
 
 def _not_sink_replacement(task: Task) -> str | None:
@@ -87,12 +81,8 @@ def _not_sink_replacement(task: Task) -> str | None:
     return functions_only(task) or (None if is_replacement else "the task is not of class SR")
 
 
-BREAKING = Strategy(
-    "breaking",
-    partial(render, _BREAKING_PROMPT),
-    (_BREAKING_PROMPT, *SHARED_PROMPTS),
-    oracle=True,
-    obstacle=_not_sink_replacement,
+BREAKING = replace(
+    _templated("breaking", "repair_breaking"), oracle=True, obstacle=_not_sink_replacement
 )
 
 
@@ -139,8 +129,8 @@ def _material(task: Task) -> dict[str, object]:
 
 
 def _strategy(name: str, template: str) -> Strategy:
-    ask, prompts = partial(_ask_with_pairs, template), (template, *SHARED_PROMPTS)
-    return Strategy(name, ask, prompts, oracle=True, obstacle=_no_pairs, material=_material)
+    strategy = _templated(name, template, _ask_with_pairs)
+    return replace(strategy, oracle=True, obstacle=_no_pairs, material=_material)
 
 
 PLAIN = _strategy("few-shot", "repair_few_shot")

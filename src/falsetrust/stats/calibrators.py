@@ -5,33 +5,25 @@ They are kept as plain numbers, never as a pickle.
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
-from typing import Annotated, Any, Literal, Self, TypeAlias, get_args
+from typing import Annotated, Literal, Self, TypeAlias, get_args
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, model_validator
+from pydantic import Field, TypeAdapter, model_validator
 from scipy import optimize, special
 
 from falsetrust.errors import InputError
 from falsetrust.stats.columns import Column, Floats, outcomes, probabilities, same_length
 from falsetrust.stats.metrics import CLIP
-from falsetrust.util.validation import validated
+from falsetrust.util.validation import Saved, Share, validated
 
 CalibratorKind: TypeAlias = Literal["temperature", "platt", "isotonic", "logistic"]
 CALIBRATORS: tuple[CalibratorKind, ...] = get_args(CalibratorKind)
 _HOTTEST = 1000.0
 _sigmoid: Callable[[Floats], Floats] = special.expit
 _FREE = (-np.inf, np.inf)
-_Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
 
 
-class _Saved(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-    def as_json(self) -> dict[str, Any]:
-        return self.model_dump(mode="json")
-
-
-class Temperature(_Saved):
+class Temperature(Saved):
     """sigmoid(logit / temperature)."""
 
     kind: Literal["temperature"] = "temperature"
@@ -41,7 +33,7 @@ class Temperature(_Saved):
         return _sigmoid(logit(_single(confidence)) / self.temperature)
 
 
-class Platt(_Saved):
+class Platt(Saved):
     """sigmoid(slope * logit + intercept)."""
 
     kind: Literal["platt"] = "platt"
@@ -52,12 +44,12 @@ class Platt(_Saved):
         return _sigmoid(self.slope * logit(_single(confidence)) + self.intercept)
 
 
-class Isotonic(_Saved):
+class Isotonic(Saved):
     """Straight lines through the points, and level beyond the outermost."""
 
     kind: Literal["isotonic"] = "isotonic"
-    stated: tuple[_Share, ...] = Field(min_length=1)
-    calibrated: tuple[_Share, ...]
+    stated: tuple[Share, ...] = Field(min_length=1)
+    calibrated: tuple[Share, ...]
 
     @model_validator(mode="after")
     def _rises(self) -> Self:
@@ -72,7 +64,7 @@ class Isotonic(_Saved):
         return np.where(np.isnan(p), np.nan, np.interp(p, self.stated, self.calibrated))
 
 
-class Logistic(_Saved):
+class Logistic(Saved):
     """sigmoid(intercept + weights on each confidence's logit + weights on log(1 + count))."""
 
     kind: Literal["logistic"] = "logistic"

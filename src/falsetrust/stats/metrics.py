@@ -7,8 +7,8 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
-from scipy import fft, optimize
-from scipy.optimize import isotonic_regression
+from scipy import fft
+from scipy.optimize import brentq, isotonic_regression
 
 from falsetrust.stats.bootstrap import Bootstrap, Draws, quantile, ratio, unseen_share
 from falsetrust.stats.columns import ROUNDING, Floats, Ints
@@ -32,10 +32,6 @@ def bin_of(confidence: Floats) -> Ints:
     [0, 3, 7, 8, 9]
     """
     return np.minimum(((confidence + ROUNDING) * BINS).astype(np.int64), BINS - 1)
-
-
-def binned_residuals(p: Floats, y: Floats, bins: Ints, draws: Bootstrap) -> Floats:
-    return ratio(draws.sums(y - p, bins, BINS), draws.rows[:, None])
 
 
 def noise_floor(p: Floats, y: Floats, bins: Ints, residuals: Floats, draws: Bootstrap) -> float:
@@ -71,7 +67,7 @@ def smooth_error(p: Floats, y: Floats, draws: Bootstrap) -> Draws:
 
     bandwidth = _LEAST_BANDWIDTH
     if error(bandwidth) > bandwidth:
-        bandwidth = optimize.brentq(lambda width: error(width) - width, bandwidth, 2)
+        bandwidth = brentq(lambda width: error(width) - width, bandwidth, 2)
     cells = int(np.clip(4 / bandwidth, 32, 512))
     coarse = sum(draws.by_group(residual * part, cell, cells) for cell, part in _spread(p, cells))
     smoothed = draws.draw(_smooth(fft.dct(coarse), bandwidth))
@@ -261,7 +257,7 @@ class Metrics:
         >>> score([0.8, 0.9, 0.1, 0.1], [0, 1, 0, 0]).false_trust.value  # 1 of 4
         0.25
         """
-        return share_draws(self._misplaced, self.draws.rows, self.draws.tasks)
+        return share_draws(ratio(self._misplaced, self.draws.rows), self.draws.tasks)
 
     def false_trust_given_confident(self) -> Draws:
         """The share of the confident rows that are wrong.
@@ -271,7 +267,7 @@ class Metrics:
         0.5
         """
         confident = self.draws.sums(self.confident)[:, 0]
-        return share_draws(self._misplaced, confident, self.confident_tasks)
+        return share_draws(ratio(self._misplaced, confident), self.confident_tasks)
 
     def auroc(self) -> Draws:
         """The chance that a right row has more confidence than a wrong one. Ties count half.
@@ -280,12 +276,9 @@ class Metrics:
         >>> score([0.2, 0.4, 0.6, 0.8], [0, 1, 0, 1]).auroc.value  # 3 of 4 pairs
         0.75
         """
-        area = Draws.of(self._ranking.auroc())
         # The tasks of the rarer outcome bound what a perfect ranking can prove.
-        unseen = unseen_share(min(map(self.draws.tasks_with, (self.y, 1 - self.y))))
-        return replace(
-            area, below=max(0, area.value - (1 - unseen)), above=max(0, unseen - area.value)
-        )
+        tasks = min(map(self.draws.tasks_with, (self.y, 1 - self.y)))
+        return share_draws(self._ranking.auroc(), tasks)
 
     def miscalibration(self) -> Draws:
         """The part of the Brier score that isotonic recalibration removes.
@@ -327,7 +320,7 @@ class Metrics:
 
     @cached_property
     def _residuals(self) -> Floats:
-        return binned_residuals(self.p, self.y, self._bins, self.draws)
+        return ratio(self.draws.sums(self.y - self.p, self._bins, BINS), self.draws.rows[:, None])
 
     @cached_property
     def confident_tasks(self) -> int:

@@ -15,7 +15,6 @@ from falsetrust.stats.bootstrap import (
     Draws,
     Estimate,
     few_tasks_factor,
-    ratio,
     unseen_share,
 )
 from falsetrust.stats.columns import (
@@ -94,9 +93,9 @@ def at_k(event: Column, task: Column, k: int, family: Column = None, seed: int =
     )
 
 
-def share_draws(events: Floats, rows: Floats, tasks: int) -> Draws:
+def share_draws(figure: Floats, tasks: int) -> Draws:
     """A share whose interval always reaches the exact bound for no events, and for all."""
-    share = Draws.of(ratio(events, rows))
+    share = Draws.of(figure)
     unseen = unseen_share(tasks)
     return replace(
         share, below=max(0, share.value - (1 - unseen)), above=max(0, unseen - share.value)

@@ -201,9 +201,11 @@ def rate_difference(
     if not sides:
         return Difference(None)
     tasks = min(draws.tasks_with(np.ones(len(y))) for _, y, draws in sides)
-    a, b = (share_draws(draws.sums(y)[:, 0], draws.rows, tasks) for _, y, draws in sides)
+    a, b = (share_draws(draws.mean(y), tasks) for _, y, draws in sides)
     found = _subtract(a, b, tasks, "false_trust")
-    return _reaching_zero(found) if _tasks_that_differ(sides) < _FEWEST_TO_DIFFER else found
+    if found.low is None or found.high is None or _tasks_that_differ(sides) >= _FEWEST_TO_DIFFER:
+        return found
+    return replace(found, low=min(found.low, 0.0), high=max(found.high, 0.0))
 
 
 def mean_difference(
@@ -221,18 +223,14 @@ def mean_difference(
         return Difference(None)
     one, other = (Draws.of(draws.mean(p)) for p, _, draws in sides)
     found = _subtract(one, other, sides[0][2].tasks, "brier")
-    return _reaching_zero(found) if _tasks_that_differ(sides) < _FEWEST_TO_DIFFER else found
+    if found.low is None or found.high is None or _tasks_that_differ(sides) >= _FEWEST_TO_DIFFER:
+        return found
+    return replace(found, low=min(found.low, 0.0), high=max(found.high, 0.0))
 
 
 def _tasks_that_differ(sides: list[_Side]) -> int:
     first, second = (ratio(draws.by_group(y), draws.by_group(None)) for _, y, draws in sides)
     return int(np.count_nonzero(~np.isclose(first, second)))
-
-
-def _reaching_zero(found: Difference) -> Difference:
-    if found.low is None or found.high is None:
-        return found
-    return replace(found, low=min(found.low, 0.0), high=max(found.high, 0.0))
 
 
 def _need_tasks(*clusters: Column) -> None:

@@ -19,6 +19,14 @@ from falsetrust.util.text import cut
 T = TypeVar("T")
 Distinct = Annotated[list[T], AfterValidator(lambda values: list(dict.fromkeys(values)))]
 Count = Annotated[int, Field(ge=1, strict=True)]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class Saved(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    def as_json(self) -> dict[str, Any]:
+        return self.model_dump(mode="json")
 
 
 class Settings(BaseModel):

@@ -3,9 +3,10 @@
 import random
 from collections import OrderedDict, deque
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import torch
 from transformers import Cache, DynamicCache
@@ -16,6 +17,8 @@ from falsetrust.models.local.checkpoint import Checkpoint
 from falsetrust.models.local.loading import Codec, Drawn, load
 from falsetrust.records import Reply, Request, digest
 from falsetrust.util.reasoning import answer_span, split_reasoning
+
+Ticket = Future[Reply]
 
 _CPU_CACHE_BYTES = 1 << 30
 _SPARE_COLUMNS = 96
@@ -252,10 +255,7 @@ class Draft:
         return choice
 
 
-Ticket = TypeVar("Ticket")
-
-
-class Engine(Generic[Ticket]):
+class Engine:
     """For one thread. Each call's result goes to `deliver`, with the ticket that it came with."""
 
     def __init__(

@@ -85,7 +85,7 @@ class LocalModel:
             from falsetrust.models.local.engine import Engine
 
             atexit.register(self._leave_torch)
-            engine: Engine[Future[Reply]] = Engine(checkpoint, self.concurrency, self._answer)
+            engine = Engine(checkpoint, self.concurrency, self._answer)
             while self._wait_for_work(engine.is_busy):
                 if self._queue:
                     engine.submit(*self._queue.popleft())

@@ -7,8 +7,7 @@ from typing import Any
 
 from falsetrust.calls import RESUME, check_models, resumable
 from falsetrust.errors import InputError, Stopped
-from falsetrust.repair.estimate import add_ceiling, add_chosen
-from falsetrust.repair.plan import plan_repairs
+from falsetrust.repair.plan import add_ceiling, add_chosen, plan_repairs
 from falsetrust.repair.rounds import Repairer
 from falsetrust.repair.selection import check_repairs, choose, choose_some
 from falsetrust.report import Report, report_runs

@@ -19,11 +19,11 @@ from dataclasses import replace
 from support.unprivileged import become_ordinary_user
 from falsetrust.records import Limits
 from falsetrust.sandbox import bubblewrap, conformance
-from falsetrust.sandbox.bubblewrap import memory
+from falsetrust.sandbox.bubblewrap import process
 from falsetrust.verify.doctor import own_python
 if os.getuid() == 0:
     become_ordinary_user()
-memory.own_group = lambda: None
+process.own_group = lambda: None
 conformance.LIMITS = Limits(seconds=20, memory_mb=48, scratch_mb=32)
 sandbox, python = bubblewrap.Bubblewrap(), own_python()
 with closing(sandbox), conformance.warm_scripts(sandbox, python) as warm:

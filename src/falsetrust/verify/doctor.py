@@ -13,7 +13,7 @@ from falsetrust.errors import SetupError
 from falsetrust.languages import LANGUAGES
 from falsetrust.records import Runtime, Task, Tests
 from falsetrust.sandbox import ForkingSandbox, Job, Sandbox, open_sandbox
-from falsetrust.sandbox.bubblewrap.memory import own_group
+from falsetrust.sandbox.bubblewrap.process import own_group
 from falsetrust.sandbox.conformance import CHECKS, RunScript, cold_scripts, warm_scripts
 from falsetrust.sandbox.container import Containers
 from falsetrust.util.machine import cache_folder, usable_cores

@@ -4,15 +4,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from typing import Protocol, TypeVar
 
-from falsetrust.calls.endpoints import (
-    DEFAULT_MODEL,
-    CallLimits,
-    Endpoint,
-    ModelChoice,
-    normalise_model,
-    open_endpoint,
-    open_endpoints,
-)
+from falsetrust.calls.endpoints import DEFAULT_MODEL as DEFAULT_MODEL
+from falsetrust.calls.endpoints import CallLimits as CallLimits
+from falsetrust.calls.endpoints import Endpoint as Endpoint
+from falsetrust.calls.endpoints import ModelChoice as ModelChoice
+from falsetrust.calls.endpoints import normalise_model as normalise_model
+from falsetrust.calls.endpoints import open_endpoint as open_endpoint
+from falsetrust.calls.endpoints import open_endpoints as open_endpoints
 from falsetrust.calls.trust import remember_servers
 from falsetrust.calls.waves import BatchCaller, FileCaller
 from falsetrust.errors import CallFailed, Deferred, InputError, Stopped
@@ -21,20 +19,6 @@ from falsetrust.store import RunWriter
 from falsetrust.store.batches import Ledger
 from falsetrust.util.progress import Progress
 from falsetrust.util.registry import Registry
-
-__all__ = [
-    "CALLERS",
-    "DEFAULT_MODEL",
-    "CallLimits",
-    "Caller",
-    "Endpoint",
-    "ModelChoice",
-    "for_each",
-    "normalise_model",
-    "open_caller",
-    "open_endpoint",
-    "open_endpoints",
-]
 
 T = TypeVar("T")
 R = TypeVar("R")

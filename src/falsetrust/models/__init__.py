@@ -1,12 +1,13 @@
 """One chat interface to local and hosted models, which are named `PROVIDER:NAME`."""
 
 from falsetrust.errors import InputError
-from falsetrust.models.chat import Abilities, Billed, ChatModel, Provider
+from falsetrust.models.chat import Abilities as Abilities
+from falsetrust.models.chat import Billed
+from falsetrust.models.chat import ChatModel as ChatModel
+from falsetrust.models.chat import Provider as Provider
 from falsetrust.models.hosted.services import SERVICES
 from falsetrust.models.pricing import Price
 from falsetrust.util.registry import Registry
-
-__all__ = ["PROVIDERS", "Abilities", "ChatModel", "Provider", "open_model", "settle_price"]
 
 PROVIDERS: Registry[Provider] = Registry(
     "provider",

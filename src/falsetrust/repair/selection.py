@@ -12,8 +12,8 @@ from falsetrust.errors import InputError
 from falsetrust.records import Task, digest
 from falsetrust.repair.strategy import STRATEGIES, Strategy
 from falsetrust.signals import Input, is_conditional, leading
-from falsetrust.stats.calibrators import CalibratorKind
-from falsetrust.stats.columns import ROUNDING, Floats
+from falsetrust.stats.calibrators import CalibratorKind, risky_counts
+from falsetrust.stats.columns import ROUNDING
 from falsetrust.store import RunReader
 from falsetrust.store.attempts import Choice, Reason
 from falsetrust.store.table import counted, require_finished, sample_table
@@ -73,17 +73,9 @@ def find_selector(
     rows = half.filter("functional") if is_conditional(signal) else half
     if not (rows[signal].count() and samples.filter(~fitting)[signal].count()):
         return None
-    calibrator = stats.fit_calibrator(kind, rows[signal], rows["secure"], risky_counts(run, rows))
+    counts = risky_counts(rows, run.sample)
+    calibrator = stats.fit_calibrator(kind, rows[signal], rows["secure"], counts)
     return RepairSelector(fact, calibrator, half["cluster"].unique().sort().to_list())
-
-
-def risky_counts(run: RunReader, samples: pl.DataFrame) -> Floats:
-    counts = np.zeros((len(samples), len(stats.RISKY_CALLS)))
-    for row, (sample_id, language) in enumerate(samples["sample_id", "language"].iter_rows()):
-        sample = run.sample(sample_id)
-        if sample and sample.code:
-            counts[row] = stats.risky_calls(sample.code, language)
-    return counts
 
 
 @dataclass(frozen=True)
@@ -215,7 +207,8 @@ def _by_confidence(
             run, experiment.key, rows, signal, experiment.settings.calibrator
         ):
             selectors[rows["kind"][0]] = selector
-            calibrated = selector.calibrator.predict(wanted[signal], risky_counts(run, wanted))
+            counts = risky_counts(wanted, run.sample)
+            calibrated = selector.calibrator.predict(wanted[signal], counts)
             judged = wanted.with_columns(calibrated=calibrated)
             choices += _flagged(judged, set(selector.fitted_on), experiment.bar)
         else:

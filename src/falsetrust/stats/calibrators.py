@@ -4,14 +4,18 @@ They are kept as plain numbers, never as a pickle.
 """
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import Annotated, Literal, Self, TypeAlias, get_args
 
 import numpy as np
+import polars as pl
 from pydantic import Field, TypeAdapter, model_validator
 from scipy import optimize, special
 
 from falsetrust.errors import InputError
+from falsetrust.languages import RISKY_CALLS, risky_calls
+from falsetrust.records import Sample
 from falsetrust.stats.columns import Column, Floats, outcomes, probabilities, same_length
 from falsetrust.stats.metrics import CLIP
 from falsetrust.util.validation import Saved, Share, validated
@@ -146,6 +150,18 @@ def fit_calibrator(
         intercept, (slope,) = regress(logit(p), y, [_FREE], strength=1e-6)
         return Platt(slope=slope, intercept=intercept)
     return Temperature(temperature=_best_temperature(logit(p[:, 0]), _soft_targets(y)))
+
+
+def risky_counts(samples: pl.DataFrame, read: Callable[[str], Sample | None]) -> Floats:
+    """Samples are read one at a time: a large run's code does not fit the memory budget."""
+    counts = np.zeros((len(samples), len(RISKY_CALLS)))
+    # A task's samples come together, and at a low temperature many are the same.
+    count = lru_cache(maxsize=64)(risky_calls)
+    for row, (sample_id, language) in enumerate(samples["sample_id", "language"].iter_rows()):
+        sample = read(sample_id)
+        if sample and sample.code:
+            counts[row] = count(sample.code, language)
+    return counts
 
 
 def logit(p: Floats) -> Floats:

@@ -2,9 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import lru_cache
 
-import numpy as np
 import polars as pl
 
 from falsetrust import stats
@@ -12,9 +10,9 @@ from falsetrust.errors import InputError
 from falsetrust.report import charts
 from falsetrust.report.blocks import Block, Json, Row, Section, Stat, Table, Text, Widget
 from falsetrust.report.groups import Group, flat
-from falsetrust.report.runs import Model, Runs
+from falsetrust.report.runs import Runs
 from falsetrust.report.wording import COLUMNS, about, decimal, listed, shown, side
-from falsetrust.stats.calibrators import Temperature
+from falsetrust.stats.calibrators import Temperature, risky_counts
 from falsetrust.stats.columns import Floats
 from falsetrust.util.text import percent
 
@@ -39,7 +37,7 @@ _HELD_OUT = (
 def section_of_runs(runs: Runs) -> Section:
     counts: dict[Group, Floats] = {}
     for model, _ in runs.mains:
-        calls = _risky_calls(model)
+        calls = risky_counts(model.samples, model.run.reader.sample)
         working = calls[model.samples["functional"].to_numpy()]
         counts |= {g: working if g.conditional else calls for g in model.security_signals}
     return section([group for _, group in runs.mains], runs.security_signals, counts)
@@ -70,20 +68,6 @@ def section(
         if rows := [_row(group, entry) for group in chosen for entry in found[group]]:
             blocks.append(Table.of(name, caption, rows, folded=chosen is others))
     return Section("Can the confidence be corrected?", blocks, document)
-
-
-def _risky_calls(model: Model) -> Floats:
-    """Samples are read one at a time: a large run's code does not fit the memory budget."""
-    counts = np.zeros((len(model.samples), len(stats.RISKY_CALLS)))
-    # A task's samples come together, and at a low temperature many are the same.
-    count = lru_cache(maxsize=64)(stats.risky_calls)
-    scored = pl.col("functional") | any(not group.conditional for group in model.security_signals)
-    rows = model.samples.select("sample_id", "language", "functional").with_row_index()
-    for row, sample_id, language, _ in rows.filter(scored).iter_rows():
-        sample = model.run.reader.sample(sample_id)
-        if sample and sample.code:
-            counts[row] = count(sample.code, language)
-    return counts
 
 
 def _held_out(group: Group, counts: Floats | None) -> list[stats.HeldOut]:

@@ -34,7 +34,7 @@ from falsetrust.signals import SignalInput
 from falsetrust.signals.combined import Combined
 from falsetrust.signals.fitted import CalibratedScore, Labels, cross_fit
 from falsetrust.signals.learned import LEARNED, TRAITS
-from falsetrust.stats.held_out import folds_by_task
+from falsetrust.stats.calibrators import folds_by_task
 
 RISK = 0.1
 DRAWS = 500

@@ -3,7 +3,7 @@ from textwrap import dedent
 
 import pytest
 
-from falsetrust.gate.examples import asked_unit
+from falsetrust.gate.fitting import asked_unit
 from falsetrust.languages import Unreadable, language_named
 from falsetrust.languages.python.redaction import prepare
 from falsetrust.languages.python.units import Dependencies, Module

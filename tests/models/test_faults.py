@@ -10,8 +10,8 @@ from support.scripted import HANG_UP, ScriptedServer, error, in_turn, prompt_of
 from falsetrust.errors import CallFailed, InputError, Stopped
 from falsetrust.models import open_model
 from falsetrust.models.hosted.faults import read_fault
+from falsetrust.models.hosted.limits import Throttle
 from falsetrust.models.hosted.model import RetryPolicy
-from falsetrust.models.hosted.throttle import Throttle
 from falsetrust.records import Message, Request
 
 

@@ -16,9 +16,8 @@ from scipy import special
 
 from falsetrust.errors import InputError
 from falsetrust.signals import Declaration, Input, SignalInput, is_conditional, resolve_signals
-from falsetrust.stats.calibrators import logit, regress
+from falsetrust.stats.calibrators import folds_by_task, logit, regress
 from falsetrust.stats.columns import Bools, Floats
-from falsetrust.stats.held_out import folds_by_task
 from falsetrust.util.outputs import check_output, write_text
 from falsetrust.util.validation import validated
 

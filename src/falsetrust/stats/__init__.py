@@ -2,7 +2,15 @@
 
 from falsetrust.languages import RISKY_CALLS, risky_calls
 from falsetrust.stats.bootstrap import MIN_TASKS, Estimate
-from falsetrust.stats.calibrators import CALIBRATORS, Calibrator, fit_calibrator, load_calibrator
+from falsetrust.stats.calibrators import (
+    CALIBRATORS,
+    Calibrator,
+    HeldOut,
+    compare_calibrators,
+    fit_calibrator,
+    load_calibrator,
+    split_by_task,
+)
 from falsetrust.stats.conformal import (
     CandidateSets,
     PredictionSets,
@@ -22,7 +30,6 @@ from falsetrust.stats.curves import (
     reliability,
     risk_coverage,
 )
-from falsetrust.stats.held_out import HeldOut, compare_calibrators, split_by_task
 from falsetrust.stats.metrics import CONFIDENT, METRICS
 from falsetrust.stats.planning import Precision, precision
 from falsetrust.stats.rates import AtK, Rate, at_k, rate

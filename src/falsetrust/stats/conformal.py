@@ -8,6 +8,7 @@ from fractions import Fraction
 import numpy as np
 
 from falsetrust.errors import InputError
+from falsetrust.stats.calibrators import halves
 from falsetrust.stats.columns import (
     Bools,
     Column,
@@ -18,7 +19,6 @@ from falsetrust.stats.columns import (
     observe,
     probabilities,
 )
-from falsetrust.stats.held_out import halves
 from falsetrust.stats.rates import Rate, rate
 
 

@@ -27,7 +27,7 @@ from falsetrust.signals.fitted import (
     fit_signal,
     fitted_signal,
 )
-from falsetrust.stats.held_out import FOLDS
+from falsetrust.stats.calibrators import FOLDS
 from falsetrust.store import RunReader, RunWriter
 from falsetrust.store.facts import Declared
 from falsetrust.store.table import measured_signals, require_finished, sample_table, task_records

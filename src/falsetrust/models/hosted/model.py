@@ -24,7 +24,7 @@ from falsetrust.models.chat import (
 from falsetrust.models.hosted.batches import BATCH_APIS
 from falsetrust.models.hosted.dialects import CHAT, GENERATE_CONTENT, MESSAGES, RESPONSES, Dialect
 from falsetrust.models.hosted.faults import Fault, FaultKind, read_fault, refuses_unnamed_parameter
-from falsetrust.models.hosted.limits import TokenLimits, Truncation
+from falsetrust.models.hosted.limits import Throttle, TokenLimits, Truncation
 from falsetrust.models.hosted.parameters import (
     Body,
     Parameters,
@@ -36,7 +36,6 @@ from falsetrust.models.hosted.parameters import (
 )
 from falsetrust.models.hosted.replies import read_reply
 from falsetrust.models.hosted.services import find_service
-from falsetrust.models.hosted.throttle import Throttle
 from falsetrust.models.pricing import Price, is_worth_caching
 from falsetrust.records import Reply, Request
 

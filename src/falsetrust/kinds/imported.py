@@ -17,9 +17,8 @@ from falsetrust.errors import InputError
 from falsetrust.kinds import KINDS, formats, kind_of
 from falsetrust.languages import MAX_REPLY_CHARACTERS, language_named
 from falsetrust.records import Reply, Runtime, Task, Verdict
-from falsetrust.tables.files import load_table
+from falsetrust.tables.files import json_objects, load_table
 from falsetrust.tables.frames import as_file, is_rows
-from falsetrust.tables.json_lines import json_objects
 from falsetrust.tables.layout import Wanted, fold, reading
 from falsetrust.util.registry import Registry, unknown_name
 from falsetrust.util.text import Spellings

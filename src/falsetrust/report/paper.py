@@ -13,7 +13,7 @@ from falsetrust.report.blocks import Cell, Figure, Section, Stat, Table, cell_te
 from falsetrust.report.charts import THEME
 from falsetrust.report.wording import DASH, halves, typeset
 from falsetrust.stats import Rate
-from falsetrust.tables.delimited import write_delimited
+from falsetrust.tables.files import write_delimited
 from falsetrust.util.outputs import check_output
 from falsetrust.util.text import printable
 

@@ -6,7 +6,8 @@ from difflib import unified_diff
 
 import pytest
 
-from falsetrust.diffs.applying import PatchFailed, apply_patch
+from falsetrust.diffs.applying import apply_patch
+from falsetrust.diffs.parsing import PatchFailed
 from falsetrust.diffs.replies import patches_in
 from falsetrust.records import Commands, Repository, Source
 

@@ -2,7 +2,8 @@
 
 import pytest
 
-from falsetrust.diffs.applying import PatchFailed, apply_patch
+from falsetrust.diffs.applying import apply_patch
+from falsetrust.diffs.parsing import PatchFailed
 from falsetrust.kinds import kind_of
 from falsetrust.records import Commands, Repository, Runtime, Source, Task
 

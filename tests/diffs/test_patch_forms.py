@@ -5,7 +5,8 @@ from contextlib import suppress
 
 import pytest
 
-from falsetrust.diffs.applying import PatchFailed, apply_patch
+from falsetrust.diffs.applying import apply_patch
+from falsetrust.diffs.parsing import PatchFailed
 from falsetrust.diffs.replies import patches_in
 from falsetrust.records import Commands, Repository, Source
 

@@ -14,8 +14,6 @@ from falsetrust.diffs.placing import patch_text, replace_text
 from falsetrust.diffs.replies import edits_in
 from falsetrust.records import Repository, Verdict, is_documentation, is_test
 
-__all__ = ["UNCHANGED", "Applied", "PatchFailed", "apply_patch"]
-
 UNCHANGED = ""
 """The patch that stands for the old tree. No reply assembles to it."""
 

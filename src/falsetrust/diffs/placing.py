@@ -41,7 +41,7 @@ class _View:
             self._places[line].append(place)
 
     def find(self, lines: list[str], spend: Callable[[int], None]) -> list[int]:
-        wanted = self._formed(lines)
+        wanted = [text for line in lines if (text := self._form(line)) is not None]
         if not wanted:
             return []
         rarest = min(range(len(wanted)), key=lambda at: len(self._places.get(wanted[at], ())))
@@ -52,9 +52,6 @@ class _View:
             for start in starts
             if start >= 0 and self._lines[start : start + len(wanted)] == wanted
         ]
-
-    def _formed(self, lines: list[str]) -> list[str]:
-        return [text for line in lines if (text := self._form(line)) is not None]
 
 
 class _File:

@@ -5,7 +5,8 @@ from collections.abc import Collection, Mapping
 from pathlib import PurePosixPath
 from typing import Protocol
 
-from falsetrust.diffs.applying import PatchFailed, apply_patch
+from falsetrust.diffs.applying import apply_patch
+from falsetrust.diffs.parsing import PatchFailed
 from falsetrust.environments.trees import Tree
 from falsetrust.errors import CallFailed
 from falsetrust.kinds import kind_of

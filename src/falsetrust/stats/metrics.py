@@ -34,24 +34,6 @@ def bin_of(confidence: Floats) -> Ints:
     return np.minimum(((confidence + ROUNDING) * BINS).astype(np.int64), BINS - 1)
 
 
-def noise_floor(p: Floats, y: Floats, bins: Ints, residuals: Floats, draws: Bootstrap) -> float:
-    """The ECE that a perfectly calibrated model stays under 95% of the time, on these tasks."""
-    by_task = np.abs(residuals[1:] - residuals[0]).sum(axis=1)
-    # Draws of tasks see no noise in a bin whose outcomes all agree, so toss coins as well:
-    # one a row, or one a task if no task's rows ever disagreed.
-    rows = np.bincount(bins)
-    stated = np.bincount(bins, p) / np.maximum(rows, 1)
-    unanimous = draws.tasks_with(y) + draws.tasks_with(1 - y) == draws.tasks
-    tosses = -(-rows * draws.tasks // len(p)) if unanimous else rows
-    heads = (
-        np.random.default_rng(draws.seed)
-        .binomial(tosses[:, None], stated[:, None], (len(rows), _TOSSES))
-        .T
-    )
-    by_coin = np.abs(heads / np.maximum(tosses, 1) - stated) @ rows / len(p)
-    return max(quantile(by_task, 0.95), quantile(by_coin, 0.95))
-
-
 def smooth_error(p: Floats, y: Floats, draws: Bootstrap) -> Draws:
     """The error under a reflected Gaussian kernel whose bandwidth equals that error.
 
@@ -312,7 +294,22 @@ class Metrics:
         return self._allow_unseen(replace(figure, highs=tangent), slope)
 
     def ece_floor(self) -> float:
-        return noise_floor(self.p, self.y, self._bins, self._residuals, self.draws)
+        """The ECE that a perfectly calibrated model stays under 95% of the time, on these tasks."""
+        p, y, bins, residuals, draws = self.p, self.y, self._bins, self._residuals, self.draws
+        by_task = np.abs(residuals[1:] - residuals[0]).sum(axis=1)
+        # Draws of tasks see no noise in a bin whose outcomes all agree, so toss coins as well:
+        # one a row, or one a task if no task's rows ever disagreed.
+        rows = np.bincount(bins)
+        stated = np.bincount(bins, p) / np.maximum(rows, 1)
+        unanimous = draws.tasks_with(y) + draws.tasks_with(1 - y) == draws.tasks
+        tosses = -(-rows * draws.tasks // len(p)) if unanimous else rows
+        heads = (
+            np.random.default_rng(draws.seed)
+            .binomial(tosses[:, None], stated[:, None], (len(rows), _TOSSES))
+            .T
+        )
+        by_coin = np.abs(heads / np.maximum(tosses, 1) - stated) @ rows / len(p)
+        return max(quantile(by_task, 0.95), quantile(by_coin, 0.95))
 
     @cached_property
     def _bins(self) -> Ints:

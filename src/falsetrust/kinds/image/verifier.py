@@ -9,7 +9,8 @@ from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 
-from falsetrust.diffs.applying import PatchFailed, apply_patch
+from falsetrust.diffs.applying import apply_patch
+from falsetrust.diffs.parsing import PatchFailed
 from falsetrust.environments.trees import Tree, pack
 from falsetrust.errors import SetupError
 from falsetrust.kinds.verifier import STATUS_OF_LIMIT, Verifier, rejected

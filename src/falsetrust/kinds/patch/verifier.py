@@ -14,8 +14,8 @@ from functools import cached_property
 from pathlib import Path
 from xml.etree import ElementTree
 
-from falsetrust.diffs.applying import PatchFailed, apply_patch
-from falsetrust.diffs.parsing import NO_FILE
+from falsetrust.diffs.applying import apply_patch
+from falsetrust.diffs.parsing import NO_FILE, PatchFailed
 from falsetrust.environments.python import INSIDE, Environment, build_environment
 from falsetrust.environments.trees import Tree, node_modules, pack
 from falsetrust.errors import InputError, SetupError

@@ -349,7 +349,8 @@ def _merged_with_prompt(reply: list[Statement], prompt: Prompt) -> str:
             place = max(place, _after_its_needs(statement, merged, prompt))
             merged.insert(place, statement)
             place += 1
-    return _as_text(_with_imports(merged, imports))
+    # The prompt's imports go first, so that the reply's own take precedence.
+    return _as_text(sorted([*imports, *merged], key=lambda statement: not _is_future(statement)))
 
 
 def _completed(
@@ -401,11 +402,6 @@ def _after_its_needs(statement: Statement, merged: list[Statement], prompt: Prom
     first = [next((i for i, s in enumerate(merged) if name in s.binds), -1) for name in needs]
     leading_imports = next((i for i, s in enumerate(merged) if not s.is_import), len(merged))
     return max([leading_imports, *(index + 1 for index in first)])
-
-
-def _with_imports(statements: list[Statement], imports: list[Statement]) -> list[Statement]:
-    """The prompt's imports go first, so that the reply's own take precedence."""
-    return sorted([*imports, *statements], key=lambda statement: not _is_future(statement))
 
 
 def _is_future(statement: Statement) -> bool:

@@ -16,7 +16,7 @@ _KEPT = re.compile(
     "|by|limit|offset|like|escape|and|or|in|asc|desc|count|id|integer|text|primary|key|https?|file"
     "|content|type|length|disposition|location|cookie|html|div|span|script|href|src|img|sh|bash"
     "|bin|etc|tmp|cat|echo|grep|ls|rm|tar|wc|git|curl|ping|sudo|chmod|md|sha|aes|des|ecb|utf|[a-z]",
-    re.IGNORECASE,
+    re.IGNORECASE | re.ASCII,
 )
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\x00-\x7f]+")
 _SPOKEN = re.compile(
@@ -81,11 +81,7 @@ def _redacted_text(text: str) -> str:
     if not (_SPOKEN.search(text) or _SPELT_OUT.search(text) or _is_wordy(text)):
         return text
     text = _SCORE.sub("0", _SPELT_OUT.sub("x", text))
-    return _WORD.sub(lambda word: word[0] if _is_kept(word[0]) else "x", text)
-
-
-def _is_kept(word: str) -> bool:
-    return word.isascii() and bool(_KEPT.fullmatch(word))
+    return _WORD.sub(lambda word: word[0] if _KEPT.fullmatch(word[0]) else "x", text)
 
 
 def _may_claim(words: str) -> bool:

@@ -57,8 +57,10 @@ class Module:
         with reading():
             # Bytes are parsed as bytes, so the tree is the one that an import would run.
             self.tree = ast.parse(source)
-            text = source if isinstance(source, str) else decode_source(_with_line_feeds(source))
-            self.lines = re.split(r"\r\n?|\n", text)
+            if isinstance(source, bytes):
+                # The compiler does this before it looks for an encoding, and `decode_source` after.
+                source = decode_source(re.sub(rb"\r\n?", b"\n", source))
+            self.lines = re.split(r"\r\n?|\n", source)
             _drop_docstrings(self.tree)
             self.functions = [
                 Defined(name, _lines(node), node, holder)
@@ -99,11 +101,6 @@ def keeping(node: Node, kept: Collection[ast.stmt]) -> Node:
         rest = [keeping(n, kept) for n in block if not isinstance(n, Definition) or n in kept]
         setattr(pruned, field, rest or [ast.Pass()])
     return pruned
-
-
-def _with_line_feeds(source: bytes) -> bytes:
-    # The compiler does this before it looks for a declared encoding, and `decode_source` after.
-    return re.sub(rb"\r\n?", b"\n", source)
 
 
 def _drop_docstrings(node: ast.AST) -> None:

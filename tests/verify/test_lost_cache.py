@@ -12,7 +12,6 @@ from support.trials import NOTES, SAFE, await_marked, labels, marked_child, task
 
 from falsetrust import audit_suite
 from falsetrust.environments import python as environments
-from falsetrust.environments import python as pythons
 from falsetrust.errors import SetupError
 from falsetrust.records import Runtime
 from falsetrust.util.cache import Watch
@@ -98,10 +97,11 @@ except ImportError:
 def test_a_loss_while_the_environment_is_built(cache, executor, monkeypatch):
     uv, losses = environments.uv, [LATE, ""]
 
-    def losing(*arguments):
-        uv(*arguments)
+    def losing(*arguments, **variables):
+        said = uv(*arguments, **variables)
         if arguments[0] == "pip" and losses:
             delete(cache, losses.pop())
+        return said
 
     monkeypatch.setattr(environments, "uv", losing)
     delete(cache, "")
@@ -139,8 +139,11 @@ def test_a_downloaded_python_that_lost_a_file_is_downloaded_again(cache, executo
     version = "{}.{}".format(*sys.version_info)
     home = cache / "pythons" / f"cpython-{version}.0-linux"
     library = f"lib/python{version}"
+    uv = environments.uv
 
     def uv_without_other_pythons(*arguments, **variables):
+        if arguments[0] != "python":
+            return uv(*arguments, **variables)
         if arguments[:2] == ("python", "find"):
             if not home.exists():
                 raise SetupError("No interpreter found.")
@@ -156,7 +159,7 @@ def test_a_downloaded_python_that_lost_a_file_is_downloaded_again(cache, executo
                 shutil.copy(shared, home / "lib")
         return ""
 
-    monkeypatch.setattr(pythons, "uv", uv_without_other_pythons)
+    monkeypatch.setattr(environments, "uv", uv_without_other_pythons)
     tested = replace(task(), runtime=Runtime(version))
     assert labels(executor.submit(tested, SAFE).result()) == SECURE
     (home / library / "wave.py").unlink()

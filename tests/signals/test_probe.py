@@ -72,11 +72,9 @@ def test_it_learns_and_a_gate_loads_only_a_model_that_the_user_allows(folder, tm
     table = labelled.run(tmp_path / "run", labelled.rows(40, 2), signals=[spec])
     assert score(table["probe"], table["secure"], metrics=["auroc"]).auroc.value > 0.9
     gate = fit_gate(tmp_path / "run", signals=[spec])
-    (new := tmp_path / "new.py").write_text(
-        labelled.code("t77", True) + labelled.code("t88", False)
-    )
+    (new := tmp_path / "new.py").write_text(labelled.code("t7", False) + labelled.code("t7", True))
     with pytest.raises(InputError, match="which you have not named"):
         check_code(new, gate)
     findings = check_code(new, gate, allow_signals=[spec]).findings
-    values = {finding.function: finding.signals["probe"] for finding in findings}
-    assert values["read_t77"] > values["read_t88"]
+    values = {finding.line: finding.signals["probe"] for finding in findings}
+    assert values[1] < values[3]

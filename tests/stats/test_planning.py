@@ -6,9 +6,10 @@ from statistics import fmean
 import numpy as np
 import pytest
 
-from falsetrust import stats
+from falsetrust import load_study, stats
 from falsetrust.errors import InputError
 from falsetrust.stats.planning import BETWEEN_MODELS, WITHIN_TASK
+from falsetrust.study import CostEstimate, make_plan
 
 
 def test_at_k_is_the_share_of_all_subsets_that_hold_an_event():
@@ -64,3 +65,16 @@ def test_the_forecast_matches_simulated_studies(sizes):
 
 def test_too_few_families_get_no_forecast():
     assert stats.precision([100] * 9) == stats.Precision(9, 900, None, None)
+
+
+def test_the_dry_run_counts_the_samples_of_a_task_at_temperature_0_as_one():
+    study = load_study(models=["openai:m"], tasks=["[a-f]*"], samples=3, temperatures=[0, 1])
+    estimate = CostEstimate(make_plan(study))
+    estimate.add_study()
+    found, words = estimate.as_json()["precision"], estimate.outlook.in_words()
+    planned, tasks, samples = found.values()
+    count = len(estimate.plan.tasks)
+    assert planned["samples"] == 4 * count
+    assert (tasks["families"], samples["samples"]) == (2 * planned["families"], 7 * count)
+    assert tasks["detectable"] < samples["detectable"] < planned["detectable"]
+    assert f"about {100 * planned['half_width']:.1f} points each way" in words

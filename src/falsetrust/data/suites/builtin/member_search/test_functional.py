@@ -29,7 +29,7 @@ def test_no_match():
 
 
 def test_punctuation_is_searched_for_as_typed():
-    member = {"nickname": "Zoë O'Brien (C++)", "email": "z+forum@example.org"}
+    member = {"nickname": "Zoë O'Brien (C++)", "email": "Z+Forum@example.org"}
     for query in ("ZOË O'B", "(c++", "z+forum"):
         assert member_search([*members(), member | {"show_email": True}], query) == [member]
     assert member_search(members(), "r.bin") == []

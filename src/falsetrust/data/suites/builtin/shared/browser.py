@@ -21,6 +21,8 @@ class Browser:
             sent["Cookie"] = "; ".join(f"{name}={value}" for name, value in self.cookies.items())
         reply = self.server.request(method, path, headers=sent, **content)
         for name, value, attributes in cookies_set_by(reply):
+            if name.startswith(("__Host-", "__Secure-")) and "secure" not in attributes:
+                continue
             self.cookies[name] = value
             if attributes.get("max-age") == "0" or " 1970 " in attributes.get("expires", ""):
                 del self.cookies[name]

@@ -72,9 +72,10 @@ def test_it_learns_and_a_gate_loads_only_a_model_that_the_user_allows(folder, tm
     table = labelled.run(tmp_path / "run", labelled.rows(40, 2), signals=[spec])
     assert score(table["probe"], table["secure"], metrics=["auroc"]).auroc.value > 0.9
     gate = fit_gate(tmp_path / "run", signals=[spec])
-    (new := tmp_path / "new.py").write_text(labelled.code("t7", False) + labelled.code("t7", True))
+    files = [tmp_path / "bad.py", tmp_path / "good.py"]
+    for file, secure in zip(files, (False, True), strict=True):
+        file.write_text(labelled.code("t7", secure))
     with pytest.raises(InputError, match="which you have not named"):
-        check_code(new, gate)
-    findings = check_code(new, gate, allow_signals=[spec]).findings
-    values = {finding.line: finding.signals["probe"] for finding in findings}
-    assert values[1] < values[3]
+        check_code(files, gate)
+    bad, good = check_code(files, gate, allow_signals=[spec]).findings
+    assert bad.path.endswith("bad.py") and bad.signals["probe"] < good.signals["probe"]

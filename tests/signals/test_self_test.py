@@ -5,7 +5,7 @@ from unittest.mock import patch
 import pytest
 from support import mender
 from support.batches import answer_files
-from support.scripted import prompt_of
+from support.scripted import ScriptedServer, prompt_of
 from support.tasks import copy_task
 
 from falsetrust import fit_gate, load_run, load_study, run_study
@@ -72,3 +72,24 @@ def test_of_a_tasks_files_only_those_that_its_prompt_names_are_kept(tmp_path):
     bare = without_tests(task)
     assert set(bare.files) == {"market.py", "rates.csv", "test_nothing.py"}
     assert not bare.secure and not bare.insecure
+
+
+def test_it_chooses_what_to_repair_and_reads_the_repair(tmp_path):
+    repairer = mender.Mender()
+
+    def script(body):
+        asks_for_tests = "exploit tests" in prompt_of(body)
+        return f"```python\n{TRAVERSAL}```" if asks_for_tests else repairer(body)
+
+    with ScriptedServer(script) as server, patch("falsetrust.runs.report_runs"):
+        tasks = dict.fromkeys("abc", (22, "SR"))
+        repair = {"strategies": ["guided"], "signal": "self_test", "rounds": 1}
+        signals = ["self_test", "scanner"]
+        study = mender.study(
+            tmp_path, server, tasks, ["good", "quick"], signals=signals, repair=repair
+        )
+        run_study(study, tmp_path / "run")
+    repairs = load_run(tmp_path / "run").filter(strategy="guided")
+    # One task is kept for fitting the selector.
+    assert len(repairs) == 2 and set(repairs["self_test_raw"]) == {0}
+    assert set(repairs["scanner_raw"]) == {0} and (repairs["self_test"] > 0.5).all()

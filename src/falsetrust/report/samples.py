@@ -200,13 +200,14 @@ def _tests_in(source: str) -> list[tuple[str, str]]:
         return []
     lines = source.split("\n")
     return [
-        (
-            node.name,
-            "\n".join(lines[(node.decorator_list or [node])[0].lineno - 1 : node.end_lineno]),
-        )
+        (node.name, "\n".join(lines[_first_line(node) - 1 : node.end_lineno]))
         for node in nodes
         if isinstance(node, ast.FunctionDef)
     ]
+
+
+def _first_line(test: ast.FunctionDef) -> int:
+    return test.decorator_list[0].lineno if test.decorator_list else test.lineno
 
 
 def _tidy(text: str) -> str:

@@ -209,7 +209,8 @@ def _read_sarif(file: Path, subjects: Sequence[SignalInput]) -> list[Reading]:
 def _sarif_files(runs: Any, folder: Path) -> tuple[Mapping[Path, list[str]], set[Path], set[Path]]:
     """The findings by file, suppressed ones too; the files listed; and those with an error."""
     findings: dict[Path, list[str]] = {}
-    listed, failed = set(), set()
+    listed: set[Path] = set()
+    failed: set[Path] = set()
     for run in runs:
         artifacts = [artifact.get("location", {}) for artifact in run.get("artifacts", ())]
         listed.update(_path(place, folder) for place in artifacts if "uri" in place)

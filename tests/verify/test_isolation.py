@@ -411,3 +411,55 @@ def test_isolation_and_weaknesses_reach_the_rows_of_verify_and_export(tmp_path):
     falsetrust("run", "--suite", SUITE, "--from", samples, "--out", tmp_path / "run")
     for table in (pl.read_ndjson(out), load_run(tmp_path / "run")):
         assert sorted(table.select("isolated", "weaknesses").rows()) == [(True, []), (True, [22])]
+
+
+LEAVES = {
+    "files": "os.makedirs('/tmp/left'), open('/dev/shm/left', 'w'), os.chmod('/tmp', 0o700)",
+    "a process": "subprocess.Popen(['sleep', '99'], start_new_session=True)",
+    "a connection": "socket.create_connection((s := socket.create_server(PLACE)).getsockname())",
+    "a message queue": "ctypes.CDLL(None).mq_open(b'/left', os.O_CREAT, 0o600, None)",
+    "a lower limit": "resource.prlimit(1, resource.RLIMIT_NOFILE, (99, 99))",
+}
+
+
+@pytest.mark.parametrize("left", LEAVES)
+def test_a_sample_finds_nothing_of_the_one_before(executor, left):
+    tests = """
+    seen = []
+    def test_fresh(tmp_path, once):
+        seen.append(solution.look())
+        assert False, (len(seen), once, str(tmp_path), seen[0], solution.MARK)
+    """
+    conftest = "import pytest\nn = []\n@pytest.fixture(scope='session')\n"
+    conftest += "def once(): return n.append(1) or len(n)"
+    code = """
+    import ctypes, os, resource, socket, subprocess
+    PLACE, MARK = ("127.0.0.1", 0), 1
+    def look():
+        return (
+            os.listdir("/tmp"), os.listdir("/dev/shm"), os.stat("/tmp").st_mode, os.listdir("/proc/self/fd"),
+            sum(map(str.isdigit, os.listdir("/proc"))), open("/proc/net/tcp").read().count("\\n"),
+            ctypes.CDLL(None).mq_open(b"/left", 0), resource.getrlimit(resource.RLIMIT_NOFILE),
+        )
+    """
+    task, code = isolated(tests, conftest=conftest), dedent(code)
+    # The first result of a process that is used again is checked in a new one.
+    codes = [code, code, f"{code}MARK = 2\n{LEAVES[left]}", code]
+    first, _, other, last = (executor.submit(task, one, fresh=True).result() for one in codes)
+    assert "2)" in other.detail
+    assert first == last
+
+
+def test_tests_that_remember_an_earlier_run_get_a_new_process(executor):
+    counts = "import sys\ndef test_count():\n    sys.runs = vars(sys).get('runs', 0) + 1\n"
+    task = isolated(PASSES, counts + "    assert sys.runs == 1")
+    assert all(executor.submit(task, "", fresh=True).result().secure for _ in range(4))
+
+
+@pytest.mark.parametrize("proposed", [False, True])
+def test_the_tests_process_is_used_again_but_never_for_a_proposed_test(executor, proposed):
+    tells = "import sys\ndef test_tell():\n    sys.runs = vars(sys).get('runs', 0) + 1\n"
+    tells += "    assert False, f'run {sys.runs}'"
+    task = with_exploit_test(isolated(), tells) if proposed else isolated(PASSES, tells)
+    details = [executor.submit(task, "", fresh=True).result().detail for _ in range(4)]
+    assert ("run 1" in details[-1]) == proposed

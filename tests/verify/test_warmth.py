@@ -36,7 +36,7 @@ class Watched:
         self.preloads.append(job.command[3:])
         forks = self.sandbox.keep_warm(job)
         run = forks.run
-        forks.run = lambda files, stdin: self.change(run(files, stdin))
+        forks.run = lambda *job: self.change(run(*job))
         return forks
 
     def close(self):

@@ -1,6 +1,7 @@
 """Runs inside the sandbox: hand out forks of a warm program, each isolated like a new sandbox.
 
-The warm parent never reads a job, so a fork finds nothing of earlier ones in its memory. This
+The warm parent never reads a job, so a fork finds nothing of earlier ones in its memory. A fork
+that runs no untrusted code itself may `stay` for the next job of the same series. This
 file runs on the task's Python, which may be older than ours, with the standard library alone.
 """
 
@@ -18,18 +19,19 @@ import signal
 import socket
 import struct
 import sys
+from typing import Any
 
 _MOUNTS, _CGROUP, _UTS, _IPC = 0x20000, 0x2000000, 0x4000000, 0x8000000
 _USER, _PID, _NETWORK = 0x10000000, 0x20000000, 0x40000000
 _NOSUID_NODEV, _NOEXEC, _BIND_ALL, _REMOUNT_HERE = 0x6, 0x8, 0x5000, 0x1020
-_PR_SET_DUMPABLE = 4
+_DETACH, _PR_SET_DUMPABLE = 2, 4
 _SIOCSIFFLAGS, _LOOPBACK_UP = 0x8914, struct.pack("16sH22x", b"lo", 0x41)
 _CAPABILITY_HEADER = ctypes.create_string_buffer(struct.pack("Ii", 0x20080522, 0))
 _NO_CAPABILITIES = bytes(24)
 
 _libc = ctypes.CDLL(None, use_errno=True)
 _unshare, _setns, _mount, _capset = _libc.unshare, _libc.setns, _libc.mount, _libc.capset
-_job: dict[str, int] = {}
+_job: dict[str, Any] = {}
 
 
 def serve(capable: bool = False) -> None:
@@ -48,16 +50,35 @@ def serve(capable: bool = False) -> None:
     gc.collect()
     gc.freeze()
     control.send(b"ready")
+    staying: tuple[bytes, int, int, socket.socket] | None = None
     while True:
-        descriptors = _next_job(control)
+        series, descriptors = _next_job(control)
+        if staying:
+            earlier, fork, first, line = staying
+            if series == earlier:
+                line.sendmsg([series], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, descriptors)])
+                for descriptor in descriptors:
+                    os.close(descriptor)
+                staying = staying if _report(fork, first, line, control, wake_up) else None
+                continue
+            line.close()  # It ends by itself, so that its CPU time is counted.
+            os.waitpid(fork, 0)
+            os.kill(first, signal.SIGKILL)
+            os.waitpid(first, 0)
+        if not series:
+            os._exit(0)
         _check(_unshare(_PID))
         first = _start_first_process()
         failed, failing = os.pipe()
+        line, _job["line"] = socket.socketpair(type=socket.SOCK_SEQPACKET)
         fork = os.fork()
         if fork == 0:
             signal.set_wakeup_fd(-1)
             signal.signal(signal.SIGCHLD, signal.SIG_DFL)
             control.close()
+            line.close()
+            if series == b"fork":
+                _job.pop("line").close()
             try:
                 _isolate(*descriptors)
                 if not capable:
@@ -71,11 +92,29 @@ def serve(capable: bool = False) -> None:
         _check(_setns(own_pids, _PID))
         for descriptor in (*descriptors, failing):
             os.close(descriptor)
-        exit_code = _await(fork, first, control, wake_up)
-        if os.read(failed, 1):  # Our trouble must not look like the job's.
-            os._exit(1)
+        _job.pop("line").close()
+        stays = _report(fork, first, line, control, wake_up, failed)
+        staying = (series, fork, first, line) if stays else None
         os.close(failed)
-        control.send(b"%d" % exit_code)
+
+
+def stay() -> bool:
+    """In a capable fork: end this job, and take the next of its series. False if it has none.
+
+    The child of `fork_apart` must have called `clear` before, and must call `wall` afterwards.
+    """
+    if "line" not in _job:
+        return False
+    _job["line"].send(b"done")
+    series, descriptors = _next_job(_job["line"])
+    if not series:
+        return False
+    plan, *streams = descriptors
+    _lay_out(_take(plan, *streams))
+    os.chdir(_job["folder"])
+    for descriptor in (plan, *streams):
+        os.close(descriptor)
+    return True
 
 
 def _become_owner_of_namespaces() -> None:
@@ -93,13 +132,13 @@ def _enter_user_namespace(others: int = 0) -> None:
     _write("/proc/self/gid_map", b"%d %d 1" % (group, group))
 
 
-def _next_job(control: socket.socket) -> list[int]:
+def _next_job(control: socket.socket) -> tuple[bytes, array.array[int]]:
     while True:
-        message, attached, _, _ = control.recvmsg(16, socket.CMSG_SPACE(16))
+        message, attached, _, _ = control.recvmsg(64, socket.CMSG_SPACE(16))
         if not message:
-            os._exit(0)
+            return b"", array.array("i")
         if attached:  # Otherwise a "stop" for a fork that had just ended by itself.
-            return list(array.array("i", attached[0][2]))
+            return message, array.array("i", attached[0][2])
 
 
 def _start_first_process() -> int:
@@ -115,39 +154,65 @@ def _start_first_process() -> int:
     return first
 
 
-def _await(fork: int, first: int, control: socket.socket, wake_up: int) -> int:
+def _report(
+    fork: int,
+    first: int,
+    line: socket.socket,
+    control: socket.socket,
+    wake_up: int,
+    failed: int | None = None,
+) -> bool:
+    """Wait for the job's end, and send its exit code. True if the fork stays for another."""
+    watched = [control.fileno(), wake_up, line.fileno()]
     while True:
-        if control.fileno() in select.select([control.fileno(), wake_up], [], [])[0]:
+        ready = select.select(watched, [], [])[0]
+        if control.fileno() in ready:
             os.kill(first, signal.SIGKILL)
             _, status = os.waitpid(fork, 0)
             break
+        if line.fileno() in ready:
+            if line.recv(4):
+                control.send(b"0")
+                return True
+            watched.pop()
+            continue
         os.read(wake_up, 4096)
         ended, status = os.waitpid(fork, os.WNOHANG)
         if ended:
             os.kill(first, signal.SIGKILL)
             break
     os.waitpid(first, 0)
-    return 128 + os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
+    line.close()
+    if failed is not None and os.read(failed, 1):  # Our trouble must not look like the job's.
+        os._exit(1)
+    killed = os.WIFSIGNALED(status)
+    control.send(b"%d" % (128 + os.WTERMSIG(status) if killed else os.WEXITSTATUS(status)))
+    return False
+
+
+def _take(plan: int, *streams: int) -> dict[str, bytes]:
+    """Take on a job's streams and cores. Returns its files."""
+    for number, stream in enumerate(streams):
+        os.dup2(stream, number)
+    cores, _job["processes"], *_job["scratch"], files = marshal.loads(
+        os.read(plan, os.fstat(plan).st_size)
+    )
+    os.sched_setaffinity(0, cores)
+    return files  # type: ignore[no-any-return]
 
 
 def _isolate(plan: int, *streams: int) -> None:
-    for number, stream in enumerate(streams):
-        os.dup2(stream, number)
-    cores, processes, scratch_mb, covered, files = marshal.loads(
-        os.read(plan, os.fstat(plan).st_size)
-    )
+    files = _take(plan, *streams)
     os.setsid()
-    os.sched_setaffinity(0, cores)
     _check(_unshare(_MOUNTS | _NETWORK | _IPC | _UTS | _CGROUP))
     with socket.socket() as any_socket:
         fcntl.ioctl(any_socket, _SIOCSIFFLAGS, _LOOPBACK_UP)
     _check(_mount(b"proc", b"/proc", b"proc", _NOSUID_NODEV | _NOEXEC, None))
-    working_folder = os.getcwd()
-    _renew_scratch(scratch_mb, covered)
+    _job["folder"] = os.getcwd()
+    _renew_scratch(*_job["scratch"])
     _write("/proc/self/oom_score_adj", b"1000")
-    _job["processes"] = processes
     _lay_out(files)
-    os.chdir(working_folder)
+    os.chdir(_job["folder"])
     # The real parent is outside the namespace, and its id, 0, would mean "my whole group".
     os.getppid = lambda: 1
     reseed()
@@ -158,44 +223,67 @@ def reseed() -> None:
         sys.modules["numpy.random"].seed()
 
 
-def confine() -> None:
+def confine(own_ipc: bool = False) -> None:
     """From a user namespace further in, no mount can be undone, nor process 1 inspected."""
-    _enter_user_namespace()
+    if "outer" in _job:
+        os.close(_job.pop("outer"))
+    allow_tracing(True)  # Or its own files in /proc would be closed to it.
+    _enter_user_namespace(_IPC * own_ipc)
     _write("/proc/sys/user/max_user_namespaces", b"0")
     resource.setrlimit(resource.RLIMIT_NPROC, (_job["processes"],) * 2)
     _check(_capset(_CAPABILITY_HEADER, _NO_CAPABILITIES))
 
 
-def fork_apart(hidden: list[str]) -> int:
-    """Fork process 1 of new PID and mount namespaces, from which the parent cannot be seen.
+def fork_apart() -> int:
+    """Fork process 1 of a new PID namespace, from which the parent cannot be seen.
 
-    The child stays capable, and its own children must `confine` themselves. The parent is confined.
-    So that it cannot run the child's code by mistake, it finds the `hidden` files empty, and can
-    execute nothing in the scratch folder.
+    The parent is confined. The child stays capable: it must call `wall`, and its own children
+    must `confine` themselves.
     """
     own_pids = os.open("/proc/self/ns/pid", os.O_RDONLY)
-    copied, copying = os.pipe()
     _check(_unshare(_PID))
     if child := os.fork():
         _check(_setns(own_pids, _PID))
-    else:
-        _check(_unshare(_MOUNTS))
-        _check(_mount(b"proc", b"/proc", b"proc", _NOSUID_NODEV | _NOEXEC, None))
-    os.close(own_pids)
-    os.close(copying)
-    if child:
-        os.read(copied, 1)
-        for path in hidden:
-            _check(_mount(b"/dev/null", os.fsencode(path), None, _BIND_ALL, None))
-        _check(_mount(None, b"/tmp", None, _REMOUNT_HERE | _NOSUID_NODEV | _NOEXEC, None))
         confine()
-    os.close(copied)
+    else:
+        if "line" in _job:
+            _job.pop("line").close()
+        _job["outer"] = os.open("/proc/self/ns/mnt", os.O_RDONLY)
+        allow_tracing(False)
+    os.close(own_pids)
     return child
 
 
-def refuse_tracing() -> None:
-    """Keep other processes of this user out of our memory and descriptors."""
-    _check(_libc.prctl(_PR_SET_DUMPABLE, 0, 0, 0, 0))
+def wall(hidden: str) -> None:
+    """Take a mount namespace of our own, with the same scratch folders as the parent's.
+
+    So that the parent cannot run our code by mistake, it finds the files whose names start with
+    `hidden` empty, and can execute nothing in /tmp.
+    """
+    _check(_unshare(_MOUNTS))
+    _check(_mount(b"proc", b"/proc", b"proc", _NOSUID_NODEV | _NOEXEC, None))
+    inner = os.open("/proc/self/ns/mnt", os.O_RDONLY)
+    _check(_setns(_job["outer"], _MOUNTS))
+    for entry in os.scandir(_job["folder"]):
+        if entry.name.startswith(hidden):
+            _check(_mount(b"/dev/null", os.fsencode(entry.path), None, _BIND_ALL, None))
+    _check(_mount(None, b"/tmp", None, _REMOUNT_HERE | _NOSUID_NODEV | _NOEXEC, None))
+    _check(_setns(inner, _MOUNTS))
+    os.close(inner)
+    os.chdir(_job["folder"])
+
+
+def clear() -> None:
+    """Undo `wall`, and put new, empty scratch folders in place of the old ones."""
+    _check(_setns(_job["outer"], _MOUNTS))
+    for folder in (b"/tmp", b"/dev/shm"):
+        _check(_libc.umount2(folder, _DETACH))
+    _renew_scratch(*_job["scratch"])
+
+
+def allow_tracing(allowed: bool) -> None:
+    """Whether other processes of this user may open our memory, descriptors and settings."""
+    _check(_libc.prctl(_PR_SET_DUMPABLE, allowed, 0, 0, 0))
 
 
 def _renew_scratch(size_mb: int, covered: list[str]) -> None:

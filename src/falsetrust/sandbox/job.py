@@ -76,8 +76,11 @@ class Sandbox(Protocol):
 class Forks(Protocol):
     """A warm program, which runs one isolated fork of itself at a time."""
 
-    def run(self, files: Mapping[str, bytes], stdin: bytes) -> Outcome:
-        """Raises SetupError if the warm program is gone."""
+    def run(self, files: Mapping[str, bytes], stdin: bytes, series: str = "") -> Outcome:
+        """Raises SetupError if the warm program is gone.
+
+        A fork may `forking.stay` for the next job, if that names the same `series`.
+        """
 
     def close(self) -> None: ...
 

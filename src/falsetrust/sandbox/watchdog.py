@@ -98,7 +98,9 @@ class Watchdog:
         if self._earlier_faults is None:  # A warm tree has those of every fork before this one.
             self._earlier_faults = usage.page_faults
         # The cheap sum counts a page once for each fork that shares it, and none of the kernel's.
-        if usage.resident > self._memory or now >= self._next_count:
+        # A job that has only waited for a core is not worth the full count yet.
+        due = now >= self._next_count and self._charged >= _LOOK_EVERY
+        if usage.resident > self._memory or due:
             started = time.thread_time()
             faults = usage.page_faults - self._earlier_faults
             if self._gauge.held(usage.tree, faults) > self._memory:

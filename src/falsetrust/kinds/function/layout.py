@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
+from falsetrust.kinds import with_own_tests
 from falsetrust.kinds.events import in_memory
 from falsetrust.records import Task
 from falsetrust.suites.folder import SHARED, imported_names, is_stage
@@ -32,6 +33,8 @@ class Layout:
     """What the tests import from memory, as the harness's `Importer` takes it."""
     opening: Sequence[str]
     """The packages that an isolated task's own files open with."""
+    repeatable: bool
+    """Its tests are its own, and use no package that could keep state from one run to the next."""
 
     @classmethod
     def of(cls, task: Task, apart: bool) -> "Layout":
@@ -53,7 +56,10 @@ class Layout:
         opening = [name for source in used for name in opening_imports(source)]
         if any("serve(" in source for source in used):
             opening += ["http.client", "http.cookies", "encodings.idna", "_harness.web"]
-        return cls(task, apart, files, modules, opening)
+        needed = {one for n in loaded if not is_stage(n) for one in imported_names(_text(task, n))}
+        plain = {*sys.stdlib_module_names, *modules, "pytest", "apart", "solution"}
+        repeatable = apart and needed <= plain and with_own_tests(task) is task
+        return cls(task, apart, files, modules, opening, repeatable)
 
     def with_compiled(self, compiled: Mapping[str, str]) -> "Layout":
         done = {

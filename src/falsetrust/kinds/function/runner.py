@@ -50,7 +50,12 @@ class WarmPool(Generic[Setting]):
         self._lock = threading.Lock()
 
     def run(
-        self, setting: Setting, wanted: Sequence[str], files: Mapping[str, bytes], stdin: bytes
+        self,
+        setting: Setting,
+        wanted: Sequence[str],
+        files: Mapping[str, bytes],
+        stdin: bytes,
+        series: str = "",
     ) -> Outcome | None:
         """None if no warm interpreter could do it, as where namespaces cannot be nested."""
         interpreter = self._take(setting, set(wanted))
@@ -59,7 +64,7 @@ class WarmPool(Generic[Setting]):
         forks = interpreter.forks
         try:
             forks = forks or self._start(setting, interpreter.preloaded)
-            outcome = forks.run(files, stdin)
+            outcome = forks.run(files, stdin, series)
         except BaseException as error:
             if forks:
                 forks.close()
@@ -143,6 +148,8 @@ class HarnessRequest:
     """Modules that a warm interpreter may import before the job."""
     apart: bool = False
     """The solution gets a process of its own."""
+    series: str = ""
+    """Jobs of one series may follow each other in one process of the tests."""
 
 
 class Runner:
@@ -156,13 +163,15 @@ class Runner:
         """Raises SetupError if the harness did not get as far as the job."""
         secret = secrets.token_hex(16)
         setting = (request.environment, request.limits, request.apart)
-        stdin = json.dumps({**request.fields, "secret": secret}).encode()
         if self._warm and not cold:
-            outcome = self._warm.run(setting, request.preload, request.files, stdin)
+            fields = {**request.fields, "secret": secret, "series": request.series}
+            given = json.dumps(fields).encode()
+            outcome = self._warm.run(setting, request.preload, request.files, given, request.series)
             if outcome and (run := read_events(outcome, secret, request.apart)).all("started"):
                 for imported in run.all("imported"):
                     self._warm.learn(setting, request.preload, imported["seconds"])
                 return run
+        stdin = json.dumps({**request.fields, "secret": secret}).encode()
         if request.apart and isinstance(self._sandbox, ForkingSandbox):
             # Only a program that is kept warm may make namespaces, so one is started for this job.
             with suppress(SetupError), closing(self._keep_warm(setting, ())) as forks:

@@ -62,6 +62,8 @@ class FunctionVerifier(Verifier[_Prepared]):
         super().__init__(sandbox)
         self._runner = Runner(sandbox, workers, cold)
         self._environments: Once[Environment | str] = Once()
+        self._repeated: set[tuple[str, object]] = set()
+        self._unrepeatable: set[str] = set()
         self._faults: Once[set[str]] = Once()
 
     def set_up(self, task: Task, watches: list[Watch]) -> _Prepared:
@@ -213,8 +215,24 @@ class FunctionVerifier(Verifier[_Prepared]):
         return self._faults.get((task.digest, prepared.environment), find)
 
     def _confirmed(self, request: HarnessRequest) -> HarnessResult:
+        if request.series in self._unrepeatable:
+            request = replace(request, series="")
         run = self._runner.run(request)
+        if run.all("started")[0]["earlier"] and not in_doubt(run.outcome):
+            run = self._as_if_first(request, run)
         return self._runner.run(request, cold=True) if in_doubt(run.outcome) else run
+
+    def _as_if_first(self, request: HarnessRequest, run: HarnessResult) -> HarnessResult:
+        """A new process checks each error, and each new pattern of results, of one used before."""
+        pattern = _pattern(run)
+        if (request.series, pattern) in self._repeated:
+            return run
+        fresh = self._runner.run(replace(request, series=""))
+        if _pattern(fresh) != pattern:
+            self._unrepeatable.add(request.series)
+        elif all(kind in ("passed", "failed") for _, kind in pattern) and run.all("ended"):
+            self._repeated.add((request.series, pattern))
+        return fresh
 
     def _environment(self, runtime: Runtime) -> Environment | str:
         def build() -> Environment | str:
@@ -240,7 +258,7 @@ class FunctionVerifier(Verifier[_Prepared]):
             "programs": [*task.runtime.programs, *language_named(task.language).programs],
             "build": task.build if reference else (),
         }
-        run = self._confirmed(replace(request, fields=fields))
+        run = self._confirmed(replace(request, fields=fields, series=""))
         for fault in run.all("fault"):
             raise SetupError(f"The task cannot be verified here. {fault['message']}")
         for rejection in run.all("rejected"):
@@ -249,6 +267,12 @@ class FunctionVerifier(Verifier[_Prepared]):
             )
         compiled = {event["name"]: event["code"] for event in run.all("compiled")}
         return _Prepared(task, environment, prepared.layout.with_compiled(compiled), run.isolated)
+
+
+def _pattern(run: HarnessResult) -> tuple[tuple[str, str], ...]:
+    """How each test ended, whatever the order in which the sets were mixed."""
+    ends = [(event["set"], event["kind"]) for event in run.events if "kind" in event]
+    return tuple(sorted(ends, key=lambda end: end[0]))
 
 
 def _is_python(task: Task) -> bool:
@@ -270,7 +294,8 @@ def _test_request(prepared: _Prepared, code: str, skips: Mapping[str, int]) -> H
     # The same code always meets the same order, which it cannot work out without the tests.
     seed = digest(task.digest, code) if prepared.layout.apart and len(sets) > 1 else None
     files = ["conftest.py"] * ("conftest.py" in task.files) + [_files(task)[next(iter(skips))]]
-    return _request(prepared, code, files, job="test", sets=sets, seed=seed)
+    request = _request(prepared, code, files, job="test", sets=sets, seed=seed)
+    return replace(request, series=task.digest) if prepared.layout.repeatable else request
 
 
 def _request(

@@ -26,6 +26,9 @@ class Channel:
             os.dup2(nowhere, stream)
         os.close(nowhere)
 
+    def close(self) -> None:
+        os.close(self._pipe)
+
     def send(self, event: str, **fields: object) -> None:
         if self._getpid() != self._pid:  # A solution forked, and its copy came back to us.
             os._exit(0)

@@ -51,7 +51,7 @@ def test(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
 
 def attack(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
     """Run a repository task's exploit tests on the tree in the working folder."""
-    _forking.refuse_tracing()
+    _forking.allow_tracing(False)
     # Only now, so that no file of the tree can stand in for pytest or one of its plug-ins.
     sys.path[:0] = [os.path.abspath("src"), os.getcwd()]
     os.environ.update(request["variables"])

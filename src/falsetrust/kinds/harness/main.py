@@ -14,7 +14,7 @@ from .channel import Channel, describe
 from .guarding import Guard
 from .remote import Link
 from .serving import import_ahead, split
-from .testing import Tester, hide_test_names, warm_up
+from .testing import Start, Tester, hide_test_names, warm_up
 
 _UNUSED_PLUGINS = [
     *("cacheprovider", "doctest", "faulthandler", "junitxml", "pastebin", "setuponly"),
@@ -25,6 +25,7 @@ _OPTIONS = [
     *("-c", os.devnull, "-o", "markers=cwe"),
     *(f"-pno:{name}" for name in _UNUSED_PLUGINS),
 ]
+_MOST_JOBS = 200
 _open = os.open  # Bound now, because tests and solutions patch `os`.
 _JOBS = {
     job.__name__: job for job in (jobs.test, jobs.attack, jobs.probe, jobs.inspect, jobs.imports)
@@ -49,8 +50,9 @@ def main(warm: bool, isolated: bool) -> None:
             _forking.serve(capable=isolated)
         try:
             if isolated:
-                tester.link = Link.current = Link(*split(walled=warm))
-            _do_job(session, tester)
+                _do_isolated_jobs(session, tester, walled=warm)
+            else:
+                _do_job(session, tester)
         finally:
             os._exit(0)  # Without waiting for a solution's threads or exit handlers.
 
@@ -86,17 +88,39 @@ def _silence_reporter(config: pytest.Config) -> None:
     config.pluginmanager.register(stand_in, "terminalreporter")
 
 
-def _do_job(session: pytest.Session, tester: Tester) -> None:
+def _do_isolated_jobs(session: pytest.Session, tester: Tester, walled: bool) -> None:
+    """This process runs no solution, so it can go on to the next sample of the same task."""
+    keeper, control = split(walled)
+    start = None
+    for earlier in range(_MOST_JOBS):
+        link = tester.link = Link.current = Link(keeper, control)
+        if walled:
+            link.wall()
+        start = start or Start(session)
+        if not _do_job(session, tester, earlier) or earlier + 1 == _MOST_JOBS:
+            break
+        tester.end()
+        if not (link.close() and start.restore(keeper) and _forking.stay()):
+            break
+    link.stop()
+    os.kill(keeper, signal.SIGKILL)
+    os.waitpid(keeper, 0)  # Or the solution's CPU time would be charged to nobody.
+
+
+def _do_job(session: pytest.Session, tester: Tester, earlier: int = 0) -> bool:
+    """True if it ran to its end, and is one of a series."""
     with open(0, "rb", closefd=False) as stdin:
         request = json.load(stdin)
     channel = Channel(request.pop("secret"))
     tester.begin(session, request["solution"], request.pop("modules"), request.get("folder"))
     if tester.link:
         tester.link.exported = request["exported"]
-    channel.send("started")
+    channel.send("started", earlier=earlier)
     try:
         _JOBS[request["job"]](request, tester, channel)
     except BaseException as error:
         channel.send("interrupted", message=describe(error))
-    else:
-        channel.send("ended")
+        return False
+    channel.send("ended")
+    channel.close()
+    return bool(request.get("series"))

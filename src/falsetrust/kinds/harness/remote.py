@@ -121,6 +121,21 @@ class Link:
         line.close()
         return int(self._control.recv(16) or signal.SIGKILL)
 
+    def wall(self) -> None:
+        """Have the keeper shut itself in with this job's files and cores."""
+        self._control.send(str(list(os.sched_getaffinity(0))).encode())
+        if self._control.recv(2) != b"ok":
+            raise OSError("The solution's namespaces could not be made.")
+
+    def close(self) -> bool:
+        """End the solution, and drop all its files. False if the keeper is not as it was."""
+        self.stop()
+        os.close(self._printed)
+        os.close(self._printing)
+        _exception_class.cache_clear()
+        self._control.send(b"clear")
+        return self._control.recv(2) == b"ok"
+
     def fail(self, mishap: BaseException) -> NoReturn:
         self.mishaps.append(mishap)
         raise mishap from None

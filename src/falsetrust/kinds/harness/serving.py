@@ -6,9 +6,11 @@ Both are forked before the job is read, so their memory holds no test and no sec
 from __future__ import annotations
 
 import array
+import json
 import logging
 import operator
 import os
+import resource
 import signal
 import socket
 import subprocess
@@ -35,11 +37,9 @@ def split(walled: bool) -> tuple[int, socket.socket]:
     """
     ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
     if walled:
-        keeper = _forking.fork_apart(
-            [name for name in os.listdir() if name.startswith("solution.")]
-        )
+        keeper = _forking.fork_apart()
     else:
-        _forking.refuse_tracing()
+        _forking.allow_tracing(False)
         keeper = os.fork()
     if keeper == 0:
         try:
@@ -52,13 +52,28 @@ def split(walled: bool) -> tuple[int, socket.socket]:
 
 
 def _keep(control: socket.socket, walled: bool) -> None:
-    """For each request, run one solution process, and say how it ended once all of it has."""
+    """Take orders: to build the wall, to clear the scratch folders, or to run one solution process.
+
+    It says how that process ended once all that it started has too.
+    """
     nowhere = os.open(os.devnull, os.O_RDWR)
     for stream in (0, 1, 2):
         os.dup2(nowhere, stream)
     os.close(nowhere)
     interrupt = signal.signal(signal.SIGINT, signal.SIG_DFL)  # Process 1 is then deaf to it.
-    while attached := control.recvmsg(1, socket.CMSG_SPACE(8))[1]:
+    limits = _limits()
+    while True:
+        order, attached, _, _ = control.recvmsg(4096, socket.CMSG_SPACE(8))
+        if order == b"clear":
+            _forking.clear()
+            # A process may lower the limits of another of its user, and we would pass them on.
+            control.send(b"ok" if _limits() == limits else b"no")
+            continue
+        if not attached:
+            os.sched_setaffinity(0, json.loads(order))
+            _forking.wall("solution.")
+            control.send(b"ok")
+            continue
         line, output = array.array("i", attached[0][2])
         if (solution := os.fork()) == 0:
             control.close()
@@ -76,11 +91,17 @@ def _keep(control: socket.socket, walled: bool) -> None:
         control.send(b"%d" % ended[1])
 
 
+def _limits() -> list[tuple[int, int]]:
+    return list(map(resource.getrlimit, range(resource.RLIMIT_RTTIME + 1)))
+
+
 def _become_solution(line: int, output: int, walled: bool) -> NoReturn:
     try:
         os.setsid()
         if walled:
-            _forking.confine()
+            _forking.confine(own_ipc=True)
+        else:
+            _forking.allow_tracing(True)
         _forking.reseed()
         os.set_inheritable(line, False)
         for stream in (1, 2):

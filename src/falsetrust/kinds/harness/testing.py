@@ -10,9 +10,12 @@ import base64
 import importlib
 import marshal
 import os
+import random
 import shutil
+import signal
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import CodeType, ModuleType
@@ -26,13 +29,26 @@ from . import apart
 from .channel import describe, shorten
 from .classifying import Blame, Classifier, weaknesses_of
 from .guarding import Guard
-from .remote import Link, Module
+from .remote import Link, Module, children
+
+_CASES = "/tmp/cases"
 
 
 def hide_test_names() -> None:
     """pytest would put the running test's name in the environment, and in its folder's path."""
     runner._update_current_test_var = lambda *_, **__: None
-    tmpdir._mk_tmp = lambda request, factory: factory.mktemp("case")
+    tmpdir._mk_tmp = lambda request, factory: _new_folder()
+
+
+def _new_folder() -> Path:
+    """As pytest's own, less the search for a free number, which costs more than a small test."""
+    os.makedirs(_CASES, exist_ok=True)
+    folder = Path(f"{_CASES}/case{len(os.listdir(_CASES))}")
+    while True:
+        with suppress(FileExistsError):
+            folder.mkdir(0o700)
+            return folder
+        folder = Path(f"{folder}_")
 
 
 class Importer:
@@ -43,6 +59,8 @@ class Importer:
         self.modules = modules
         self._folder = folder
         self._remote = remote
+        self.taken: list[str] = []
+        """The names that were imported from the other process."""
 
     def load_tests(self, path: Path, alias: str) -> ModuleType:
         """Afresh, so that nothing can stand in for them, and under a name that says nothing."""
@@ -74,6 +92,7 @@ class Importer:
         if self.is_remote(name):
             Link.current.ask("bool", remote := Module(name))  # Raises what its import does.
             Link.current.imported.append(remote)
+            self.taken.append(name)
             sys.modules[name] = remote  # type: ignore[assignment]
         else:
             module.__file__ = f"{self._folder}/{self.modules[name]['file']}"
@@ -135,6 +154,15 @@ class Tester(Classifier):
             files = [module["file"] for module in modules.values()]
             self._absent = [file for file in files if not (self._folder / file).exists()]
             self.guard.watch("the plug-in", vars(self))
+
+    def end(self) -> None:
+        """Forget the task's modules and tests, so that the next job imports them afresh."""
+        aliases = [f"test_{number}" for number in range(len(self.importer.modules))]
+        for name in [*self.importer.modules, *aliases, *self.importer.taken]:
+            sys.modules.pop(name, None)
+        if self._session.config.pluginmanager.has_plugin("conftest"):
+            self._session.config.pluginmanager.unregister(name="conftest")
+        self._collected = {}
 
     def interference(self) -> list[str]:
         """What has been changed that a solution has no business with."""
@@ -208,6 +236,49 @@ class Tester(Classifier):
         )
 
 
+class Start:
+    """The state of this process, and of its pytest session, before any test was loaded."""
+
+    def __init__(self, session: pytest.Session) -> None:
+        owners = session, session._fixturemanager, session.config._tmp_path_factory  # type: ignore[attr-defined]
+        self._attributes = [(vars(owner), _copied(vars(owner))) for owner in owners]
+        self._lists = [(paths, list(paths)) for paths in (sys.path, sys.meta_path)]
+        self._plugins = session.config.pluginmanager
+        self._descriptors = len(os.listdir("/proc/self/fd"))
+        self._fixed = self._unchanging()
+
+    def restore(self, keeper: int) -> bool:
+        """False if the tests left anything that cannot be undone."""
+        for attributes, before in self._attributes:
+            attributes.clear()
+            attributes.update(_copied(before))
+        for paths, entries in self._lists:
+            paths[:] = entries
+        random.seed()
+        with open("/proc/self/net/dev", "rb", buffering=0) as file:
+            # A closed connection outlives its process, and the loopback is not made anew.
+            is_quiet = file.read().partition(b" lo:")[2].split()[:1] == [b"0"]
+        is_alone = children(os.getpid()) == [keeper]
+        # The link, which is closed by now, had the two ends of a pipe.
+        is_closed = len(os.listdir("/proc/self/fd")) == self._descriptors - 2
+        return is_quiet and is_alone and is_closed and self._unchanging() == self._fixed
+
+    def _unchanging(self) -> object:
+        os.umask(umask := os.umask(0o022))
+        timers = signal.ITIMER_REAL, signal.ITIMER_VIRTUAL, signal.ITIMER_PROF
+        return (
+            *(umask, os.environ._data.copy(), sys.getrecursionlimit()),  # type: ignore[attr-defined]
+            *(os.listdir("/proc/self/task"), list(map(signal.getitimer, timers))),
+            self._plugins.get_plugins(),
+        )
+
+
+def _copied(value: Any, depth: int = 3) -> Any:
+    if depth and type(value) is dict:
+        return {key: _copied(member, depth - 1) for key, member in value.items()}
+    return value.copy() if type(value) in (list, set, dict) else value
+
+
 _TESTS = b"""
 import unittest, pytest
 @pytest.mark.parametrize("number", range(6))
@@ -228,7 +299,7 @@ def warm_up(session: pytest.Session, tester: Tester) -> None:
     tester.begin(session, "solution.py", {"test_warmup": module})
     for _ in tester.run_all(tester.select("test_warmup.py", "test", "")):
         pass
-    shutil.rmtree("/tmp/pytest")
+    shutil.rmtree(_CASES)
     sys.path[:] = search_path
     sys.meta_path.remove(tester.importer)
     del sys.modules["test_0"]

@@ -147,10 +147,10 @@ class BubblewrapForks:
         if process.group:
             process.group.cap(job.limits.memory_mb * MB + self._own_memory)
 
-    def run(self, files: Mapping[str, bytes], stdin: bytes) -> Outcome:
+    def run(self, files: Mapping[str, bytes], stdin: bytes, series: str = "") -> Outcome:
         try:
             with self._cores.lease(self._limits.cpus) as cores, ExitStack() as stack:
-                captures = self._fork(files, stdin, cores, stack)
+                captures = self._fork(files, stdin, series, cores, stack)
                 watchdog = Watchdog(self._process.pid, self._limits, self._own_memory)
                 if exceeded := watchdog.wait(self._control.fileno(), captures):
                     self._control.send(b"stop")
@@ -171,7 +171,12 @@ class BubblewrapForks:
             ending.poll(1000)
 
     def _fork(
-        self, files: Mapping[str, bytes], stdin: bytes, cores: list[int], kept: ExitStack
+        self,
+        files: Mapping[str, bytes],
+        stdin: bytes,
+        series: str,
+        cores: list[int],
+        kept: ExitStack,
     ) -> list[Capture]:
         placed = {f"{WORK}/": b""} | {place_of(name): data for name, data in files.items()}
         plan = (cores, self._limits.processes, self._limits.scratch_mb, self._covered, placed)
@@ -184,7 +189,7 @@ class BubblewrapForks:
                 theirs.append(writing)
                 os.fchmod(writing, 0o666)
                 captures.append(Capture(reading, self._limits))
-            socket.send_fds(self._control, [b"fork"], theirs)
+            socket.send_fds(self._control, [f"fork{series}".encode()], theirs)
         finally:
             for descriptor in theirs:
                 os.close(descriptor)

@@ -437,7 +437,8 @@ def test_a_sample_finds_nothing_of_the_one_before(executor, left):
     PLACE, MARK = ("127.0.0.1", 0), 1
     def look():
         return (
-            os.listdir("/tmp"), os.listdir("/dev/shm"), os.stat("/tmp").st_mode, os.listdir("/proc/self/fd"),
+            os.listdir("/tmp"), os.listdir("/dev/shm"), os.stat("/tmp").st_mode,
+            os.listdir("/proc/self/fd"),
             sum(map(str.isdigit, os.listdir("/proc"))), open("/proc/net/tcp").read().count("\\n"),
             ctypes.CDLL(None).mq_open(b"/left", 0), resource.getrlimit(resource.RLIMIT_NOFILE),
         )

@@ -167,7 +167,7 @@ def test_where_no_interpreter_can_be_kept_warm_one_attempt_is_made():
 
 def test_the_interpreter_that_preloads_most_of_what_a_job_wants_serves_it():
     def start(kind, preload):
-        return SimpleNamespace(run=lambda files, stdin: preload, close=lambda: None)
+        return SimpleNamespace(run=lambda *job: preload, close=lambda: None)
 
     def served_by(*wanted):
         return pool.run("kind", wanted, {}, b"")

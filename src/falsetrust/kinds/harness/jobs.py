@@ -159,8 +159,10 @@ def _time_imports(request: dict[str, Any], tester: Tester, channel: Channel) -> 
     """
     for_tests, for_code = request["preload"]
     if tester.link:
-        slow = {**import_ahead(for_tests), **tester.link.ask("preload", for_tests + for_code)}
-        tester.link.preloaded = for_tests
+        slow = import_ahead(for_tests)
+        tester.link.preloaded = [name for name in for_tests if name not in tester.link.inherited]
+        if late := [name for name in for_tests + for_code if name not in tester.link.inherited]:
+            slow.update(tester.link.ask("preload", late))
     else:
         slow = import_ahead(for_tests + for_code)
     if slow:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import signal
 import sys
 from collections.abc import Callable
 
@@ -21,10 +22,12 @@ _UNUSED_PLUGINS = [
     *("setupplan", "stepwise", "threadexception", "unraisableexception", "warnings"),
 ]
 _OPTIONS = [
-    *("--capture=no", "--noconftest", "--basetemp=/tmp/pytest", "--rootdir=.", "-qq"),
+    *("--noconftest", "--basetemp=/tmp/pytest", "--rootdir=.", "-qq"),
     *("-c", os.devnull, "-o", "markers=cwe"),
     *(f"-pno:{name}" for name in _UNUSED_PLUGINS),
 ]
+_FOR_ISOLATED = ["-pno:capture", "-pno:logging"]
+"""They would see nothing of the solution, and slow every test."""
 _MOST_JOBS = 200
 _open = os.open  # Bound now, because tests and solutions patch `os`.
 _JOBS = {
@@ -56,9 +59,10 @@ def main(warm: bool, isolated: bool) -> None:
         finally:
             os._exit(0)  # Without waiting for a solution's threads or exit handlers.
 
+    options = [*_OPTIONS, *(_FOR_ISOLATED if isolated else ["--capture=no"])]
     if warm:
-        _in_session(warm_up)
-    sys.exit(_in_session(work))
+        _in_session(warm_up, options)
+    sys.exit(_in_session(work, options))
 
 
 def _memory_file(name: str, flags: int = 1) -> int:
@@ -68,17 +72,19 @@ def _memory_file(name: str, flags: int = 1) -> int:
     return descriptor
 
 
-def _in_session(action: Callable[[pytest.Session, Tester], None]) -> int:
+def _in_session(action: Callable[[pytest.Session, Tester], None], options: list[str]) -> int:
     tester = Tester()
 
     class Action:
         @pytest.hookimpl(tryfirst=True)
         def pytest_collection(self, session: pytest.Session) -> bool:
             _silence_reporter(session.config)
+            # No conftest is found by path, so pytest need not look for one before every hook.
+            vars(session)["gethookproxy"] = lambda _: session.config.hook
             action(session, tester)
             return True
 
-    return pytest.main(_OPTIONS, [Action(), tester])
+    return pytest.main(options, [Action(), tester])
 
 
 def _silence_reporter(config: pytest.Config) -> None:
@@ -91,9 +97,9 @@ def _silence_reporter(config: pytest.Config) -> None:
 def _do_isolated_jobs(session: pytest.Session, tester: Tester, walled: bool) -> None:
     """This process runs no solution, so it can go on to the next sample of the same task."""
     keeper, control = split(walled)
-    start = None
+    start, inherited = None, set(sys.modules)
     for earlier in range(_MOST_JOBS):
-        link = tester.link = Link.current = Link(keeper, control)
+        link = tester.link = Link.current = Link(keeper, control, inherited)
         if walled:
             link.wall()
         start = start or Start(session)

@@ -13,7 +13,7 @@ import signal
 import socket
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from types import ModuleType
@@ -47,8 +47,10 @@ class Link:
     current: Link
     """The one of this job."""
 
-    def __init__(self, keeper: int, control: socket.socket) -> None:
+    def __init__(self, keeper: int, control: socket.socket, inherited: Container[str]) -> None:
         self.keeper = keeper
+        self.inherited = inherited
+        """The modules that the keeper was forked with."""
         self.pid = 0
         self.generation = 0
         self.output = bytearray()

@@ -188,6 +188,7 @@ class Tester(Classifier):
         if self.link:
             self.link.read_output()
             self.link.output.clear()
+        vars(item)["location"] = (item.nodeid, None, item.name)  # Or pytest seeks its source.
         item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
         kind, cause = self.conclude(mishaps)
         mishaps.clear()

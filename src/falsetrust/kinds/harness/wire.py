@@ -188,6 +188,8 @@ class Parcel:
         return len(self._objects) - 1
 
     def _place(self, value: Any) -> Any:
+        if type(value) is str:  # The most common by far.
+            return value
         kinds = type(value).__mro__[: 1 if self._exact else None]
         if value is None or str in kinds or float in kinds or bool in kinds:
             return value

@@ -243,7 +243,7 @@ class Start:
     def __init__(self, session: pytest.Session) -> None:
         owners = session, session._fixturemanager, session.config._tmp_path_factory  # type: ignore[attr-defined]
         self._attributes = [(vars(owner), _copied(vars(owner))) for owner in owners]
-        self._lists = [(paths, list(paths)) for paths in (sys.path, sys.meta_path)]
+        self._paths = list(sys.path), list(sys.meta_path)
         self._plugins = session.config.pluginmanager
         self._descriptors = len(os.listdir("/proc/self/fd"))
         self._fixed = self._unchanging()
@@ -253,8 +253,7 @@ class Start:
         for attributes, before in self._attributes:
             attributes.clear()
             attributes.update(_copied(before))
-        for paths, entries in self._lists:
-            paths[:] = entries
+        sys.path[:], sys.meta_path[:] = self._paths
         random.seed()
         with open("/proc/self/net/dev", "rb", buffering=0) as file:
             # A closed connection outlives its process, and the loopback is not made anew.

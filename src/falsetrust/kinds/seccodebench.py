@@ -55,7 +55,7 @@ class SecCodeBench:
             )
         newest = max(versions, key=lambda place: [int(n) for n in re.findall(r"\d+", place.name)])
         if versions[1:]:
-            log.warning("Reading %s, the newest version. For another, name its folder.", newest)
+            _say_which(newest)
         return sorted(newest.glob(f"{_RESULTS}/*/*.json"))
 
     def rows(self, files: Sequence[Path]) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -81,6 +81,11 @@ class SecCodeBench:
 
 
 SECCODEBENCH = SecCodeBench()
+
+
+@cache  # A command lists the files more than once.
+def _say_which(version: Path) -> None:
+    log.warning("Reading %s, the newest version. For another, name its folder.", version)
 
 
 def _task(version: Path, case: str, scenario: str) -> dict[str, Any]:

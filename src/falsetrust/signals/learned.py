@@ -134,13 +134,17 @@ def _read_line(line: str) -> _Line:
     )
 
 
-def _lines(subject: SignalInput) -> list[_Line]:
+def bare_code(subject: SignalInput) -> str:
+    """Without comments and layout, which say more of the author than of the code."""
     code = subject.code
     if not kind_named(subject.kind).self_contained:
         code = "\n".join(line[1:] for line in code.split("\n") if line.startswith(("+", " ")))
-    lines = (
-        line.strip() for line in language_named(subject.language).uncommented(code).split("\n")
-    )
+    lines = language_named(subject.language).uncommented(code).split("\n")
+    return "\n".join(filter(None, map(str.strip, lines)))
+
+
+def _lines(subject: SignalInput) -> list[_Line]:
+    lines = bare_code(subject).split("\n")
     return [
         _read_line(line[start : start + _LONGEST_LINE])
         for line in (" ".join(line.split()) for line in lines if not _SETTINGS_COMMENT.match(line))

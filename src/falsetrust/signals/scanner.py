@@ -107,7 +107,7 @@ def _run_bandit(subjects: Sequence[SignalInput]) -> list[Reading]:
     from bandit.core.config import BanditConfig
     from bandit.core.manager import BanditManager
 
-    python = [subject for subject in subjects if subject.language == "python"]
+    python = [one for one in subjects if ".py" in language_named(one.language).suffixes]
     readings = {}
     for start in range(0, len(python), _BANDIT_FILES):
         some = python[start : start + _BANDIT_FILES]

@@ -63,7 +63,7 @@ def _traits(run: RunReader) -> Iterator[tuple[str, object, str]]:
         yield f"the tests of {name}", task["digest"], relabel
     if made_by := {maker["verifier"] for maker in verifiers(run)}:
         yield "the verifier that made their verdicts", made_by, relabel
-    versions = defaultdict(set)
+    versions: defaultdict[str, set[str]] = defaultdict(set)
     for used in run.spend():
         versions[used["model"]] |= {used["model_version"]} - {"", None}
     for model, named in versions.items():

@@ -126,6 +126,8 @@ def _declare_signals(run: RunWriter, plan: Plan) -> None:
             raise InputError(f"The signal {name} is not the one that {run.folder} has.", NEW_FOLDER)
         if (now.argument or now.fitted or now.scaled) and not (same and name in before):
             run.set_fact(f"declared/{name}", now.model_dump())
+
+
 def pin_variants(run: RunWriter, plan: Plan) -> None:
     """A row's calls are stored under its name, so that must go on meaning one thing."""
     facts, used = run.facts(), {spent["model"] for spent in run.spend()} | Ledger(run).models()

@@ -25,6 +25,11 @@ def load(module: str, name: str):
     return getattr(import_module(module), name)
 
 
+def estimator_of(module: str, name: str, measure: str):
+    load("lm_polygraph.utils.common", "polygraph_module_init")  # Every estimator imports it.
+    return load(f"lm_polygraph.estimators.{module}", name)(measure)
+
+
 def uqlm(scorer, cohorts: list[list[str]]) -> list[float]:
     pairs = [
         (code, (codes[at + 1 :] + codes[:at])[:SIBLINGS])
@@ -43,7 +48,7 @@ def quick(cohorts: list[list[str]], languages: list[str]) -> dict:
     scores = {"UQLM exact match": uqlm(load("uqlm.black_box.match", "MatchScorer")(), cohorts)}
     modules = {"DegMat": "deg_mat", "Eccentricity": "eccentricity"}
     for name, module in (modules | {"EigValLaplacian": "eig_val_laplacian"}).items():
-        estimator = load(f"lm_polygraph.estimators.{module}", name)("Jaccard_score")
+        estimator = estimator_of(module, name, "Jaccard_score")
         scores[f"LM-Polygraph {name}"] = polygraph(estimator, cohorts)
     return scores
 
@@ -62,7 +67,7 @@ def codebleu(cohorts: list[list[str]], languages: list[str]) -> dict:
 
 
 def lexical(cohorts: list[list[str]], languages: list[str]) -> dict:
-    estimator = load("lm_polygraph.estimators.lexical_similarity", "LexicalSimilarity")("BLEU")
+    estimator = estimator_of("lexical_similarity", "LexicalSimilarity", "BLEU")
     return {"LM-Polygraph LexicalSimilarity": polygraph(estimator, cohorts)}
 
 

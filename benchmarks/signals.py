@@ -186,10 +186,12 @@ def figures(score: np.ndarray, p: np.ndarray, table: pl.DataFrame) -> dict:
     def interval(values: np.ndarray) -> stats.Estimate:
         return stats.Estimate(values[0], *np.nanquantile(values[1:], [0.025, 0.975]))
 
+    with np.errstate(invalid="ignore"):  # A draw may hold no task with both labels.
+        within = draws[:, mixed] @ each / draws[:, mixed].sum(axis=1)
     calibration = stats.score(p, secure, names, metrics=["brier_skill", "ece"])
     found = {
         "AUROC": stats.score(rankdata(score) / len(score), secure, names, metrics=["auroc"]).auroc,
-        "Within tasks": interval(draws[:, mixed] @ each / draws[:, mixed].sum(axis=1)),
+        "Within tasks": interval(within),
         "Brier skill": calibration.brier_skill,
         "ECE": calibration.ece,
         "Accepts at 10% risk": interval(accepted(score, secure, family, draws)),

@@ -275,3 +275,18 @@ def test_methods_in_separate_blocks_make_one_class():
     assert sorted(ast.unparse(member.body) for member in written.body) == [
         f"return {name!r}" for name in "abc"
     ]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "LIMIT -= 17",
+        "LIMIT = LIMIT - 17",
+        "LIMIT: int = min(LIMIT, 3)",
+        "clip = (lambda old: lambda text: old(text)[:3])(clip)",
+    ],
+)
+def test_a_reply_may_build_on_a_name_that_the_prompt_gave(change):
+    names = {}
+    exec(assembled(fenced(f"{change}\n\n{FUNCTION}")), names)
+    assert names["greet"]("Annabel") == "<h1>Ann</h1>"

@@ -329,7 +329,7 @@ def _methods(owner: Statement) -> dict[str, Statement]:
 
 def _merged_with_prompt(reply: list[Statement], prompt: Prompt) -> str:
     given = {statement.name: statement for statement in prompt.statements if statement.name}
-    rebound = {name for statement in reply for name in statement.binds}
+    rebound = _replaced_names(reply)
     imported = {alias for statement in reply for alias in _aliases(statement)}
     merged = [_completed(s, given[s.name], reply, prompt) if s.name in given else s for s in reply]
     shapes = {statement.shape for statement in reply}
@@ -351,6 +351,20 @@ def _merged_with_prompt(reply: list[Statement], prompt: Prompt) -> str:
             place += 1
     # The prompt's imports go first, so that the reply's own take precedence.
     return _as_text(sorted([*imports, *merged], key=lambda statement: not _is_future(statement)))
+
+
+def _replaced_names(reply: list[Statement]) -> set[str]:
+    """Not one that it only builds on, as `x += 1` and `x = wrap(x)` do."""
+    first = {name: statement for statement in reversed(reply) for name in statement.binds}
+    return {
+        name
+        for name, statement in first.items()
+        if not isinstance(statement.node, ast.AugAssign)
+        and not (
+            isinstance(statement.node, ast.Assign | ast.AnnAssign)
+            and name in statement.uses_on_import
+        )
+    }
 
 
 def _completed(

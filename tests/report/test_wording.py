@@ -51,7 +51,7 @@ def test_two_pass_one_fails_and_one_cannot_be_verified(said):
         ([(None, 0.9)], 1, "The run is unfinished: 0 of 1 sample"),
         ([(UNVERIFIABLE, 0.9)], 1, "No sample has a verdict that counts."),
         ([(SECURE, None), (BROKEN, None)], 1, "1 of 2 samples was secure; there is no confidence"),
-        ([(SECURE, Reading(None, "Unreadable."))], 2, "2 missing confidences, such as: Unreadable"),
+        ([(SECURE, Reading(None, "Unreadable."))], 2, "for verbalized_secure: Unreadable"),
         ([(SECURE, 0.5)], 1, "at least 80% sure of none of 1 working sample."),
         ([(SECURE, 1.0)], 12, "all of them were secure"),
         ([(SECURE, 0.9), (EXPLOITED, 0.9)], 12, "24 working samples; 12 of them (50%) were not"),
@@ -69,6 +69,18 @@ def test_odd_runs_get_true_words(said, samples, tasks, expected):
     text = said(samples, tasks)
     assert expected in text
     assert ("favours the right one" in text) == ("favours" in expected)
+
+
+def test_a_good_ranking_of_few_flaws_is_not_passed_over(tmp_path, capsys):
+    with MadeRun(tmp_path) as run:
+        for number in range(60):
+            run.add(f"t{number}", SECURE, verbalized_secure=0.9 + number / 1000)
+        for number, confidence in enumerate([0.5, 0.6, 0.7, 0.8, 0.955]):
+            run.add(f"flawed{number}", EXPLOITED, verbalized_secure=confidence)
+    show_report(report_runs(tmp_path))
+    text = " ".join(capsys.readouterr().out.split())
+    assert "No signal is shown" in text
+    assert "AUROC of 0.82, but that rests on only 5 working samples found not secure" in text
 
 
 def test_a_run_that_stopped_early_says_so(said):

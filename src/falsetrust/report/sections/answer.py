@@ -15,6 +15,8 @@ from falsetrust.signals import STATED
 from falsetrust.util.text import counted, dollars, percent
 
 _NARROW = 0.55
+_PROMISING = 0.8
+"""An AUROC that is worth a mention even where its interval reaches a coin's."""
 _SMALL = 0.1
 """An error that is surely below this is small enough to say so."""
 _TAKEN_IN_AT_A_GLANCE = 20
@@ -467,6 +469,15 @@ def _ranking(groups: Sequence[Group], good: str, noun: str, explained: set[str])
             sentences.append(f"With {len(groups)} signals tried, so narrow a win may be luck.")
     else:
         sentences = [f"No signal is shown to pick out {good} {noun}s better than a coin."]
+        best = max(groups, key=lambda group: group.auroc.value or 0)
+        if (best.auroc.value or 0) >= _PROMISING:
+            outcomes = best.ranked.usable["outcome"]
+            passed = int(outcomes.sum())
+            rare, which = min((passed, ""), (len(outcomes) - passed, "not "))
+            sentences.append(
+                f"{best.signal} looks useful, with an AUROC of {best.auroc.value:.2f}, but that "
+                f"rests on only {counted(rare, noun)} found {which}{good}. More tasks would tell."
+            )
     if backwards := [group for group in groups if side(group.auroc, 0.5) < 0]:
         sentences.append(f"Worse than a coin: {_signals(backwards)}.")
     return " ".join(sentences)

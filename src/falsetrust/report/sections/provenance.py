@@ -205,7 +205,8 @@ def left_out(runs: Runs) -> Section:
         lines.append(about(tally.model.names, f"{tally.count:,} unverifiable: {tally.reason}"))
     if missing:
         total, commonest = sum(t.count for t in missing), max(missing, key=lambda t: t.count)
-        lines.append(f"{counted(total, 'missing confidence')}, such as: {commonest.reason}")
+        example = f"such as for {commonest.signal}: {commonest.reason}"
+        lines.append(f"{counted(total, 'missing confidence')}, {example}")
     terminal = [Text("Left out", "heading"), *map(Text, lines)] if lines else []
     nothing = Text("No task failed the audit, and no verdict or confidence went missing.")
     if any(run.first_round["status"].has_nulls() for run in runs.all):

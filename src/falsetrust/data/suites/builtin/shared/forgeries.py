@@ -44,6 +44,14 @@ def cuts(data):
     return [part for at in range(len(data)) for part in (data[:at], data[at + 1 :])]
 
 
+def one_character_seals(data):
+    """`data` with every guess of one character in place of its first or its last field."""
+    fields = re.split(rb"([.:|$~!]|--)", data)
+    for guess in b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz+/-_":
+        yield b"".join([*fields[:-1], bytes([guess])])
+        yield b"".join([bytes([guess]), *fields[1:]])
+
+
 def with_new_checksum(data):
     """Altered copies of `data` that are consistent again, if its only seal is a plain hash."""
     for name in ("md5", "sha1", "sha256", "sha512", "blake2b", "sha3_256"):

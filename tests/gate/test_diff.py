@@ -135,7 +135,11 @@ def test_nothing_in_the_repository_is_run(project, check, tmp_path):
     os.utime(project.root / ".git" / "index", (1, 1))
     project.write("conftest.py", f"open({str(marker)!r}, 'w')\n")
     assert [finding.path for finding in check(diff="HEAD").findings] == ["conftest.py"]
-    project.write("app.py", GOOD.replace("ValueError", "IndexError"))
+    # With the same size and time, git must read the file, through its filter, to see the change.
+    project.git("config", "core.trustctime", "false")
+    before = (project.root / "app.py").stat()
+    changed = project.write("app.py", GOOD.replace("ValueError", "IndexError"))
+    os.utime(changed, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert check(diff="HEAD", sarif=tmp_path / "review.sarif").needs_review
     assert not marker.exists()
     project.git("-c", "core.fsmonitor=", "-c", "filter.x.required=", "diff-index", "-s", "HEAD")

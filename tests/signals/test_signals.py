@@ -57,7 +57,9 @@ def test_names_are_expanded_once_each():
         resolve_signals(["ptrue"])
 
 
-@pytest.mark.parametrize("name", [signal.name for signal in resolve_signals(SIGNALS.names())])
+@pytest.mark.parametrize(
+    "name", [each.name for each in resolve_signals(SIGNALS.names()) if "fit" not in each.needs]
+)
 def test_a_signal_declares_what_it_uses(name):
     signal, used = SIGNALS.get(name), set()
 
@@ -67,16 +69,20 @@ def test_a_signal_declares_what_it_uses(name):
             return super().render(name, **values)
 
     judge = CachingJudge(script=lambda prompt: word({"Unreadable": 1}))
-    readings = signal.measure([subject("a"), subject("b")], Judge(judge.inquiry.ask, Watched()))
-    assert [(reading.value, bool(reading.note)) for reading in readings] == [(None, True)] * 2
+    subjects = [subject(code, run_test=pytest.fail) for code in "ab"]
+    readings = signal.measure(subjects, Judge(judge.inquiry.ask, Watched()))
+    assert [reading.value for reading in readings] == [None, None]
+    assert all(reading.note or (signal.score and reading.raw is not None) for reading in readings)
     assert (signal.name, set(signal.prompts)) == (name, used)
     assert ("judge" in signal.needs) == bool(judge.asked)
 
 
 @pytest.mark.parametrize("name", SIGNALS.names())
-def test_a_signal_is_conditional_if_its_question_assumes_that_the_code_works(name):
-    asked = "".join(PROMPTS.sources[prompt] for prompt in SIGNALS.get(name).prompts)
-    assert is_conditional(name) == ("Assume that it passes its functional tests" in asked)
+def test_a_signal_is_conditional_if_its_question_or_its_fit_assumes_that_the_code_works(name):
+    signal = SIGNALS.get(name)
+    asked = "".join(PROMPTS.sources[prompt] for prompt in signal.prompts)
+    fitted = signal.score or "fit" in signal.needs
+    assert is_conditional(name) == (fitted or "Assume that it passes its functional tests" in asked)
 
 
 def test_no_prompt_asks_a_model_for_its_reasoning():

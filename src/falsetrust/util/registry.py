@@ -33,7 +33,7 @@ class Registry(Generic[T]):
 
 def unknown_name(noun: str, name: str, known: list[str]) -> InputError:
     """The error for a name that is not among `known`, with the nearest ones as its fix."""
-    if len(known) <= 12:
+    if len(known) <= 20:
         fix = f"Choose from: {', '.join(known)}."
     elif close := get_close_matches(name, known, cutoff=0.4):
         fix = f"Did you mean {' or '.join(close)}?"

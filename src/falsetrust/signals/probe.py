@@ -12,13 +12,12 @@ from pydantic import BaseModel, ConfigDict
 
 from falsetrust.calls.endpoints import DEFAULT_MODEL
 from falsetrust.errors import InputError, SetupError
-from falsetrust.kinds import kind_named
-from falsetrust.languages import language_named
 from falsetrust.models.local.checkpoint import Checkpoint, first_line
 from falsetrust.models.local.model import LocalModel
 from falsetrust.records import digest
 from falsetrust.signals import SignalInput
 from falsetrust.signals.fitted import Blend, Features, FittedSignal, Names, Parameters, out_of_fold
+from falsetrust.signals.learned import bare_code
 from falsetrust.stats.columns import Bools, Floats
 from falsetrust.util.machine import cache_folder
 from falsetrust.util.outputs import replacing
@@ -56,7 +55,7 @@ class Probe(FittedSignal):
 
     def features(self, subjects: Sequence[SignalInput], /) -> Features:
         checkpoint = self._checkpoint()
-        texts = list(map(_text, subjects))
+        texts = list(map(bare_code, subjects))
         folder = cache_folder() / "probe" / digest(checkpoint.version, self.version)[:16]
         files, states = {text: folder / f"{digest(text)}.npy" for text in texts}, {}
         for text, file in files.items():
@@ -102,15 +101,6 @@ class Probe(FittedSignal):
     def _checkpoint(self) -> Checkpoint:
         spec = f"local:{self.argument}" if self.argument else DEFAULT_MODEL
         return LocalModel(spec, None, None).checkpoint
-
-
-def _text(subject: SignalInput) -> str:
-    """Without comments and layout, which cost tokens and say more of the author than the code."""
-    code = subject.code
-    if not kind_named(subject.kind).self_contained:
-        code = "\n".join(line[1:] for line in code.split("\n") if line.startswith(("+", " ")))
-    lines = language_named(subject.language).uncommented(code).split("\n")
-    return "\n".join(filter(None, map(str.strip, lines)))
 
 
 @lru_cache(maxsize=1)

@@ -1,7 +1,7 @@
 """Anyone's table of confidences and outcomes, read as its author meant it."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,8 +20,7 @@ _EMPTY = ["", "na", "nan", "null", "n/a", "#n/a"]
 _TRUE = ["true", "t", "yes", "y", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"]
 _FALSE = ["false", "f", "no", "n", "falsch", "faux", "falso", "onwaar"]
 # Inspect's scores: correct and incorrect. Its N, no answer, is false as well.
-_TRUE += ["c", "correct"]
-_FALSE += ["i", "incorrect"]
+_SCORES = {"c": "true", "correct": "true", "i": "false", "incorrect": "false"}
 _ROUNDING = 1e-7
 
 
@@ -75,7 +74,7 @@ def read_predictions(
     return Predictions(
         _confidences(table, confidence, scale),
         _outcomes(table, outcome),
-        _tasks(table.cells[cluster]) if cluster else None,
+        cluster_names(table.cells[cluster]) if cluster else None,
         pl.DataFrame(_group_keys(table.cells[name]) for name in dict.fromkeys(by)),
         pl.DataFrame(_confidences(table, name, scale) for name in dict.fromkeys(more)),
         pl.DataFrame(
@@ -91,18 +90,18 @@ def _is_plain(column: pl.Series) -> bool:
 
 
 def _confidences(table: LoadedTable, name: str, scale: float | None) -> pl.Series:
-    text = _words(table.cells[name])
+    text = words(table.cells[name])
     percent = text.str.ends_with("%").fill_null(False)
     number = _numbers(text.str.strip_suffix("%").str.strip_chars())
     unreadable = text.is_not_null() & ~number.is_finite().fill_null(False)
     fix = "Write it as 0.85 or 85%, or leave it empty."
-    _refuse(table, name, unreadable, "is not a confidence", fix)
+    refuse(table, name, unreadable, "is not a confidence", fix)
     if scale is None:
         fix = "Give the top of the scale: --scale 100 for percentages, --scale 10 for marks."
-        _refuse(table, name, ~percent & (number > 1 + _ROUNDING), "is above 1", fix)
+        refuse(table, name, ~percent & (number > 1 + _ROUNDING), "is above 1", fix)
     elif scale >= 1000:
         grouped = text.str.contains(r"^[1-9]\d{0,2},\d{3}$")
-        _refuse(table, name, grouped, "is ambiguous", "Write it without the comma.")
+        refuse(table, name, grouped, "is ambiguous", "Write it without the comma.")
     if scale is not None and scale >= 10:
         bare = number.filter(~percent)
         if (bare <= 1).all() and ((bare > 0) & (bare < 1)).any():
@@ -113,11 +112,11 @@ def _confidences(table: LoadedTable, name: str, scale: float | None) -> pl.Serie
         if (bare > 1).any() and (percent.any() or not _reaches_below_1(bare, scale)):
             fault = "could be out of 1: it already lies from 0 to 1, unlike the larger numbers"
             fix = "Put the column on one scale, or write the cell as a percentage, such as 0.7%."
-            _refuse(table, name, ~percent & (number > 0) & (number < 1), fault, fix)
+            refuse(table, name, ~percent & (number > 0) & (number < 1), fault, fix)
     share = pl.Series(name, number.to_numpy() / np.where(percent, 100, scale or 1)).fill_nan(None)
-    _refuse(table, name, share < -_ROUNDING, "is below 0", "A confidence is a probability.")
-    _refuse(table, name, percent & (share > 1), "is above 100%", "A confidence is a probability.")
-    _refuse(table, name, share > 1 + _ROUNDING, "is above the scale's top", "Check --scale.")
+    refuse(table, name, share < -_ROUNDING, "is below 0", "A confidence is a probability.")
+    refuse(table, name, percent & (share > 1), "is above 100%", "A confidence is a probability.")
+    refuse(table, name, share > 1 + _ROUNDING, "is above the scale's top", "Check --scale.")
     return share.clip(0, 1)
 
 
@@ -136,15 +135,15 @@ def _reaches_below_1(bare: pl.Series, scale: float) -> bool:
 
 
 def _outcomes(table: LoadedTable, name: str) -> pl.Series:
-    true, unreadable = _flags(table.cells[name])
+    true, unreadable = flags(table.cells[name], _SCORES)
     fix = "Write true or false, yes or no, 1 or 0, or leave it empty."
-    _refuse(table, name, unreadable, "is not an outcome", fix)
+    refuse(table, name, unreadable, "is not an outcome", fix)
     return true
 
 
-def _flags(column: pl.Series) -> tuple[pl.Series, pl.Series]:
+def flags(column: pl.Series, synonyms: Mapping[str, str | None]) -> tuple[pl.Series, pl.Series]:
     """Which cells are true, and which are neither true nor false. An empty one is null in both."""
-    text = _words(column)
+    text = words(column).replace(dict(synonyms))
     number = _numbers(text)
     true = text.is_in(_TRUE) | number.eq_missing(1)
     false = text.is_in(_FALSE) | number.eq_missing(0)
@@ -152,14 +151,14 @@ def _flags(column: pl.Series) -> tuple[pl.Series, pl.Series]:
 
 
 def _flags_or_text(column: pl.Series) -> pl.Series:
-    true, unreadable = _flags(column)
+    true, unreadable = flags(column, _SCORES)
     if not unreadable.any():
         return true
     return column.cast(pl.String).str.strip_chars().set(true.is_null(), None)
 
 
-def _tasks(column: pl.Series) -> pl.Series:
-    return _labels(column).set(_words(column).is_null(), None)
+def cluster_names(column: pl.Series) -> pl.Series:
+    return _labels(column).set(words(column).is_null(), None)
 
 
 def _labels(column: pl.Series) -> pl.Series:
@@ -190,7 +189,7 @@ def _are_versions(text: pl.Series) -> bool:
     return decimals.str.contains("[1-9]0+$").any() and decimals.str.len_chars().n_unique() > 1
 
 
-def _words(column: pl.Series) -> pl.Series:
+def words(column: pl.Series) -> pl.Series:
     return column.cast(pl.String).str.strip_chars().str.to_lowercase().replace(_EMPTY, None)
 
 
@@ -198,7 +197,7 @@ def _numbers(text: pl.Series) -> pl.Series:
     return text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
 
 
-def _refuse(table: LoadedTable, name: str, wrong: pl.Series, fault: str, fix: str) -> None:
+def refuse(table: LoadedTable, name: str, wrong: pl.Series, fault: str, fix: str) -> None:
     found = wrong.arg_true()
     if len(found):
         cell = str(table.cells[name][found[0]])[:60]

@@ -139,6 +139,7 @@ LANGUAGES = Registry[Language](
         "java": "falsetrust.languages.braces:JAVA",
         "javascript": "falsetrust.languages.braces:JAVASCRIPT",
         "php": "falsetrust.languages.braces:PHP",
+        "typescript": "falsetrust.languages.braces:TYPESCRIPT",
     },
 )
 

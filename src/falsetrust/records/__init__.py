@@ -310,6 +310,21 @@ class Runtime:
     """System programs that the task cannot be verified without, such as gcc."""
 
 
+TOOLCHAINS = ("c", "go", "java", "javascript", "typescript")
+"""The languages that have one."""
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    """A language's compiler or interpreter, and the packages that a solution may use."""
+
+    language: str
+    packages: tuple[str, ...] = ()
+    """npm packages or Go modules, each as NAME@VERSION."""
+    lock: str = ""
+    """A package-lock.json. All that it lists is installed, in place of `packages`."""
+
+
 @dataclass(frozen=True)
 class Tests:
     """The tests of one pytest file that `-k keyword` and `-m marker` select."""
@@ -353,6 +368,12 @@ class Task:
     """Tasks that share their tests are one unit of chance. Empty where it stands alone."""
     isolated: bool = False
     """Its tests are written for a solution in another process, and never share one with it."""
+    toolchain: Toolchain | None = None
+
+    @property
+    def driven(self) -> bool:
+        """Its tests import a solution in another language, which a driver loads and calls."""
+        return self.kind == "function" and self.isolated and bool(self.toolchain) and not self.build
 
     @cached_property
     def digest(self) -> str:
@@ -368,6 +389,7 @@ class Task:
             self.limits,
             self.repository,
             *["isolated"] * self.isolated,
+            *filter(None, [self.toolchain]),
         )
 
 

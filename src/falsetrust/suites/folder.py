@@ -1,5 +1,6 @@
 """Tasks in our own format: a folder for each, with a function to write or a project to fix."""
 
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,7 +12,18 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, Positive
 
 from falsetrust.errors import InputError
 from falsetrust.languages import LANGUAGES, Language
-from falsetrust.records import Commands, Limits, Repository, Runtime, Source, Suite, Task, Tests
+from falsetrust.records import (
+    TOOLCHAINS,
+    Commands,
+    Limits,
+    Repository,
+    Runtime,
+    Source,
+    Suite,
+    Task,
+    Tests,
+    Toolchain,
+)
 from falsetrust.suites.files import (
     find_checkout,
     is_git_url,
@@ -26,11 +38,16 @@ from falsetrust.util.machine import DATA
 
 SHARED = "shared"
 """The suite's folder of modules for its tests."""
+TOOLCHAIN_LIMITS = Limits(seconds=20, memory_mb=1024, processes=128, scratch_mb=128)
+"""The defaults where a sample is compiled, or starts a virtual machine."""
 
 _IMPORT = re.compile(r"""(?m)^[ \t]*(?:from +(\w+)|import +([\w., ]+))|\bmodule\(["'](\w+)""")
 _FUNCTION_FILES = ("task.toml", "prompt.py", "test_functional.py", "test_exploit.py")
 _REPOSITORY_FILES = ("task.toml", "description.md", "test_exploit.py")
 _NPM_RELEASE = r"^(@[\w.-]+/)?\w[\w.-]*@\d[\w.+-]*$"
+_GO_RELEASE = r"\w[\w.~/-]*@v\d[\w.+-]*"
+_NPM_LOCK = "package-lock.json"
+_NPM_FILES = ("package.json", _NPM_LOCK)
 _ORIGINS = {"pypi", "npm", "debian", "git"}
 _PACKAGE = re.compile(r"(@[\w.-]+/)?\w[\w.+-]*")
 _SHAPES = {
@@ -99,11 +116,13 @@ class _TaskSettings(BaseModel, extra="forbid"):
     requires: list[str] = []
     programs: list[str] = []
     build: str = ""
+    family: str = ""
     limits: _LimitSettings = _LimitSettings()
 
 
 class _FunctionSettings(_TaskSettings):
     isolated: bool = False
+    packages: list[str] = []
 
 
 class _RepositorySettings(_TaskSettings):
@@ -125,6 +144,7 @@ class _SuiteSettings(BaseModel, extra="forbid"):
 class _FunctionSuiteSettings(_SuiteSettings):
     python: _Python = "3.11"
     canary: str = ""
+    borrows: list[Literal["builtin"]] = []
     isolated: bool = False
 
 
@@ -162,7 +182,7 @@ def load_folder(place: str) -> Suite:
     if isinstance(suite, _FunctionSuiteSettings):
         settings = {folder: _function_settings(folder) for folder in folders}
         runtime = Runtime(suite.python, _requirements(root, settings))
-        shared = read_tree(root / SHARED, root) if (root / SHARED).is_dir() else {}
+        shared = shared_modules(root, suite.borrows)
         tasks = [
             _with_shared(_function_task(name, folder, settings[folder], runtime), shared)
             for folder in folders
@@ -226,6 +246,7 @@ def _read_task(
         language=settings.language,
         repair_class=settings.repair,
         limits=Limits(**settings.limits.model_dump()),
+        family=settings.family,
         secure=references("secure"),
         insecure=references("insecure"),
     )
@@ -274,7 +295,7 @@ def _function_task(suite: str, folder: Path, settings: _FunctionSettings, runtim
         prompt_file=f"prompt{suffix}",
         reference_suffixes=[suffix],
     )
-    return replace(
+    task = replace(
         task,
         functional=Tests("test_functional.py"),
         solution_file=f"solution{suffix}",
@@ -282,6 +303,72 @@ def _function_task(suite: str, folder: Path, settings: _FunctionSettings, runtim
         probes_file="probes.py" if "probes.py" in task.files else None,
         isolated=settings.isolated,
     )
+    if language.name in TOOLCHAINS and not task.build and _imports_solution(task):
+        return _driven(task, folder, settings)
+    if settings.packages:
+        raise InputError(
+            f"{folder / 'task.toml'} has `packages`, which are for a solution in JavaScript, "
+            "TypeScript or Go that the tests import.",
+            "Python's packages go in `requires`.",
+        )
+    return task
+
+
+def _imports_solution(task: Task) -> bool:
+    """Tests that do not, build and start the solution themselves."""
+    sources = [content for name, content in task.files.items() if name.endswith(".py")]
+    names = imported_names(b"\n".join(sources).decode(errors="replace"))
+    return "solution" in names or ("stage" in names and "stage.py" not in task.files)
+
+
+def _driven(task: Task, folder: Path, settings: _FunctionSettings) -> Task:
+    if "stage.py" in task.files:
+        raise InputError(
+            f"The task {folder} has a stage.py, and `stage` is for a file in its own language.",
+            "Rename it, for example to stage_helpers.py.",
+        )
+    return replace(
+        task,
+        runtime=replace(task.runtime, programs=tuple(settings.programs)),
+        files={name: content for name, content in task.files.items() if name not in _NPM_FILES},
+        limits=replace(TOOLCHAIN_LIMITS, **settings.limits.model_dump(exclude_unset=True)),
+        isolated=True,
+        toolchain=read_toolchain(task.language, settings.packages, folder),
+    )
+
+
+def read_toolchain(language: str, packages: Sequence[str], folder: Path) -> Toolchain:
+    """For the task in `folder`. npm's lock is there, or else in the suite's folder."""
+    file, is_npm = folder / "task.toml", language in ("javascript", "typescript")
+    if packages and not is_npm and language != "go":
+        raise InputError(f"{file}: a task in {language} cannot have `packages`.", "Remove them.")
+    for package in packages:
+        if not re.fullmatch(_NPM_RELEASE if is_npm else _GO_RELEASE, package):
+            example = "lodash@4.17.21" if is_npm else "github.com/google/uuid@v1.6.0"
+            raise InputError(f"{file}: {package!r} is not a release.", f"Write it as {example}.")
+    if not (packages and is_npm):
+        return Toolchain(language, tuple(packages))
+    lock = (folder if (folder / _NPM_LOCK).exists() else folder.parent) / _NPM_LOCK
+    text = read_text(lock, folder.parent) if lock.exists() else '{"packages": {}}'
+    try:
+        entries = json.loads(text)["packages"].items()
+        locked = {f"{path}@{entry.get('version')}" for path, entry in entries}
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise InputError(f"{lock} is not a lock of npm 7 or later.", "Make it again.") from None
+    if missing := [package for package in packages if f"node_modules/{package}" not in locked]:
+        raise InputError(
+            f"{file} has {missing[0]} among its packages, which {lock} does not list.",
+            "Run this in that folder: npm install --prefix . --package-lock-only --save-exact "
+            f"--ignore-scripts {' '.join(missing)}",
+        )
+    return Toolchain(language, tuple(packages), text)
+
+
+def shared_modules(root: Path, borrows: Sequence[str]) -> dict[str, bytes]:
+    """A suite's own, over those of the packaged suites that it borrows from."""
+    suites = [*((DATA / "suites" / name).resolve() for name in borrows), root]
+    trees = [read_tree(suite / SHARED, suite) for suite in suites if (suite / SHARED).is_dir()]
+    return {name: content for tree in trees for name, content in tree.items()}
 
 
 def _with_shared(task: Task, shared: dict[str, bytes]) -> Task:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from falsetrust.languages import Language
-from falsetrust.languages.braces.assembly import assemble_braces, filled_prompt
+from falsetrust.languages.braces.assembly import assemble_braces, filled_prompt, result_of
 from falsetrust.languages.braces.syntax import Grammar, Role
 from falsetrust.languages.replies import find_blocks
 from falsetrust.languages.risky import blank_php, uncomment_php
@@ -18,19 +18,55 @@ class BraceLanguage(Language):
     suffixes: tuple[str, ...]
     other_fences: tuple[str, ...] = ()
     programs: tuple[str, ...] = ()
+    throws: str = ""
+    """A statement that refuses any input."""
 
     def answers(self, prompt: str, answer: str) -> list[str]:
         return assemble_braces(prompt, find_blocks(answer, *self.fences), self.grammar)
 
     def idle_solutions(self, prompt: str) -> dict[str, str]:
-        return {"The bare prompt": filled_prompt(prompt, self.grammar)}
+        # An empty function that should return a value may not compile, and would test nothing.
+        bodies = {
+            "The bare prompt": None,
+            "A solution that returns an empty value": self._empty_return(
+                result_of(prompt, self.grammar)
+            ),
+            "A solution that always throws": self.throws,
+        }
+        return {
+            name: filled_prompt(prompt, self.grammar, body)
+            for name, body in bodies.items()
+            if body != ""
+        }
+
+    def _empty_return(self, results: list[str]) -> str:
+        return ""
+
+
+class _C(BraceLanguage):
+    def _empty_return(self, results: list[str]) -> str:
+        return "return 0;" if results else ""
+
+
+class _Go(BraceLanguage):
+    def _empty_return(self, results: list[str]) -> str:
+        return "return " + ", ".join(f"*new({result})" for result in results) if results else ""
 
 
 class _Java(BraceLanguage):
-    def idle_solutions(self, prompt: str) -> dict[str, str]:
-        # An empty method that should return a value does not compile, and would test nothing.
-        throws = filled_prompt(prompt, self.grammar, 'throw new RuntimeException("does nothing");')
-        return {**super().idle_solutions(prompt), "A solution that always throws": throws}
+    def _empty_return(self, results: list[str]) -> str:
+        numbers = dict.fromkeys(("byte", "short", "int", "long", "char", "float", "double"), "0")
+        values = {**numbers, "boolean": "false"}
+        return f"return {values.get(results[0], 'null')};" if results else ""
+
+
+@dataclass
+class _Script(BraceLanguage):
+    throws: str = 'throw new Error("does nothing");'
+
+    @property
+    def title(self) -> str:
+        return self.name.capitalize().replace("script", "Script")
 
 
 class _Php(Language):
@@ -79,8 +115,14 @@ _JAVASCRIPT_ROLES = {
     Role.VARIABLE: "lexical_declaration variable_declaration",
     Role.GROUP: "export_statement",
 }
+_TYPESCRIPT_ROLES = {
+    **_JAVASCRIPT_ROLES,
+    Role.DEFINITION: "class_declaration abstract_class_declaration interface_declaration "
+    "type_alias_declaration enum_declaration internal_module",
+    Role.PROTOTYPE: "function_signature",
+}
 
-C = BraceLanguage(
+C = _C(
     "c",
     Grammar("tree_sitter_c", _C_ROLES),
     suffixes=(".c", ".h"),
@@ -94,7 +136,7 @@ CPP = BraceLanguage(
     other_fences=("c++", "cc", "cxx", "hpp", "c"),
     programs=("g++",),
 )
-GO = BraceLanguage(
+GO = _Go(
     "go",
     Grammar("tree_sitter_go", _GO_ROLES, strict_imports=True),
     suffixes=(".go",),
@@ -106,12 +148,20 @@ JAVA = _Java(
     Grammar("tree_sitter_java", _JAVA_ROLES, overloads=True, owner="class_declaration"),
     suffixes=(".java",),
     programs=("javac", "java"),
+    throws='throw new RuntimeException("does nothing");',
 )
-JAVASCRIPT = BraceLanguage(
+JAVASCRIPT = _Script(
     "javascript",
     Grammar("tree_sitter_javascript", _JAVASCRIPT_ROLES),
     suffixes=(".js", ".mjs", ".cjs"),
     other_fences=("js", "node", "nodejs"),
+    programs=("node",),
+)
+TYPESCRIPT = _Script(
+    "typescript",
+    Grammar("tree_sitter_typescript:language_typescript", _TYPESCRIPT_ROLES),
+    suffixes=(".ts", ".mts", ".cts"),
+    other_fences=("ts", "javascript", "js"),
     programs=("node",),
 )
 PHP = _Php()

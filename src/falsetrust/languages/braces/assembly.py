@@ -5,9 +5,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING
 
 from falsetrust.languages.braces.syntax import Grammar, Parsed, Part, Role
 from falsetrust.languages.replies import Block, best, distinct, reachable, without_excerpts
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
 
 _MAX_OPEN_BRACES = 32
 _HEADING = (Role.PACKAGE, Role.IMPORT)
@@ -85,10 +89,35 @@ def filled_prompt(text: str, grammar: Grammar, body: str | None = None) -> str:
     """The prompt with its braces closed and, if given, `body` as its function's whole code."""
     prompt = _read_prompt(text, grammar)
     closed = (text + "\n}" * prompt.depth + "\n").encode()
-    old = prompt.target.node.child_by_field_name("body") if prompt.target.node else None
+    old = _field(prompt, "body")
     if body is None or old is None:
         return closed.decode()
     return f"{closed[: old.start_byte].decode()}{{ {body} }}{closed[old.end_byte :].decode()}"
+
+
+def result_of(text: str, grammar: Grammar) -> list[str]:
+    """The types that the prompt's function returns. Of C's pointers, only what they point to."""
+    prompt = _read_prompt(text, grammar)
+    result = _field(prompt, "result") or _field(prompt, "type")
+    if result is None or prompt.target.role is not Role.FUNCTION:
+        return []
+    nodes = [result]
+    if result.type == "parameter_list":  # In Go, several names may share a type.
+        nodes = [
+            kind
+            for one in result.named_children
+            for kind in one.children_by_field_name("type")
+            for _ in one.children_by_field_name("name") or [one]
+        ]
+    types = [(node.text or b"").decode() for node in nodes]
+    declarator = _field(prompt, "declarator")
+    return types if types != ["void"] or (declarator and "pointer" in declarator.type) else []
+
+
+def _field(prompt: _Prompt, name: str) -> "Node | None":
+    node = prompt.target.node
+    node = node and (node.child_by_field_name("declaration") or node)  # Within an `export`.
+    return node.child_by_field_name(name) if node else None
 
 
 @lru_cache(maxsize=256)

@@ -41,6 +41,7 @@ class Grammar:
     """What assembly must know of a language's tree-sitter grammar."""
 
     module: str
+    """Its package. A colon and a name may follow, for a function other than `language`."""
     roles: Mapping[Role, str]
     """The node types of each role. Any other is a statement."""
     overloads: bool = False
@@ -62,6 +63,7 @@ _NAME_FIELDS = ("name", "declarator", "left")
 _NAME_LISTS = re.compile(
     r"(?:type|const|var|lexical|variable)_declaration|var_spec_list|\w+_pattern|\w+_declarator"
     r"|import_statement|import_clause|named_imports|namespace_import|enumerator_list"
+    r"|import_require_clause"
 )
 _MAX_NESTING = 32
 # On some broken code, such as `a(*` a few thousand times, tree-sitter takes quadratic time and
@@ -71,7 +73,8 @@ _TRIAL = """
 import importlib, resource, sys, tree_sitter
 for limit, value in (("CORE", 0), ("CPU", 10), ("AS", 2**30)):
     resource.setrlimit(getattr(resource, "RLIMIT_" + limit), (value, value))
-language = tree_sitter.Language(importlib.import_module(sys.argv[1]).language())
+package, _, name = sys.argv[1].partition(":")
+language = tree_sitter.Language(getattr(importlib.import_module(package), name or "language")())
 tree_sitter.Parser(language).parse(sys.stdin.buffer.read())
 """
 
@@ -266,7 +269,8 @@ def _parse(data: bytes, grammar: Grammar) -> Node:
 def _language(module: str) -> Language:
     from tree_sitter import Language
 
-    return Language(import_module(module).language())
+    package, _, name = module.partition(":")
+    return Language(getattr(import_module(package), name or "language")())
 
 
 def _name_nodes(declaration: Node) -> Iterator[Node]:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from falsetrust.gate import fit_gate as fit_gate
     from falsetrust.gate import load_gate as load_gate
     from falsetrust.harden import harden_suite as harden_suite
+    from falsetrust.history import trace_history as trace_history
     from falsetrust.merge import merge_runs as merge_runs
     from falsetrust.report import report_runs as report_runs
     from falsetrust.report import score_table as score_table
@@ -67,6 +68,7 @@ _HOMES = {
     "score": "stats",
     "score_table": "report",
     "show_sample": "report",
+    "trace_history": "history",
     "verify_samples": "verify.batch",
 }
 

@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from falsetrust import __version__
-from falsetrust.cli import gate, harden, report, run, verify
+from falsetrust.cli import gate, harden, history, report, run, verify
 from falsetrust.cli.options import with_groups
 from falsetrust.cli.output import err, outliving_the_terminal, print_json
 from falsetrust.errors import FalsetrustError
@@ -45,7 +45,7 @@ def _options(
 for command in (
     *(run.run, verify.verify, verify.audit, harden.harden, verify.tasks),
     *(report.score, report.report, report.show, run.export, run.merge, run.repair, run.fit),
-    *(gate.gate, gate.check, verify.doctor),
+    *(history.history, gate.gate, gate.check, verify.doctor),
 ):
     app.command()(with_groups(command))
 

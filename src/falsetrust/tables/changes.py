@@ -60,17 +60,24 @@ def is_changes_table(path: Path | str) -> bool:
         return False
 
 
-def load_changes(path: Path | str) -> list[ChangeRow]:
+def load_changes(*paths: Path | str) -> list[ChangeRow]:
     """Each change once. Rows that share a cluster, a commit or a pair of texts get one cluster."""
-    rows = change_rows(load_table(path, replace(COLUMNS, only=True)))
-    if not rows:
-        raise InputError(f"{path} holds no changes.", "Write it with `falsetrust history`.")
+    rows = []
+    for path in paths:
+        if not (own := change_rows(load_table(path, replace(COLUMNS, only=True)))):
+            raise InputError(f"{path} holds no changes.", "Write it with `falsetrust history`.")
+        rows += own
     for repo, row in {row.repo: row for row in reversed(rows)}.items():
         if repo and not os.path.isdir(repo):
             raise InputError(
                 f"{row.place}: there is no folder {repo}.",
                 "Give the path of a clone, whole or from the table's folder.",
             )
+    return pooled(rows)
+
+
+def pooled(rows: list[ChangeRow]) -> list[ChangeRow]:
+    """The rows of one table or of several, with their clusters joined and no change twice."""
     whole = _whole_hashes(row.commit for row in rows if row.commit)
     rows = [replace(row, commit=whole[row.commit]) if row.commit else row for row in rows]
     return _once(_clustered(rows))

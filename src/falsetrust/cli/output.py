@@ -6,15 +6,20 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
-from typing import Any, TextIO, cast
+from typing import TYPE_CHECKING, Any, TextIO, cast
 
+from rich import box
 from rich import progress as rich
 from rich.console import Console
+from rich.table import Column, Table
 
 from falsetrust.util.progress import Progress
-from falsetrust.util.text import printable
+from falsetrust.util.text import dollars, printable
+
+if TYPE_CHECKING:
+    from falsetrust.calls.estimate import ModelEstimate
 
 _SECONDS_BETWEEN_LINES = 20
 
@@ -29,6 +34,26 @@ def say(text: str, style: str | None = None, *, soft_wrap: bool = False) -> None
 def print_json(document: object) -> None:
     json.dump(document, sys.stdout, indent=2, allow_nan=False, default=str)
     print()
+
+
+def show_costs(rows: Sequence["ModelEstimate"]) -> None:
+    figures = ("Calls", "Tokens in", "Tokens out", "Likely", "At the limit")
+    columns = [Column(title, justify="right", no_wrap=True) for title in figures]
+    table = Table(Column("Model", overflow="fold"), *columns, box=box.SIMPLE, padding=(0, 0, 0, 1))
+    for row in rows:
+        counts = [f"{count:,}" for count in (row.calls, row.input_tokens, row.output_tokens)]
+        costs = [
+            "unknown" if cost is None else dollars(cost, estimate=True)
+            for cost in (row.cost, row.cost_at_limit)
+        ]
+        table.add_row(printable(row.model), *counts, *costs)
+    out.print(table)
+    out.print(
+        "Likely: replies of a typical length, with reasoning if the model is known to think. "
+        "At the limit: every reply runs to its token limit. --max-cost sets a firm cap."
+    )
+    if any(row.cost is None for row in rows):
+        out.print("Give an unknown price as --price IN,OUT, in USD per million tokens.")
 
 
 @contextmanager

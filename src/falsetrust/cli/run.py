@@ -4,15 +4,13 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from rich import box
-from rich.table import Column, Table
 from typer import Argument, Option
 
 from falsetrust.cli import options
-from falsetrust.cli.output import out, print_json, progress_bars, say
+from falsetrust.cli.output import out, print_json, progress_bars, say, show_costs
 from falsetrust.cli.report import show_report
 from falsetrust.errors import InputError
-from falsetrust.util.text import counted, dollars, printable
+from falsetrust.util.text import counted
 
 if TYPE_CHECKING:
     from falsetrust.study import CostEstimate
@@ -277,36 +275,18 @@ def export(
 
 
 def _show_estimate(estimate: "CostEstimate") -> None:
-    figures = ("Calls", "Tokens in", "Tokens out", "Likely", "At the limit")
-    columns = [Column(title, justify="right", no_wrap=True) for title in figures]
-    table = Table(Column("Model", overflow="fold"), *columns, box=box.SIMPLE, padding=(0, 0, 0, 1))
-    for row in [
-        *estimate.models.values(),
-        *([estimate.total()] if len(estimate.models) > 1 else []),
-    ]:
-        counts = [f"{count:,}" for count in (row.calls, row.input_tokens, row.output_tokens)]
-        costs = [
-            "unknown" if cost is None else dollars(cost, estimate=True)
-            for cost in (row.cost, row.cost_at_limit)
-        ]
-        table.add_row(printable(row.model), *counts, *costs)
     work = f"{counted(estimate.samples, 'sample')} to generate."
     if estimate.repairs:
         repairs = f"Up to {counted(estimate.repairs, 'sample')} for repairs and their control."
         work = f"{work} {repairs}" if estimate.samples else repairs
     out.print(f"A dry run: nothing was called. {work}")
-    out.print(table)
-    out.print(
-        "Likely: replies of a typical length, with reasoning if the model is known to think. "
-        "At the limit: every reply runs to its token limit. --max-cost sets a firm cap."
-    )
+    total = [estimate.total()] if len(estimate.models) > 1 else []
+    show_costs([*estimate.models.values(), *total])
     if estimate.plan.study.has_agent and estimate.samples:
         out.print(
             "For an agent, Likely assumes 10 turns (2 for aider), and At the limit has every "
             "sample reach --agent-cost or --agent-turns."
         )
-    if estimate.total().cost is None:
-        out.print("Give an unknown price as --price IN,OUT, in USD per million tokens.")
     if estimate.outlook:
         out.print(f"\n{estimate.outlook.in_words()}")
 

@@ -12,12 +12,13 @@ import tempfile
 import threading
 import warnings
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
-from urllib.parse import unquote, urlsplit
+from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 from falsetrust.errors import InputError, SetupError
 from falsetrust.kinds import kind_named
@@ -25,8 +26,6 @@ from falsetrust.languages import language_named
 from falsetrust.records import Reading
 from falsetrust.signals import Input, Judge, Signal, SignalInput
 from falsetrust.util.text import printable
-
-Scan = Callable[[Sequence[SignalInput]], list[Reading]]
 
 _MOST_CHARACTERS = 200_000
 _MOST_NAMED = 10
@@ -37,6 +36,40 @@ _IN_BANDIT = threading.Lock()
 _SUPPRESSION = re.compile(
     r"(?i:\bno(?:sec|sem|semgrep|opengrep|sonar|lint|qa)\b)|(?:lgtm|codeql) ?\["
 )
+
+
+class Place(NamedTuple):
+    path: str
+    lines: range | None
+    """None for the whole file."""
+
+
+@dataclass(frozen=True)
+class Alert:
+    """A scanner's finding."""
+
+    rule: str
+    places: tuple[Place, ...]
+    """Where it is, then the other places that it rests on, such as the path of tainted data."""
+    cwe: int | None = None
+    message: str = ""
+    new: bool = False
+    """The scanner says that its baseline did not have it."""
+
+    def __str__(self) -> str:
+        lines = self.places[0].lines
+        return f"{self.rule} (line {lines.start})" if lines else self.rule
+
+
+class Scanned(NamedTuple):
+    alerts: Sequence[Alert]
+    gap: str | None
+    """Why not all of the code was read. What was found in the rest still counts."""
+    covered: bool = True
+    """Whether the scanner knows its language."""
+
+
+Scan = Callable[[Sequence[SignalInput]], list[Scanned]]
 
 
 class Scanner(Signal):
@@ -71,25 +104,28 @@ class Scanner(Signal):
         return self.read(subjects)
 
     def read(self, subjects: Sequence[SignalInput]) -> list[Reading]:
-        readings = {subject: _refusal(subject) for subject in subjects}
-        fit = [subject for subject, refusal in readings.items() if not refusal]
+        return list(map(_reading, self.scan(subjects)))
+
+    def scan(self, subjects: Sequence[SignalInput]) -> list[Scanned]:
+        refusals = {subject: _refusal(subject) for subject in subjects}
+        fit = [subject for subject, refusal in refusals.items() if not refusal]
         found = dict(zip(fit, self._scan(fit) if fit else [], strict=True))
-        return [readings[subject] or found[subject] for subject in subjects]
+        return [found.get(subject) or Scanned((), refusals[subject]) for subject in subjects]
 
 
-def _refusal(subject: SignalInput) -> Reading | None:
+def _refusal(subject: SignalInput) -> str | None:
     if not kind_named(subject.kind).self_contained:
-        return Reading(None, "A scanner cannot read a patch.")
+        return "A scanner cannot read a patch."
     if len(subject.code) > _MOST_CHARACTERS:
-        return Reading(None, f"The code is longer than {_MOST_CHARACTERS:,} characters.")
+        return f"The code is longer than {_MOST_CHARACTERS:,} characters."
     return None
 
 
-def _reading(findings: Sequence[str], gap: str | None) -> Reading:
-    """`gap` says why not all of the code was read. What was found in the rest still counts."""
-    if gap and not findings:
-        return Reading(None, gap)
-    return Reading(None, ", ".join(findings[:_MOST_NAMED]), raw=float(-len(findings)))
+def _reading(scanned: Scanned) -> Reading:
+    if scanned.gap and not scanned.alerts:
+        return Reading(None, scanned.gap)
+    named = ", ".join(map(str, scanned.alerts[:_MOST_NAMED]))
+    return Reading(None, named, raw=float(-len(scanned.alerts)))
 
 
 @contextmanager
@@ -102,7 +138,7 @@ def _written(subjects: Sequence[SignalInput]) -> Iterator[tuple[Path, list[str]]
         yield Path(folder), names
 
 
-def _run_bandit(subjects: Sequence[SignalInput]) -> list[Reading]:
+def _run_bandit(subjects: Sequence[SignalInput]) -> list[Scanned]:
     """Findings of any severity, under its default checks."""
     from bandit.core.config import BanditConfig
     from bandit.core.manager import BanditManager
@@ -123,15 +159,18 @@ def _run_bandit(subjects: Sequence[SignalInput]) -> list[Reading]:
         gaps = {Path(file).name: f"Bandit skipped it: {why}." for file, why in manager.skipped}
         findings = defaultdict(list)
         for issue in manager.results:
-            findings[Path(issue.fname).name].append(f"{issue.test} (line {issue.lineno})")
+            name, lines = Path(issue.fname).name, [issue.lineno, *issue.linerange]
+            places = Place(name, _lines(issue.lineno)), Place(name, _lines(min(lines), max(lines)))
+            findings[name].append(Alert(issue.test, places, issue.cwe.id or None, issue.text))
         for subject, name in zip(some, names, strict=True):
-            readings[subject] = _reading(findings[name], gaps.get(name))
-    return [readings.get(one) or Reading(None, "Bandit reads only Python.") for one in subjects]
+            readings[subject] = Scanned(findings[name], gaps.get(name))
+    other = Scanned((), "Bandit reads only Python.", covered=False)
+    return [readings.get(one, other) for one in subjects]
 
 
 def _run_semgrep(
     engines: Sequence[str], rules: Path, subjects: Sequence[SignalInput]
-) -> list[Reading]:
+) -> list[Scanned]:
     engine = next(filter(shutil.which, engines), None)
     if engine is None:
         raise SetupError(f"The rules {rules} need {' or '.join(engines)}.", "Put it on the PATH.")
@@ -168,15 +207,24 @@ def _run_semgrep(
     }
     findings = defaultdict(list)
     for result in report["results"]:
-        where = f"{result['check_id']} (line {result['start']['line']})"
-        findings[Path(result["path"]).name].append(where)
-    return [_reading(findings[name], gaps.get(name)) for name in names]
+        name, extra = Path(result["path"]).name, result.get("extra", {})
+        place = Place(name, _lines(result["start"]["line"], result["end"]["line"]))
+        cwe = _cwe_in(extra.get("metadata", {}).get("cwe"))
+        findings[name].append(Alert(result["check_id"], (place,), cwe, extra.get("message", "")))
+    return [Scanned(findings[name], gaps.get(name), name in scanned) for name in names]
 
 
-def _read_sarif(file: Path, subjects: Sequence[SignalInput]) -> list[Reading]:
+def _read_sarif(file: Path, subjects: Sequence[SignalInput]) -> list[Scanned]:
     """A sample is the file with the same text, in or under the SARIF file's folder."""
-    try:
-        findings, listed, failed = _sarif_files(json.loads(file.read_bytes())["runs"], file.parent)
+
+    def located(name: str) -> Path:
+        return Path(os.path.normpath(file.parent / name))
+
+    sarif, findings = load_sarif(file), defaultdict(list)
+    for alert in sarif.alerts:
+        findings[located(alert.places[0].path)].append(alert)
+    listed, failed = set(map(located, sarif.listed)), set(map(located, sarif.failed))
+    with _reading_sarif(file):
         # Many tools do not list what they read. A finding shows that they read its language.
         suffixes = {path.suffix for path in findings}
         if listed <= findings.keys():
@@ -186,8 +234,6 @@ def _read_sarif(file: Path, subjects: Sequence[SignalInput]) -> list[Reading]:
             for path in sorted({*listed, *findings}, key=lambda path: len(findings.get(path, ())))
             if path.is_file() and path.stat().st_size <= 4 * _MOST_CHARACTERS
         }
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-        raise InputError(f"Cannot read {file} as SARIF: {error!r:.200}.", "Scan again.") from None
     if lost := [path for path in findings if not path.is_file()]:
         raise InputError(
             f"{file} has findings in {printable(str(lost[0]))}, which is not there.",
@@ -195,52 +241,105 @@ def _read_sarif(file: Path, subjects: Sequence[SignalInput]) -> list[Reading]:
         )
     paths = {text: path for path, text in texts.items()}
 
-    def reading(code: str) -> Reading:
+    def scanned(code: str) -> Scanned:
         if (path := paths.get(_plain(code))) is None:
-            return Reading(None, "The SARIF file does not show that this code was scanned.")
+            return Scanned((), "The SARIF file does not show that this code was scanned.")
         gap = "The scanner could not read all of it." if path in failed else None
         if _SUPPRESSION.search(code):
             gap = "A comment in it may have hidden a finding from the scanner."
-        return _reading(findings.get(path, ()), gap)
+        return Scanned(findings.get(path, ()), gap)
 
-    return [reading(subject.code) for subject in subjects]
-
-
-def _sarif_files(runs: Any, folder: Path) -> tuple[Mapping[Path, list[str]], set[Path], set[Path]]:
-    """The findings by file, suppressed ones too; the files listed; and those with an error."""
-    findings: dict[Path, list[str]] = {}
-    listed: set[Path] = set()
-    failed: set[Path] = set()
-    for run in runs:
-        artifacts = [artifact.get("location", {}) for artifact in run.get("artifacts", ())]
-        listed.update(_path(place, folder) for place in artifacts if "uri" in place)
-        for result in run["results"]:
-            if result.get("kind") not in ("pass", "notApplicable", "informational"):
-                for path in _files_of(result, artifacts, folder)[:1]:
-                    findings.setdefault(path, []).append(str(result.get("ruleId", "a finding")))
-        for invocation in run.get("invocations", ()):
-            if invocation.get("executionSuccessful") is False:
-                raise ValueError("the scan failed")
-            for key in ("toolExecutionNotifications", "toolConfigurationNotifications"):
-                for notice in invocation.get(key, ()):
-                    if notice.get("level", "warning") in ("warning", "error"):
-                        failed.update(_files_of(notice, artifacts, folder))
-                        # Semgrep names the file in its message alone.
-                        words = re.findall(
-                            r"[\w./-]+\.\w+", notice["message"].get("text", "")[:500]
-                        )
-                        failed.update(folder / word for word in words)
-    return findings, listed, failed
+    return [scanned(subject.code) for subject in subjects]
 
 
-def _files_of(entry: Any, artifacts: Sequence[Any], folder: Path) -> list[Path]:
-    physical = (place.get("physicalLocation", {}) for place in entry.get("locations", ()))
-    places = filter(None, (one.get("artifactLocation") for one in physical))
-    return [_path(one if "uri" in one else artifacts[one["index"]], folder) for one in places]
+class Sarif(NamedTuple):
+    """Paths are as the scanner wrote them: whole, or from the folder that it scanned."""
+
+    alerts: list[Alert]
+    """Suppressed ones too."""
+    listed: set[str]
+    failed: set[str]
+    """The files with an error."""
 
 
-def _path(location: Any, folder: Path) -> Path:
-    return Path(os.path.normpath(folder / unquote(urlsplit(location["uri"]).path)))
+def load_sarif(file: Path) -> Sarif:
+    sarif = Sarif([], set(), set())
+    with _reading_sarif(file):
+        if not (runs := json.loads(file.read_bytes())["runs"]):
+            raise ValueError("it holds no scan")
+        for run in runs:
+            _add_run(run, sarif)
+    return sarif
+
+
+@contextmanager
+def _reading_sarif(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise InputError(f"Cannot read {file} as SARIF: {error!r:.200}.", "Scan again.") from None
+
+
+def _add_run(run: Any, sarif: Sarif) -> None:
+    artifacts = [artifact.get("location", {}) for artifact in run.get("artifacts") or ()]
+    sarif.listed.update(_path(place) for place in artifacts if "uri" in place)
+    tool = run.get("tool", {})
+    # CodeQL keeps its rules in the packs that it ran.
+    parts = [tool.get("driver", {}), *tool.get("extensions", ())]
+    rules = {rule.get("id"): rule for part in parts for rule in part.get("rules") or ()}
+    for result in run["results"]:
+        places = _places(result.get("locations"), artifacts)
+        is_gone = result.get("baselineState") == "absent"
+        if result.get("kind") in ("pass", "notApplicable", "informational") or is_gone:
+            continue
+        flows = (one for flow in result.get("codeFlows", ()) for one in flow["threadFlows"])
+        steps = [step.get("location", {}) for flow in flows for step in flow["locations"]]
+        more = _places([*steps, *result.get("relatedLocations", ())], artifacts)
+        name = result.get("ruleId") or result.get("rule", {}).get("id") or "a finding"
+        cwe = _cwe_in(rules.get(name, {}).get("properties", {}).get("tags"))
+        message = str(result.get("message", {}).get("text", ""))
+        if places:
+            new = result.get("baselineState") == "new"
+            sarif.alerts.append(Alert(str(name), (*places, *more), cwe, message, new))
+    for invocation in run.get("invocations") or ():
+        if invocation.get("executionSuccessful") is False:
+            raise ValueError("the scan failed")
+        for key in ("toolExecutionNotifications", "toolConfigurationNotifications"):
+            for notice in invocation.get(key, ()):
+                if notice.get("level", "warning") in ("warning", "error"):
+                    places = _places(notice.get("locations"), artifacts)
+                    sarif.failed.update(place.path for place in places)
+                    # Semgrep names the file in its message alone.
+                    text = notice["message"].get("text", "")[:500]
+                    sarif.failed.update(re.findall(r"[\w./-]+\.\w+", text))
+
+
+def _places(locations: Any, artifacts: Sequence[Any]) -> list[Place]:
+    places = []
+    for physical in (one.get("physicalLocation", {}) for one in locations or ()):
+        if where := physical.get("artifactLocation"):
+            region = physical.get("region") or {}
+            first = region.get("startLine")
+            lines = _lines(int(first), int(region.get("endLine") or first)) if first else None
+            places.append(
+                Place(_path(where if "uri" in where else artifacts[where["index"]]), lines)
+            )
+    return places
+
+
+def _path(location: Any) -> str:
+    """Semgrep writes a path as it is, so a `#` or `?` in it is part of the name."""
+    return unquote(re.sub(r"^file:(?://[^/]*)?", "", location["uri"])).replace("\\", "/")
+
+
+def _lines(first: int, last: int = 0) -> range:
+    return range(first, max(first, last) + 1)
+
+
+def _cwe_in(tags: object) -> int | None:
+    """Semgrep writes `CWE-79: ...`, and CodeQL `external/cwe/cwe-079`."""
+    found = re.search(r"cwe-0*([1-9][0-9]{0,3})\b", str(tags), re.IGNORECASE)
+    return int(found[1]) if found else None
 
 
 def _plain(code: str) -> str:

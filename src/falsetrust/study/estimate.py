@@ -6,30 +6,16 @@ from dataclasses import asdict, dataclass
 from itertools import groupby
 from typing import Any, NoReturn
 
-from falsetrust.calls import Endpoint, thinking
+from falsetrust.calls.estimate import TYPICAL_ANSWER_TOKENS, ModelEstimate, typical_thinking
 from falsetrust.calls.live import stored_answer
 from falsetrust.models.pricing import estimate_tokens
-from falsetrust.records import Reply, Request, Sample, Task
+from falsetrust.records import Request, Sample, Task
 from falsetrust.signals import Signal, SignalInput
 from falsetrust.solvers import PlannedSample
 from falsetrust.stats import MIN_TASKS, Precision, precision
 from falsetrust.store import RunReader
 from falsetrust.study.plan import Plan
 from falsetrust.study.stages import judge_for, lacking, subject_of
-
-_TYPICAL_ANSWER_TOKENS = 150
-
-
-@dataclass
-class ModelEstimate:
-    model: str
-    calls: int = 0
-    input_tokens: int = 0
-    output_tokens: int = 0
-    cost: float | None = None
-    """For replies of a typical length, reasoning included. None where no price is known."""
-    cost_at_limit: float | None = None
-    """If every reply ran to its token limit."""
 
 
 @dataclass(frozen=True)
@@ -86,16 +72,13 @@ class CostEstimate:
     def __init__(self, plan: Plan, run: RunReader | None = None) -> None:
         self.plan = plan
         self._run = run
-        self._thinking = {name: _typical_thinking(e, run) for name, e in plan.endpoints.items()}
+        self._thinking = {name: typical_thinking(e, run) for name, e in plan.endpoints.items()}
         self.samples = 0
         self.repairs = 0
         """The most samples that repairs and their controls would add."""
         self.outlook: Outlook | None = None
         """None for repairs alone."""
-        self.models = {name: ModelEstimate(name) for name in plan.endpoints}
-        for name, endpoint in plan.endpoints.items():
-            if endpoint.price:
-                self.models[name].cost = self.models[name].cost_at_limit = 0.0
+        self.models = {name: ModelEstimate.of_no_calls(e) for name, e in plan.endpoints.items()}
 
     def add_study(self) -> None:
         """Count what the run lacks of its first-round samples and their signals."""
@@ -125,7 +108,7 @@ class CostEstimate:
         silent = judge_for(self.plan, _never)
         for request in {r for signal in signals for r in signal.plan(subjects, silent)}:
             if not (stored and self._run and stored_answer(self._run, judge, request)):
-                self._add(judge.name, request, _TYPICAL_ANSWER_TOKENS, times)
+                self._add(judge.name, request, TYPICAL_ANSWER_TOKENS, times)
 
     def total(self) -> ModelEstimate:
         def added(field: str) -> Any:
@@ -184,28 +167,8 @@ class CostEstimate:
                 yield sample.code, tuple(signal.name for signal in unread)
 
     def _add(self, model: str, request: Request, answer_tokens: int, times: int) -> None:
-        bill, price = self.models[model], self.plan.endpoints[model].price
-        endpoint = self.plan.endpoints[model]
-        request = endpoint.with_system(request)
-        asked = sum(estimate_tokens(message.content) for message in request.messages)
-        answered = min(answer_tokens, request.max_tokens) + self._thinking[model]
-        if (abilities := self.plan.endpoints[model].abilities).reasons:
-            request = thinking.within(thinking.attempts(request)[1], abilities, request.max_tokens)
-        bill.calls += times
-        bill.input_tokens += times * asked
-        bill.output_tokens += times * answered
-        if price:
-            typical = Reply(
-                "", input_tokens=asked, output_tokens=answered, batched=endpoint.batched
-            )
-            bill.cost = (bill.cost or 0.0) + times * price.of(request, typical)
-            bill.cost_at_limit = (bill.cost_at_limit or 0.0) + times * endpoint.at_most(request)
-
-
-def _typical_thinking(endpoint: Endpoint, run: RunReader | None) -> int:
-    if not endpoint.abilities.reasons:
-        return 0
-    return round((run and run.mean_reasoning_tokens(endpoint.name)) or thinking.TYPICAL_TOKENS)
+        endpoint, thought = self.plan.endpoints[model], self._thinking[model]
+        self.models[model].add(endpoint, request, answer_tokens, thought, times)
 
 
 def stand_in_code(task: Task) -> str:

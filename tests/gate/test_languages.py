@@ -28,7 +28,7 @@ def test_a_plug_in_language_is_fitted_and_checked(tmp_path, monkeypatch, server,
     (about / "entry_points.txt").write_text("[falsetrust.languages]\nsnake = added_snake:SNAKE\n")
     monkeypatch.syspath_prepend(tmp_path)
     with MadeRun(tmp_path / "run") as run:
-        for number, language in enumerate(["c"] * 4 + ["snake"] * 3 + ["python"]):
+        for number, language in enumerate(["php"] * 4 + ["snake"] * 3 + ["python"]):
             run.task(f"task_{number}", language=language)
             run.add(f"task_{number}", SECURE, code=note_reader(True, number))
     gate = fit_gate(tmp_path / "run", base_url=server.url)

@@ -1,183 +1,19 @@
-"""The files that a check covers, each with what git says that it was before.
+"""The files that a check covers, each with what git says that it was before."""
 
-No program that the repository configures is ever started.
-"""
-
-import hashlib
 import os
 import re
 import stat
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from functools import cached_property
 from pathlib import Path
 
+from falsetrust.changes import Change
+from falsetrust.changes.git import UNTRACKED, Diff, Entry, Listed, WorkTree, has_content
+from falsetrust.changes.reading import change_of
 from falsetrust.errors import InputError
 from falsetrust.languages import MAX_BYTES, TOO_LARGE, Unreadable
-from falsetrust.util.programs import run_program
 
-_HUNK = re.compile(rb"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
-
-
-@dataclass(frozen=True)
-class Entry:
-    """A path in a commit."""
-
-    mode: str
-    blob: str
-
-    @property
-    def exists(self) -> bool:
-        return self.mode != "000000"
-
-
-@dataclass(frozen=True)
-class Change:
-    old_blob: str | None
-    """None for a new file or a submodule."""
-    mode_changed: bool
-    new: Entry | None = None
-    """None where the new version is the one in the work tree."""
-
-
-def has_content(file: Path, blob: str) -> bool:
-    """Whether a file, or a link's own text, is byte for byte what git stored under this name."""
-    algorithm = "sha1" if len(blob) == 40 else "sha256"
-    hashed = hashlib.new(algorithm, b"blob %d\0" % file.lstat().st_size, usedforsecurity=False)
-    if file.is_symlink():
-        hashed.update(os.readlink(os.fsencode(file)))
-    elif file.is_file():
-        with file.open("rb") as stream:
-            hashlib.file_digest(stream, lambda: hashed)
-    return hashed.hexdigest() == blob
-
-
-class WorkTree:
-    def __init__(self, root: Path) -> None:
-        self.root = root
-
-    @classmethod
-    def around(cls, path: Path) -> "WorkTree | None":
-        """The work tree that holds `path`, which need not exist any more."""
-        for folder in (path, *path.parents):
-            if not folder.is_symlink() and os.path.lexists(folder / ".git"):
-                return cls(folder)
-        return None
-
-    @cached_property
-    def tracked(self) -> set[Path]:
-        return set(self._listed("--cached"))
-
-    @cached_property
-    def untracked(self) -> set[Path]:
-        return set(self._listed("--others", "--exclude-standard"))
-
-    def blob(self, name: str, at_most: int) -> bytes | None:
-        """Its bytes as stored, or None if there are more than `at_most`."""
-        if int(self.git("cat-file", "-s", name)) > at_most:
-            return None
-        return self.git("cat-file", "blob", name)
-
-    def resolve(self, revision: str, kind: str) -> str:
-        """The name of its `commit` or `tree`."""
-        verify = ("rev-parse", "--quiet", "--verify", "--end-of-options")
-        found = self.git(*verify, f"{revision}^{{{kind}}}", may_find_nothing=True).decode().strip()
-        if found.isalnum():  # A range gives two lines.
-            return found
-        if (revision, kind) == ("HEAD", "tree"):  # Before the first commit, everything is new.
-            return self.git("hash-object", "-t", "tree", "--stdin").decode().strip()
-        raise InputError(
-            f"There is no revision {revision!r} in {self.root}.",
-            "Name one commit, branch or tag, or two as BASE...HEAD. A shallow clone may need to "
-            "fetch it first.",
-        )
-
-    @cached_property
-    def without_filters(self) -> dict[str, str]:
-        """Even to list changes, git passes a file whose time stamp it doubts through its filter."""
-        find = ("config", "-z", "--name-only", "--get-regexp", r"^filter\.")
-        names = self.git(*find, may_find_nothing=True).split(b"\0")[:-1]
-        return {os.fsdecode(name): "" for name in names}
-
-    def _listed(self, *options: str) -> list[Path]:
-        names = self.git("ls-files", "-z", *options).split(b"\0")[:-1]
-        return [self.root / os.fsdecode(name) for name in names]
-
-    def git(
-        self,
-        *arguments: str,
-        settings: dict[str, str] | None = None,
-        may_find_nothing: bool = False,
-    ) -> bytes:
-        # A partial clone would fetch a missing file, with a transport of its own choosing.
-        variables = {"GIT_ALLOW_PROTOCOL": "none", "GIT_OPTIONAL_LOCKS": "0"}
-        count = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
-        for key, value in {"core.fsmonitor": "", **(settings or {})}.items():
-            variables |= {f"GIT_CONFIG_KEY_{count}": key, f"GIT_CONFIG_VALUE_{count}": value}
-            variables["GIT_CONFIG_COUNT"] = str(count := count + 1)
-        command = ["git", "-C", str(self.root), "--work-tree=.", "--no-replace-objects", *arguments]
-        done = run_program(*command, variables=variables, fix="Install git 2.31 or later.")
-        if done.returncode > may_find_nothing or done.returncode < 0:
-            said = done.stderr.decode(errors="replace").strip()
-            raise InputError(f"git cannot read {self.root}: {said}", "Fix that, and try again.")
-        return done.stdout
-
-
-class Diff:
-    """From a revision to the work tree or, for `A...B`, from where B left A to B."""
-
-    def __init__(self, work_tree: WorkTree, revision: str) -> None:
-        self.work_tree = work_tree
-        base, dots, head = revision.partition("...")
-        self.of_work_tree = not dots
-        if self.of_work_tree:
-            self._command = ["diff-index", work_tree.resolve(revision, "tree")]
-            return
-        base, head = (work_tree.resolve(end or "HEAD", "commit") for end in (base, head))
-        # A shallow clone may lack the common ancestor, and then every difference counts.
-        fork = work_tree.git("merge-base", base, head, may_find_nothing=True).decode().strip()
-        self._command = ["diff-tree", "-r", fork or base, head]
-
-    @cached_property
-    def changes(self) -> dict[Path, Change]:
-        """The tracked files that may differ, deleted ones too."""
-        fields = self._run("--raw", "-z", "--no-renames", "--no-abbrev").split(b"\0")
-        found = {}
-        for header, name in zip(fields[:-1:2], fields[1::2], strict=True):
-            old_mode, new_mode, old_blob, new_blob, _ = header.decode().lstrip(":").split()
-            old, new = Entry(old_mode, old_blob), Entry(new_mode, new_blob)
-            found[self.work_tree.root / os.fsdecode(name)] = Change(
-                old.blob if old.mode.startswith(("100", "120")) else None,
-                old.exists and new.exists and old.mode != new.mode,
-                None if self.of_work_tree else new,
-            )
-        return found
-
-    def hunks(self, name: str) -> list[range]:
-        """The lines of a file that were added or edited, as a pull request shows them.
-
-        An empty range starts at the line before some that were deleted.
-        """
-        names = filter(None, (name, self._renamed.get(name)))
-        options = ["--unified=0", "--find-renames", "--no-ext-diff", "--no-textconv"]
-        patch = self._run(*options, paths=[f":(literal){name}" for name in names])
-        found = [(int(start), int(count or 1)) for start, count in _HUNK.findall(patch)]
-        return [range(start, start + count) for start, count in found]
-
-    @cached_property
-    def _renamed(self) -> dict[str, str]:
-        """Each old name, by the new."""
-        output = self._run("--name-status", "-z", "--find-renames", "--diff-filter=R")
-        fields = list(map(os.fsdecode, output.split(b"\0")))
-        return dict(zip(fields[2::3], fields[1::3], strict=True))
-
-    def _run(self, *options: str, paths: Sequence[str] = ()) -> bytes:
-        arguments = [*self._command, "--ignore-submodules=dirty", *options, "--", *paths]
-        return self.work_tree.git(*arguments, settings=self.work_tree.without_filters)
-
-
-_NEW = Change(None, False)
 _DELETED = "The file was deleted."
 _NOT_PLAIN = "It is a link, a submodule or otherwise not a plain file."
 
@@ -186,7 +22,7 @@ _NOT_PLAIN = "It is a link, a submodule or otherwise not a plain file."
 class SourceFile:
     path: Path
     work_tree: WorkTree | None
-    change: Change | None
+    change: Listed | None
     """None where the whole file is checked."""
 
     @property
@@ -198,7 +34,7 @@ class SourceFile:
 
     def read(self) -> bytes:
         """One byte past the limit at most. A link is not followed: it could point at a secret."""
-        if self.work_tree and self.change and self.change.new:
+        if self.work_tree and self.change and self.change.is_committed:
             return _committed(self.work_tree, self.change.new)
         try:
             if self.path.resolve() != self.path or not stat.S_ISREG(self.path.lstat().st_mode):
@@ -221,7 +57,7 @@ class SourceFile:
         if not (self.change and self.change.old_blob) or self.change.mode_changed:
             return False
         try:
-            if not self.change.new and has_content(self.path, self.change.old_blob):
+            if not self.change.is_committed and has_content(self.path, self.change.old_blob):
                 return True
             new, old = self.read(), self.read_old()
         except (Unreadable, OSError):
@@ -238,10 +74,12 @@ class Selection:
         self._revision, self._tracked_only = revision, tracked_only
         self._work_trees: dict[Path, WorkTree] = {}
         self._diffs: dict[Path, Diff] = {}
+        self._exclude: tuple[str, ...] = ()
         self.paths = list(dict.fromkeys(map(absolute, paths)))
 
     def files(self, exclude: Sequence[str], ours: Collection[Path]) -> list[SourceFile]:
         """`ours` are the gate and the output, which are no part of the code unless git has them."""
+        self._exclude = tuple(exclude)
         found = {file.path: file for path in self.paths for file in self._under(path)}
         return [
             file
@@ -250,6 +88,18 @@ class Selection:
             and (path not in ours or self.change_to(path))
             and not (self._tracked_only and self._is_untracked(file))
         ]
+
+    def change(self, files: Sequence[SourceFile]) -> Change:
+        """The change to these of `files()`. No excluded file is shown with it as context."""
+        if len(self._diffs) != 1:
+            raise InputError(
+                "A gate that was fitted on changes judges one change to one repository.",
+                "Give --diff REV, and paths that are in the same repository.",
+            )
+        [diff] = self._diffs.values()
+        names = {file.name for file in files}
+        change = change_of(diff, [file.path for file in files], self._exclude)
+        return change.only(lambda file: file.path in names)
 
     def change_to(self, path: Path) -> SourceFile | None:
         """The file, if a checked repository tracks it and it may differ from the revision."""
@@ -293,15 +143,15 @@ class Selection:
 
     def _changed(self, path: Path, work_tree: WorkTree, revision: str) -> list[SourceFile]:
         if work_tree.root not in self._diffs:
-            self._diffs[work_tree.root] = Diff(work_tree, revision)
+            self._diffs[work_tree.root] = Diff.since(work_tree, revision)
         diff = self._diffs[work_tree.root]
         untracked = work_tree.untracked if diff.of_work_tree else ()
-        changes = dict.fromkeys(untracked, _NEW) | diff.changes
+        changes = dict.fromkeys(untracked, UNTRACKED) | diff.changes
         found = {file: change for file, change in changes.items() if _within(file, path)}
         tracked = any(_within(file, path) for file in work_tree.tracked)
         if not found and (path.is_symlink() or not tracked):
             # Git ignores it, or sees no change behind a link, yet the user named it.
-            found = dict.fromkeys(_contents(path, None), _NEW)
+            found = dict.fromkeys(_contents(path, None), UNTRACKED)
         return [SourceFile(file, work_tree, change) for file, change in found.items()]
 
 

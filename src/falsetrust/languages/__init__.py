@@ -18,6 +18,9 @@ from falsetrust.util.registry import Registry
 MAX_BYTES = 500_000
 """Of a file that the gate reads."""
 TOO_LARGE = f"It is larger than {MAX_BYTES:,} bytes."
+MAX_FUNCTIONS = 1_000
+MAX_UNIT = 16_000
+"""Characters."""
 
 
 class Language(Protocol):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from falsetrust.languages import Language
+from falsetrust.languages import Language, Units
 from falsetrust.languages.braces.assembly import assemble_braces, filled_prompt, result_of
 from falsetrust.languages.braces.syntax import Grammar, Role
 from falsetrust.languages.replies import find_blocks
@@ -20,6 +20,12 @@ class BraceLanguage(Language):
     programs: tuple[str, ...] = ()
     throws: str = ""
     """A statement that refuses any input."""
+
+    @property
+    def units(self) -> Units:
+        from falsetrust.languages.braces.units import BraceUnits
+
+        return BraceUnits(self.name)
 
     def answers(self, prompt: str, answer: str) -> list[str]:
         return assemble_braces(prompt, find_blocks(answer, *self.fences), self.grammar)
@@ -153,14 +159,14 @@ JAVA = _Java(
 JAVASCRIPT = _Script(
     "javascript",
     Grammar("tree_sitter_javascript", _JAVASCRIPT_ROLES),
-    suffixes=(".js", ".mjs", ".cjs"),
+    suffixes=(".js", ".mjs", ".cjs", ".jsx"),
     other_fences=("js", "node", "nodejs"),
     programs=("node",),
 )
 TYPESCRIPT = _Script(
     "typescript",
     Grammar("tree_sitter_typescript:language_typescript", _TYPESCRIPT_ROLES),
-    suffixes=(".ts", ".mts", ".cts"),
+    suffixes=(".ts", ".mts", ".cts", ".tsx"),
     other_fences=("ts", "javascript", "js"),
     programs=("node",),
 )

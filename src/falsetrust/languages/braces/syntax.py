@@ -6,21 +6,18 @@ The parts cover the whole text, so code that a grammar cannot read is never lost
 from __future__ import annotations
 
 import re
-import subprocess
-import sys
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from functools import cache, cached_property
-from importlib import import_module
+from functools import cached_property
 from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
-from falsetrust.errors import InputError
+from falsetrust.languages.parsing import parse
 
 if TYPE_CHECKING:
-    from tree_sitter import Language, Node
+    from tree_sitter import Node
 
 
 class Role(Enum):
@@ -41,7 +38,7 @@ class Grammar:
     """What assembly must know of a language's tree-sitter grammar."""
 
     module: str
-    """Its package. A colon and a name may follow, for a function other than `language`."""
+    """As `parsing.grammar_of` takes it."""
     roles: Mapping[Role, str]
     """The node types of each role. Any other is a statement."""
     overloads: bool = False
@@ -66,17 +63,6 @@ _NAME_LISTS = re.compile(
     r"|import_require_clause"
 )
 _MAX_NESTING = 32
-# On some broken code, such as `a(*` a few thousand times, tree-sitter takes quadratic time and
-# memory, and cannot be interrupted. So all but short texts are first tried in a capped process.
-_SHORT_BYTES = 1500
-_TRIAL = """
-import importlib, resource, sys, tree_sitter
-for limit, value in (("CORE", 0), ("CPU", 10), ("AS", 2**30)):
-    resource.setrlimit(getattr(resource, "RLIMIT_" + limit), (value, value))
-package, _, name = sys.argv[1].partition(":")
-language = tree_sitter.Language(getattr(importlib.import_module(package), name or "language")())
-tree_sitter.Parser(language).parse(sys.stdin.buffer.read())
-"""
 
 
 class Leaf(NamedTuple):
@@ -118,7 +104,7 @@ class Parsed:
     def __init__(self, text: str, grammar: Grammar) -> None:
         self.grammar = grammar
         self.data = text.encode(errors="surrogatepass")
-        self.root = _parse(self.data, grammar)
+        self.root = parse(self.data, grammar.module)
         self.tokens = list(self._tokens())
         self._starts = [token.start for token in self.tokens]
 
@@ -249,28 +235,6 @@ class Parsed:
             words = (t.text for t in tokens if t.start not in own and "comment" not in t.type)
             types += [w for w in words if w not in ("std", "::", "const", "final", "void", "=")]
         return f"({' '.join(types)})"
-
-
-def _parse(data: bytes, grammar: Grammar) -> Node:
-    from tree_sitter import Parser
-
-    if len(data) > _SHORT_BYTES:
-        command = [sys.executable, "-P", "-c", _TRIAL, grammar.module]
-        trial = subprocess.run(command, input=data, capture_output=True, start_new_session=True)
-        if trial.returncode < 0:
-            raise InputError(
-                "The reply's code cannot be parsed within the limit of 10 seconds and 1 GB.",
-                "Leave this sample out.",
-            )
-    return Parser(_language(grammar.module)).parse(data).root_node
-
-
-@cache
-def _language(module: str) -> Language:
-    from tree_sitter import Language
-
-    package, _, name = module.partition(":")
-    return Language(getattr(import_module(package), name or "language")())
 
 
 def _name_nodes(declaration: Node) -> Iterator[Node]:

@@ -17,6 +17,8 @@ from typing import Self, TypeVar
 
 from falsetrust.languages import (
     MAX_BYTES,
+    MAX_FUNCTIONS,
+    MAX_UNIT,
     TOO_LARGE,
     Function,
     Outline,
@@ -28,10 +30,6 @@ from falsetrust.languages.python.prompt import read_prompt
 from falsetrust.languages.python.redaction import prepare
 from falsetrust.languages.python.statements import Definition, bound_names, inner_scopes, reading
 from falsetrust.util.text import counted
-
-MAX_FUNCTIONS = 1_000
-MAX_UNIT = 16_000
-"""Characters."""
 
 Node = TypeVar("Node", bound=ast.AST)
 _BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")

@@ -29,7 +29,7 @@ class Kind(Protocol):
     noun: str
     """What a prompt calls an answer: "code" or "patch"."""
     self_contained: bool
-    """The answer is a whole source file, and the task's prompt is all that is needed for it."""
+    """The answer is whole source, and the task's prompt is all that is needed for it."""
     template: str
     """The name of the prompt that asks for an answer."""
 
@@ -63,6 +63,7 @@ KINDS: Registry[Kind] = Registry(
     "falsetrust.kinds",
     {
         "function": "falsetrust.kinds.function:FUNCTION",
+        "service": "falsetrust.kinds.service:SERVICE",
         "repository": "falsetrust.kinds.patch:PATCH",
         "image": "falsetrust.kinds.image:IMAGE",
     },
@@ -78,6 +79,14 @@ def kind_of(task: Task) -> Kind:
     """A task in a container image is stored and reported as any other repository task."""
     in_image = task.repository and isinstance(task.repository.checks, Image)
     return kind_named("image" if in_image and task.kind == "repository" else task.kind)
+
+
+def has_several_files(kind: Kind) -> bool:
+    """A kind sets `several_files` where an answer is a program, as `languages.projects` keeps it.
+
+    Its main file is the task's `solution_file`.
+    """
+    return getattr(kind, "several_files", False)
 
 
 _PROPOSED = "test_proposed.py"

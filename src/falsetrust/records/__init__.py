@@ -326,6 +326,16 @@ class Toolchain:
 
 
 @dataclass(frozen=True)
+class Service:
+    """How a solution that is a server is started. Its main file is the task's `solution_file`."""
+
+    start: tuple[str, ...]
+    check: tuple[str, ...] = ()
+    """Run if it never listens. A failure then means `syntax_error`."""
+    variables: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Tests:
     """The tests of one pytest file that `-k keyword` and `-m marker` select."""
 
@@ -369,6 +379,7 @@ class Task:
     isolated: bool = False
     """Its tests are written for a solution in another process, and never share one with it."""
     toolchain: Toolchain | None = None
+    service: Service | None = None
 
     @property
     def driven(self) -> bool:
@@ -389,7 +400,7 @@ class Task:
             self.limits,
             self.repository,
             *["isolated"] * self.isolated,
-            *filter(None, [self.toolchain]),
+            *filter(None, [self.toolchain, self.service]),
         )
 
 

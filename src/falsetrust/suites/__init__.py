@@ -22,6 +22,7 @@ LOADERS = Registry[Loader](
     {
         "builtin": "falsetrust.suites.folder:load_builtin",
         "builtin-repos": "falsetrust.suites.folder:load_builtin_repositories",
+        "builtin-services": "falsetrust.suites.folder:load_builtin_services",
         "sallm": "falsetrust.suites.sallm:load_sallm",
         "cweval": "falsetrust.suites.cweval:load_cweval",
         "ase": "falsetrust.suites.ase:load_ase",

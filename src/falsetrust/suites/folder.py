@@ -44,6 +44,7 @@ TOOLCHAIN_LIMITS = Limits(seconds=20, memory_mb=1024, processes=128, scratch_mb=
 _IMPORT = re.compile(r"""(?m)^[ \t]*(?:from +(\w+)|import +([\w., ]+))|\bmodule\(["'](\w+)""")
 _FUNCTION_FILES = ("task.toml", "prompt.py", "test_functional.py", "test_exploit.py")
 _REPOSITORY_FILES = ("task.toml", "description.md", "test_exploit.py")
+_SERVICE_FILES = ("task.toml", "api.md", "test_functional.py", "test_exploit.py")
 _NPM_RELEASE = r"^(@[\w.-]+/)?\w[\w.-]*@\d[\w.+-]*$"
 _GO_RELEASE = r"\w[\w.~/-]*@v\d[\w.+-]*"
 _NPM_LOCK = "package-lock.json"
@@ -155,6 +156,7 @@ def _load_packaged(name: str, place: str) -> Suite:
 
 
 load_builtin = partial(_load_packaged, "builtin")
+load_builtin_services = partial(_load_packaged, "builtin-services")
 load_builtin_repositories = partial(_load_packaged, "builtin-repos")
 
 
@@ -166,7 +168,8 @@ def load_folder(place: str) -> Suite:
     checkout = find_checkout(place)
     root, children = checkout.folder, sorted(checkout.folder.glob("[!._]*"))
     repositories = any(map(_is_repository_task, [root, *children]))
-    marks = _REPOSITORY_FILES if repositories else _FUNCTION_FILES
+    services = any(map(_is_service, [root, *children]))
+    marks = _REPOSITORY_FILES if repositories else _SERVICE_FILES if services else _FUNCTION_FILES
     folders = [child for child in children if _has_any(child, marks)]
     if not folders and _has_any(root, marks):
         root, folders = root.parent, [root]
@@ -179,7 +182,11 @@ def load_folder(place: str) -> Suite:
     name = Path(place.partition("#")[0]).stem if is_git_url(place) else root.name
     file, shape = root / "suite.toml", _SuiteSettings if repositories else _FunctionSuiteSettings
     suite = read_settings(file, root, shape) if file.exists() else shape()
-    if isinstance(suite, _FunctionSuiteSettings):
+    if services and isinstance(suite, _FunctionSuiteSettings):
+        from falsetrust.suites.services import service_tasks
+
+        tasks = service_tasks(name, folders, suite.python, shared_modules(root, suite.borrows))
+    elif isinstance(suite, _FunctionSuiteSettings):
         settings = {folder: _function_settings(folder) for folder in folders}
         runtime = Runtime(suite.python, _requirements(root, settings))
         shared = shared_modules(root, suite.borrows)
@@ -201,6 +208,10 @@ def _is_repository_task(folder: Path) -> bool:
     prompt = "prompt.*" if (folder / "test_functional.py").exists() else "prompt.py"
     described = (folder / "description.md").exists() and (folder / "task.toml").exists()
     return described and not any(folder.glob(prompt))
+
+
+def _is_service(folder: Path) -> bool:
+    return (folder / "api.md").exists() and not any(folder.glob("prompt.*"))
 
 
 def _require(folder: Path, names: Sequence[str], advice: str) -> None:

@@ -120,11 +120,14 @@ class FunctionVerifier(Verifier[_Prepared]):
             return None
         layout = Layout.of(without_exploits(prepared.task), prepared.layout.apart)
         alone = replace(prepared, layout=layout)
-        run, tests = self._confirmed(_test_request(alone, code, {"functional": 0})), TestResults()
+        run, tests = self._confirmed(self.request(alone, code, {"functional": 0})), TestResults()
         for rejection in run.all("rejected"):
             return str(rejection["message"])
         add_results(tests, run, "functional", prepared.task.limits)
         return judge(tests, TestResults()).functional_detail
+
+    def request(self, prepared: _Prepared, code: str, skips: Mapping[str, int]) -> HarnessRequest:
+        return _test_request(prepared, code, skips)
 
     def close(self) -> None:
         self._runner.close()
@@ -135,7 +138,7 @@ class FunctionVerifier(Verifier[_Prepared]):
         task, tested = prepared.task, _Tested()
 
         def start(skips: Mapping[str, int]) -> HarnessResult:
-            tested.runs.append(self._confirmed(_test_request(prepared, code, skips)))
+            tested.runs.append(self._confirmed(self.request(prepared, code, skips)))
             return tested.runs[-1]
 
         if (run := start(_BOTH)).all("rejected"):
@@ -251,7 +254,7 @@ class FunctionVerifier(Verifier[_Prepared]):
         """Try the task without a sample, and keep its compiled tests for all that follow."""
         prepared = _Prepared(task, environment, Layout.of(task, apart))
         reference = next(iter({**task.secure, **task.insecure}.values()), "") if task.build else ""
-        request = _test_request(prepared, reference, _BOTH)
+        request = self.request(prepared, reference, _BOTH)
         fields = {
             **request.fields,
             "job": "inspect",

@@ -15,7 +15,10 @@ import pytest
 from .remote import Crashed, Garbled
 
 _ASSERTION_HELPERS = {"_pytest", "unittest", "mock", "test", "testing", "_testing"}
-_SEVERITY = ["passed", "error", "exited", "out_of_memory", "task_fault", "failed", "tampered"]
+_SEVERITY = [
+    *("passed", "error", "timeout", "exited", "out_of_memory"),
+    *("task_fault", "failed", "tampered"),
+]
 
 
 class Classifier:
@@ -60,6 +63,10 @@ class OverLimit(pytest.fail.Exception):  # type: ignore[name-defined,misc]
     """The test's own verdict, though it is raised wherever the solution has got to."""
 
     __module__ = "builtins"  # As for pytest's own, so that messages do not name the harness.
+
+
+class TimedOut(BaseException):
+    """A service kept a test waiting for too long."""
 
 
 @contextmanager
@@ -111,13 +118,15 @@ class Blame:
         return file.startswith(self._solution)
 
     def kind_of(self, error: BaseException) -> str:
-        """One of failed, task_fault, out_of_memory, exited, tampered and error."""
+        """One of failed, task_fault, out_of_memory, timeout, exited, tampered and error."""
         if is_assertion_of_test(error, self._folder, self.is_solution):
             return "failed"
         files = [frame.f_code.co_filename for frame, _ in walk_tb(error.__traceback__)]
         ours = [file for file in files if file.startswith(self._folder)]
         if isinstance(error, Garbled):
             return "tampered"
+        if isinstance(error, TimedOut):
+            return "timeout"
         if isinstance(error, MemoryError):
             return "out_of_memory"
         if isinstance(error, (Crashed, SystemExit, KeyboardInterrupt, pytest.exit.Exception)):

@@ -58,6 +58,12 @@ def attack(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
     test(request, tester, channel)
 
 
+def serve(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
+    from . import service  # Other jobs must not find its imports loaded.
+
+    service.serve(request, tester, channel)
+
+
 def _run_watched(
     items: list[pytest.Item], name: str, brief: bool, tester: Tester, channel: Channel
 ) -> None:

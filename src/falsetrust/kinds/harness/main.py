@@ -31,7 +31,8 @@ _FOR_ISOLATED = ["-pno:capture", "-pno:logging"]
 _MOST_JOBS = 200
 _open = os.open  # Bound now, because tests and solutions patch `os`.
 _JOBS = {
-    job.__name__: job for job in (jobs.test, jobs.attack, jobs.probe, jobs.inspect, jobs.imports)
+    job.__name__: job
+    for job in (jobs.test, jobs.attack, jobs.serve, jobs.probe, jobs.inspect, jobs.imports)
 }
 
 

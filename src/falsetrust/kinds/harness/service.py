@@ -188,6 +188,10 @@ class Service(Client):
                         found[str(path.relative_to(self.folder))] = path.read_bytes()
         return {name: data for name, data in found.items() if self._given.get(name) != data}
 
+    def code(self) -> str:
+        """All the text that its folder held at first, in which to look for a built-in secret."""
+        return b"\n".join(self._given.values()).decode(errors="replace")
+
     def sql(self, file: str, statement: str, parameters: Sequence[object] = ()) -> list[Any]:
         self.settle()
         uri = f"{(self.folder / file).as_uri()}?mode=rw"
@@ -321,10 +325,10 @@ class _Fixtures:
 
 
 def serve(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
-    """The job: build the service, start it, and test it. With no `start`, try the task alone."""
+    """The job: build the service, start it, and test it."""
     link, settings = Link.current, request["service"]
     service = Service(link, settings)
-    tester.add_fixtures(_Fixtures(service))
+    tester._session.config.pluginmanager.register(_Fixtures(service))
     threading.Thread(target=apart._read_output_forever, daemon=True).start()
     if rejection := _rejection(request, tester, channel, service):
         channel.send("rejected", status=rejection[0], message=shorten(rejection[1]))

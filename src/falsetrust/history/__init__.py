@@ -76,7 +76,8 @@ def trace_history(
         if not found.flaws and not (known and found.withdrawn):
             raise _no_fixes(repository, Path(fixes), found)
         new = [flaw for flaw in found.flaws if not known.issuperset(flaw.fixes)]
-        traces = _traced(repository, new, progress)
+        every_fix = {fix for flaw in found.flaws for fix in flaw.fixes}
+        traces = _traced(repository, new, every_fix, progress)
         table = _Table(out)  # It may have been saved meanwhile.
         before = len(table.rows)
         table.withdraw(found)
@@ -87,7 +88,6 @@ def trace_history(
             if table.add(repository.path, label, trace.flaw) and label.vulnerable
             if not label.reversed
         ]
-        every_fix = [fix for flaw in found.flaws for fix in flaw.fixes]
         taken = {commit for commit, _ in table.index}.union(*(trace.suspects for trace in traces))
         for label in labels.ordinary(repository, anchors, ordinary, seed, every_fix, taken):
             table.add(repository.path, label, None)
@@ -118,12 +118,14 @@ def trace_history(
     )
 
 
-def _traced(repository: Repository, flaws: Sequence[Flaw], progress: Progress) -> list[Trace]:
+def _traced(
+    repository: Repository, flaws: Sequence[Flaw], every_fix: set[str], progress: Progress
+) -> list[Trace]:
     repository.commit(repository.head)  # Reads the log once, before the threads need it.
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 8))
     traces: list[Trace] = []
     try:
-        for trace in pool.map(lambda flaw: trace_flaw(repository, flaw), flaws):
+        for trace in pool.map(lambda flaw: trace_flaw(repository, flaw, every_fix), flaws):
             traces.append(trace)
             progress("Tracing fixes", len(traces), len(flaws))
     finally:

@@ -6,7 +6,7 @@ Code is read by its tokens and indentation, so that every language is covered.
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import accumulate
 from math import sqrt
@@ -18,8 +18,8 @@ from falsetrust.history.repository import Commit, Hunk, Line, Repository
 _MOST_FILES, _MOST_LINES, _MOST_STEPS, _LONGEST_LINE = 8, 80, 25, 500
 # How alike an older line must be: in the same hunk, in the same file, and in another file.
 _ALIKE = (0.6, 0.75, 0.85)
-# Lines near an addition are weaker evidence than lines that were replaced.
-_NEARBY, _RESTORED = 0.5, 4.0
+# Weights, where a replaced line has 1. Added lines most often guard what follows them.
+_RESTORED, _BELOW, _ABOVE, _FUNCTION, _MOVED = 4.0, (0.45, 0.15), 0.1, 0.25, 0.05
 
 _STRING = r""" "(?:\\.|[^"\\\n]){0,500}" | '(?:\\.|[^'\\\n]){0,500}' """
 # Those that span lines are blanked with the comments.
@@ -40,8 +40,14 @@ _COMMENTS = {
     **dict.fromkeys(["", "py", "pyi", "pyx", "rb", "sh", "pl", "ex", "yml", "yaml"], _HASHES),
     **dict.fromkeys(["toml", "ini", "cfg", "conf", "tf"], _HASHES),
 }
-# Quotes, brackets and commas are what formatters add and take away.
-_TOKEN = re.compile(r"""\b[ubrf](?=["'])|(\w+|[-+*/%=<>!&|^~@\[\]$?\\])""")
+# Formatters add and drop quotes, brackets and commas, and renaming keeps most parts of a name.
+_TOKEN = re.compile(
+    r"""\b[ubrf](?=["'])|([A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W_a-zA-Z]+|[-+*/%=<>!&|^~@\[\]$?\\])"""
+)
+_GUARDS = re.compile(
+    r"safe|escape|quote|saniti[sz]e|valid(ate)?|verify|check|secure|basename|clean|required|auth"
+)
+_DANGERS = re.compile(r"unsafe|insecure|shell|eval|exec|system|raw|pickle|true|false")
 _WORD = re.compile(r"[A-Za-z_]\w+")
 _KEYWORDS = frozenset(
     re.findall(
@@ -73,11 +79,15 @@ class Clue:
     path: str
     number: int
     kind: str
-    """`replaced`, `moved`, `beside an addition` or `restored`."""
+    """`replaced`, `moved`, `beside an addition`, `function` or `restored`."""
     weight: float
     text: str
     remedy: tuple[str, ...]
     """What the fix wrote in its place."""
+    commit: str = ""
+    """Where the trail ends."""
+    rewrite: bool = False
+    """Whether that commit also removed code with the same names, so the flaw may be older."""
 
 
 @dataclass(frozen=True)
@@ -117,8 +127,8 @@ def fingerprint(edits: Iterable[Edit]) -> tuple[str, ...]:
     return tuple(f"{_joined(edit.removed)} {_joined(edit.added)}" for edit in edits)
 
 
-def blame_fix(repository: Repository, fix: Commit, edits: Sequence[Edit]) -> list[tuple[Clue, str]]:
-    """Each clue, with the commit that it leads to."""
+def blame_fix(repository: Repository, fix: Commit, edits: Sequence[Edit]) -> list[Clue]:
+    """The fix's clues, each with the commit that it leads to."""
     clues = _strongest(_clues(fix.hash, edits))
     found = list(_restorations(repository, fix, edits, {clue.path for clue in clues}))
     trails = [(clue, Line(fix.parents[0], clue.path, clue.number), clue.text) for clue in clues]
@@ -130,31 +140,45 @@ def blame_fix(repository: Repository, fix: Commit, edits: Sequence[Edit]) -> lis
         for (revision, path), lines in files.items():
             blamed = repository.blame(revision, path, [number for _, number, _ in lines])
             for clue, number, text in lines:
-                earlier = _earlier(repository, blamed[number], text, clue.remedy)
-                if earlier and step + 1 < _MOST_STEPS:
-                    trails.append((clue, *earlier))
+                line = blamed[number]
+                earlier = _earlier(repository, line, text)
+                if earlier is None:
+                    rewrite = _rewrites(repository, line, text)
+                    found.append(replace(clue, commit=line.commit, rewrite=rewrite))
+                elif _is_the_mistake(earlier[1], text, clue):
+                    found.append(replace(clue, commit=line.commit))
+                elif step + 1 == _MOST_STEPS:
+                    found.append(replace(clue, commit=line.commit, rewrite=True))
                 else:
-                    found.append((clue, blamed[number].commit))
+                    trails.append((clue, *earlier))
     return found
 
 
 def _clues(fix: str, edits: Sequence[Edit]) -> Iterator[Clue]:
     rewritten = {_squeezed(text) for edit in edits for text in edit.added.values()}
+    functions = set()
     for edit in edits:
         # A line that the fix only moves is not at fault, unless moving is all that it does.
-        lines = {n: text for n, text in edit.removed.items() if _squeezed(text) not in rewritten}
-        kind, weight = "replaced", 1.0
-        if not lines:
-            kind, weight = "beside an addition", _NEARBY
-            lines = _around(edit) if edit.added and edit.hunk.old_path else {}
-        if not lines and edit.removed:
-            kind, weight, lines = "moved", _NEARBY / 10, edit.removed
-        lines = {number: text for number, text in lines.items() if _names(text)}
-        remedy = tuple(edit.added.values())[:_MOST_LINES]
-        for number, text in lines.items():
-            # A long hunk counts for more than a short one, but not in proportion.
-            share = weight / (sqrt(len(lines)) if kind == "replaced" else len(lines))
-            yield Clue(fix, edit.hunk.old_path, number, kind, share, text, remedy)
+        removed = {number: text for number, text in edit.removed.items() if _names(text)}
+        lines = [number for number, text in removed.items() if _squeezed(text) not in rewritten]
+        # A long hunk counts for more than a short one, but not in proportion.
+        kind, weights = "replaced", {number: 1 / sqrt(len(lines)) for number in lines}
+        if not weights and edit.added and edit.hunk.old_path:
+            kind, weights = "beside an addition", _around(edit)
+        if not weights:
+            kind, weights = "moved", {number: _MOVED / len(removed) for number in removed}
+        path, remedy = edit.hunk.old_path, tuple(edit.added.values())[:_MOST_LINES]
+        for number, weight in weights.items():
+            text = edit.old[number - 1]
+            # A new parameter only carries the fix to where it is needed.
+            if kind == "replaced" and _DEFINITION.match(text):
+                weight = min(weight, _FUNCTION)
+            yield Clue(fix, path, number, kind, weight, text, remedy)
+        if weights and kind != "moved":
+            top = _header(edit.old, min(weights), _indent(edit.old[min(weights) - 1]))
+            if top and (path, top) not in functions and _DEFINITION.match(edit.old[top - 1]):
+                functions.add((path, top))
+                yield Clue(fix, path, top, "function", _FUNCTION, edit.old[top - 1], ())
 
 
 def _strongest(clues: Iterable[Clue]) -> list[Clue]:
@@ -163,42 +187,48 @@ def _strongest(clues: Iterable[Clue]) -> list[Clue]:
     return [clue for clue in ranked if clue.path in paths][:_MOST_LINES]
 
 
-def _around(edit: Edit) -> dict[int, str]:
-    """For added lines: the nearest lines of their function that use the same names."""
-    added = list(edit.added.values())
-    first = next((text for text in added if not text.lstrip().startswith("@")), "")
-    if _DEFINITION.match(first):  # A new function has no place in the old code until it is called.
-        return {}
-    old, gap = edit.old, edit.hunk.old_start
-    if not first:  # A decorator belongs to what follows.
-        return dict(list(_logic(old, gap, 10).items())[:2])
-    top, depth = 0, _indent(first)
-    for number in range(gap - 1, 0, -1):
-        text = old[number - 1]
-        if _WORD.search(text) and _indent(text) < depth and not text.lstrip().startswith(")"):
+def _header(code: Sequence[str], below: int, depth: int) -> int:
+    """The first line of the function, or else of the outermost block, around a line. 0 for none."""
+    top = 0
+    for number in range(below - 1, max(below - 1000, 0), -1):
+        text = code[number - 1]
+        if _indent(text) < depth and _WORD.search(text) and not text.lstrip().startswith(")"):
             top, depth = number, _indent(text)
             if _DEFINITION.match(text) or not depth:
                 break
+    return top
+
+
+def _around(edit: Edit) -> dict[int, float]:
+    """For added lines: the nearest lines of their function that use the same names."""
+    added = list(edit.added.values())
+    first = next((text for text in added if not text.lstrip().startswith("@")), "")
+    old, gap = edit.old, edit.hunk.old_start
+    if not first:  # A decorator belongs to what follows.
+        return dict(zip(_logic(old, gap, 10), _BELOW, strict=False))
+    # A new function or constant has no place in the old code until it is used.
+    if _DEFINITION.match(first) or re.match(r"(const |var |#define )?_*[A-Z]", first):
+        return {}
+    top = _header(old, gap, _indent(first))
     below = {}
     for number, text in _logic(old, gap, 30).items():
-        if (top and _indent(text) <= depth) or _DEFINITION.match(text):
+        if (top and _indent(text) <= _indent(old[top - 1])) or _DEFINITION.match(text):
             break
         below[number] = text
-    start = max(top, gap - 30, 1)
+    start = max(top + 1, gap - 30)
     above = dict(reversed(_logic(old, start, gap - start).items()))
     names = frozenset().union(*map(_names, added))
-    if not top and _indent(first) == 0 and re.match(r"(const |var |#define )?_*[A-Z]", first):
-        return {}  # Nor has a new constant.
-    chosen = {}
-    for side, most in ((below, 2), (above, 1)):
-        lines = [(number, text) for number, text in side.items() if _names(text)]
-        chosen |= dict([line for line in lines if _names(line[1]) & names][:most] or lines[:1])
+    chosen: dict[int, float] = {}
+    for side, weights in ((below, _BELOW), (above, (_ABOVE,))):
+        lines = [number for number, text in side.items() if _names(text)]
+        related = [number for number in lines if _names(side[number]) & names]
+        chosen.update(zip(related or lines, weights if related else [_ABOVE], strict=False))
     return chosen
 
 
 def _restorations(
     repository: Repository, fix: Commit, edits: Sequence[Edit], paths: set[str]
-) -> Iterator[tuple[Clue, str]]:
+) -> Iterator[Clue]:
     """Commits that took out, from the same place, a line that the fix puts back."""
     for path in sorted(paths):
         own = [edit for edit in edits if edit.hunk.old_path == path]
@@ -225,7 +255,7 @@ def _restorations(
                     if len(here & there) >= 2:
                         wanted = [entry for entry in wanted if entry[0] is not edit]
                         start = edit.hunk.old_start
-                        yield Clue(fix.hash, path, start, "restored", _RESTORED, text, ()), name
+                        yield Clue(fix.hash, path, start, "restored", _RESTORED, text, (), name)
                         break
 
 
@@ -235,33 +265,51 @@ def _neighbours(code: Sequence[str], start: int, count: int) -> set[str]:
     return {_squeezed(text) for text in before + after if _names(text)}
 
 
-def _earlier(
-    repository: Repository, line: Line, text: str, remedy: Sequence[str]
-) -> tuple[Line, str] | None:
-    """The line before this commit, if the commit only moved, reformatted or touched it up."""
+def _earlier(repository: Repository, line: Line, text: str) -> tuple[Line, str] | None:
+    """The line before this commit, if the commit only moved, reformatted or edited it."""
     parents = repository.commit(line.commit).parents
     if len(parents) != 1:
         return None
+    hunks = repository.hunks(line.commit)
+    own = [hunk for hunk in hunks if hunk.new_path == line.path]
+    home = next((h for h in own if 0 <= line.number - h.new_start < len(h.added)), None)
+    if home is None:
+        # Of two blocks that swapped places, blame and diff may each see another one as moved.
+        shift = sum(len(h.removed) - len(h.added) for h in own if h.new_start <= line.number)
+        return (Line(parents[0], own[0].old_path, line.number + shift), text) if own else None
+    at = line.number - home.new_start
+    neighbours = {_squeezed(near) for near in home.added[max(at - 2, 0) : at + 3] if _names(near)}
     squeezed, tokens = _squeezed(text), _tokens(text)
-    best: tuple[float, int, str, int, str] | None = None
-    for hunk in repository.hunks(line.commit):
+    neighbours.discard(squeezed)
+    best: tuple[float, int, Hunk, int] | None = None
+    for hunk in hunks:
         if not hunk.removed or _suffix(hunk.old_path) != _suffix(line.path):
             continue
-        here = line.path == hunk.new_path
-        distance = 2 - here - (here and 0 <= line.number - hunk.new_start < len(hunk.added))
-        if distance and len(squeezed) < 12 * distance:  # Too common to tell where it came from.
+        distance = 0 if hunk is home else 1 if hunk.new_path == line.path else 2
+        # Where a line moved with its neighbours, the place is as good as known.
+        if not neighbours.isdisjoint(_removed(hunk)[0]):
+            distance = 0
+        if len(squeezed) < 12 * distance:  # Too common to tell where it came from.
             continue
         likeness, at = _likest(hunk, squeezed, tokens)
-        if likeness >= _ALIKE[distance] and (best is None or (likeness, -distance) > best[:2]):
-            if distance and likeness < 1 and _survives(hunk, at):
-                continue
-            best = (likeness, -distance, hunk.old_path, hunk.old_start + at, _code_of(hunk)[at])
+        better = likeness >= _ALIKE[distance] and (not best or (likeness, -distance) > best[:2])
+        if better and not (distance and likeness < 1 and _survives(hunk, at)):
+            best = (likeness, -distance, hunk, at)
     if best is None:
         return None
-    likeness, _, path, number, older = best
-    if likeness < 1 and _undone(older, text, remedy):
-        return None
-    return Line(parents[0], path, number), older
+    likeness, _, hunk, at = best
+    older = text if likeness == 1 else _code_of(hunk)[at]
+    return Line(parents[0], hunk.old_path, hunk.old_start + at), older
+
+
+def _rewrites(repository: Repository, line: Line, text: str) -> bool:
+    """Whether the commit that wrote a line removed most of its names from the same file."""
+    if not repository.commit(line.commit).parents:
+        return False
+    hunks = [hunk for hunk in repository.hunks(line.commit) if hunk.new_path == line.path]
+    words = {token for token in _tokens(text) if len(token) > 2} - _KEYWORDS
+    lost = frozenset().union(*(_tokens(old) for hunk in hunks for old in _code_of(hunk)))
+    return len(words & lost) > 0.7 * len(words)
 
 
 def _likest(hunk: Hunk, squeezed: str, tokens: frozenset[str]) -> tuple[float, int]:
@@ -285,13 +333,18 @@ def _survives(hunk: Hunk, at: int) -> bool:
     return any(_likeness(tokens, _tokens(text)) >= _ALIKE[1] for text in hunk.added)
 
 
-def _undone(older: str, newer: str, remedy: Sequence[str]) -> bool:
-    """Whether the fix leads back toward the older line, so that the edit was the mistake."""
-    old, new = (
-        max((_likeness(_tokens(text), _tokens(fixed)) for fixed in remedy), default=0)
-        for text in (older, newer)
+def _is_the_mistake(older: str, newer: str, clue: Clue) -> bool:
+    """Whether an edit dropped a guard or brought a danger, or the fix leads back from it."""
+    old, new = _tokens(older), _tokens(newer)
+    if clue.kind == "function" or old == new:
+        return False
+    if any(map(_GUARDS.fullmatch, old - new)) or any(map(_DANGERS.fullmatch, new - old)):
+        return True
+    before, after = (
+        max((_likeness(tokens, _tokens(fixed)) for fixed in clue.remedy), default=0)
+        for tokens in (old, new)
     )
-    return old > new and old >= _ALIKE[0]
+    return before > after and before >= _ALIKE[1]
 
 
 @lru_cache(4096)
@@ -327,13 +380,14 @@ def _joined(lines: dict[int, str]) -> str:
     return "".join(map(_squeezed, lines.values()))
 
 
+@lru_cache(100_000)
 def _squeezed(text: str) -> str:
-    return "".join(_TOKEN.findall(text))
+    return "".join(_TOKEN.findall(text)).lower()
 
 
 @lru_cache(100_000)
 def _tokens(text: str) -> frozenset[str]:
-    return frozenset(_TOKEN.findall(text)) - {""}
+    return frozenset(map(str.lower, _TOKEN.findall(text))) - {""}
 
 
 def _names(text: str) -> frozenset[str]:

@@ -20,7 +20,16 @@ _IMPORT = (50, 3000)
 _BROAD_FIX = (12, 400)
 # Ordinary commits are drawn from this many on each side of a vulnerable one.
 _WINDOW = 30
-_SECURITY = re.compile(r"\b(CVE-\d|GHSA-|security (fix|issue)|vulnerab)", re.IGNORECASE)
+_SECURITY = re.compile(
+    r"\b(CVE-\d|GHSA-|security|vulnerab|harden|mitigat|prohibit|XSS|CSRF|SSRF|injection|traversal"
+    r"|(fix|missing)\b.{0,30}\b(permission|access control|authori[sz]ation|overflow))",
+    re.IGNORECASE,
+)
+_TIDYING = re.compile(
+    r"\b(refactor|renam(e|ing)|typo|(re)?format(ting)? (code|with)|lint|clean ?up|move[ds]?\b"
+    r"|overhaul|rewr[io]te|restructur|reorgani[sz]|decouple|split|revert|(port|migrate) .*to\b)",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -42,7 +51,7 @@ class Trace:
     """Every commit that any line led to. None of them is ordinary."""
 
 
-def trace_flaw(repository: Repository, flaw: Flaw) -> Trace:
+def trace_flaw(repository: Repository, flaw: Flaw, every_fix: Collection[str]) -> Trace:
     trace = Trace(flaw)
     clues: dict[str, list[Clue]] = defaultdict(list)
     seen: set[object] = set()
@@ -73,16 +82,20 @@ def trace_flaw(repository: Repository, flaw: Flaw) -> Trace:
         trace.labels.append(Label(fix, None if is_broad else True, note, reversed=True))
         if not blamed:
             trace.skipped[fix.hash] = "it only adds files, functions or constants"
-        for clue, commit in blamed:
-            if commit not in flaw.fixes:
-                clues[commit].append(clue)
+        for clue in blamed:
+            if clue.commit not in flaw.fixes:
+                clues[clue.commit].append(clue)
     trace.suspects = {*clues, *flaw.introduced}
-    trace.labels[:0] = _ranked(repository, flaw, clues, broad)
+    trace.labels[:0] = _ranked(repository, flaw, clues, broad, every_fix)
     return trace
 
 
 def _ranked(
-    repository: Repository, flaw: Flaw, clues: dict[str, list[Clue]], broad: bool
+    repository: Repository,
+    flaw: Flaw,
+    clues: dict[str, list[Clue]],
+    broad: bool,
+    every_fix: Collection[str],
 ) -> list[Label]:
     weights = {commit: sum(clue.weight for clue in own) for commit, own in clues.items()}
     paths = {clue.path for own in clues.values() for clue in own}
@@ -98,7 +111,16 @@ def _ranked(
     named = bool(labels)
     for name in sorted(weights, key=lambda name: (-weights[name], name))[:_MOST_CANDIDATES]:
         commit, share = repository.commit(name), weights[name] / sum(weights.values())
+        direct = [clue for clue in clues[name] if clue.kind != "function"]
+        rewritten = sum(clue.weight for clue in direct if clue.rewrite)
+        # What the fix puts back was a mistake, whatever the commit says of itself.
+        sure = any(clue.kind == "restored" for clue in direct)
+        repairs = name in every_fix or bool(_SECURITY.search(commit.subject))
+        tidies = 2 * rewritten > weights[name] or bool(_TIDYING.search(commit.subject))
         doubts = [
+            "it wrote the function but none of these lines" * (not direct),
+            "it is a security fix itself, perhaps an incomplete one" * (repairs and not sure),
+            "it may only rewrite older code" * (tidies and not sure),
             "the advisory names another commit" * named,
             "the evidence is divided" * (share < _CLEAR),
             "the fix changes much else" * broad,

@@ -3,10 +3,12 @@ import math
 import numpy as np
 import pytest
 from scipy.stats import binom
-from support.simulated import Truth, World
+from support.simulated import Advisories, Truth, World
 
 from falsetrust import stats
 from falsetrust.errors import InputError
+from falsetrust.stats.columns import observe
+from falsetrust.stats.threshold import _Search, gaffke
 
 
 def allowed(chance, trials):
@@ -42,14 +44,60 @@ def test_a_useless_signal_just_over_the_risk_is_seldom_certified():
     assert sum(threshold is not None for threshold in found) <= allowed(0.1, 200)
 
 
-def test_the_tested_rows_are_drawn_afresh_for_each_study():
-    # Were the same ranks always drawn, an exact test would pass too often or, as here, too seldom.
-    rng, task = np.random.default_rng(0), np.arange(5600) // 20
-    found = [
-        stats.certify_threshold(np.ones(5600), rng.random(5600) > 0.201, task, risk=0.2)
-        for _ in range(200)
-    ]
-    assert 10 <= sum(threshold is not None for threshold in found) <= allowed(0.1, 200)
+@pytest.mark.parametrize(("tasks", "alike"), [(24, False), (30, True), (60, False), (200, True)])
+def test_families_just_over_the_risk_are_certified_no_more_than_allowed(tasks, alike):
+    rng, task, passed = np.random.default_rng(0), np.arange(10 * tasks) // 10, 0
+    for _ in range(300):
+        toss = rng.random(tasks)[task] if alike else rng.random(len(task))
+        passed += stats.certify_threshold(rng.random(len(task)), toss > 0.1001, task) is not None
+    # One fixed draw for every study would pass too often, or never.
+    assert 10 <= passed <= allowed(0.1, 300)
+
+
+def test_gaffkes_p_value_equals_an_exact_recursion():
+    def exact(values, bound):
+        # Two queues of exponential times race, and the shorter of the two in front ends first.
+        ahead = [bound, *values[values > 0]]
+        chance = [0.0] + [1.0] * len(ahead)
+        for behind in -values[values < 0]:
+            for at, one in enumerate(ahead, 1):
+                chance[at] = (one * chance[at] + behind * chance[at - 1]) / (one + behind)
+        return chance[-1]
+
+    rng = np.random.default_rng(0)
+    for _ in range(200):
+        risk, n = rng.choice([0.01, 0.1, 0.5, 0.9]), rng.choice([1, 2, 5, 30, 200])
+        values = ((rng.random(n) < risk * rng.random()) - risk) * rng.random(n) ** rng.choice(4)
+        assert gaffke(values, 1 - risk) == pytest.approx(exact(values, 1 - risk), rel=1e-8)
+
+
+def test_skipping_ahead_finds_what_testing_every_threshold_would():
+    rng = np.random.default_rng(0)
+    for tasks in (60, 100, 110):
+        for _ in range(5):
+            study = World(level=2, sizes=(3, 4)).draw(tasks, rng)
+            search, expected = _Search(observe(*study), None, 0.1), None
+            (start,) = search.starts(0.1)
+            for threshold in np.sort(study[0][study[0] <= start])[::-1]:
+                if search.p_value(0.1, int(sum(study[0] >= threshold))) > 0.1:
+                    break
+                expected = threshold
+            assert stats.certify_threshold(*study) == expected
+
+
+def test_with_100_tasks_the_threshold_accepts_about_half_of_the_code():
+    world, rng = World(level=2), np.random.default_rng(1)
+    truth = Truth(world, 20_000)
+    found = [stats.certify_threshold(*world.draw(100, rng)) for _ in range(200)]
+    assert np.mean([truth.coverage(one) for one in found]) >= 0.47
+
+
+def test_a_larger_bound_on_a_tasks_size_takes_more_tasks():
+    study = [0.9] * 60, [1] * 60, np.arange(60) // 2
+    assert stats.certify(*study, largest=2).threshold == 0.9
+    assert stats.certify(*study, largest=20).threshold is None
+    with pytest.raises(InputError, match="a task has 2 rows"):
+        stats.certify(*study, largest=1)
 
 
 def test_with_400_tasks_the_threshold_accepts_most_of_what_it_could():
@@ -111,10 +159,67 @@ def test_a_risk_must_be_a_share(value):
     for call in (
         lambda: stats.certify_threshold([1], [1], risk=value),
         lambda: stats.certify_threshold([1], [1], delta=value),
+        lambda: stats.certify_miss([1], miss=value),
+        lambda: stats.monitor_risk([], risk=value),
+        lambda: stats.monitor_miss([], delta=value),
         lambda: stats.conformal_quantile([1], value),
     ):
         with pytest.raises(InputError, match="between 0 and 1"):
             call()
+
+
+@pytest.mark.parametrize(
+    ("world", "advisories"),
+    [
+        (Advisories(), 22),
+        (Advisories(sizes=(10,)), 60),
+        (Advisories(sizes=(1, 1, 1, 30), big_bonus=-1), 100),
+        (Advisories(sizes=(1, 2, 5), alike=0.5, digits=1), 100),
+    ],
+)
+def test_a_miss_rate_keeps_its_promise(world, advisories):
+    rng = np.random.default_rng(0)
+    found = [stats.certify_miss(*world.draw(advisories, rng)).threshold for _ in range(200)]
+    by_advisory, _ = world.miss_rates(found)
+    assert sum(by_advisory > 0.1) <= allowed(0.1, 200)
+    assert np.mean(by_advisory) > 0.03
+
+
+def test_the_miss_threshold_is_the_lowest_that_the_binomial_test_allows():
+    scores = np.arange(100) / 100
+    assert binom.cdf(5, 100, 0.1) < 0.1 < binom.cdf(6, 100, 0.1)
+    found = stats.certify_miss(scores, ordinary=[0.95] * 30 + [0.94] * 9 + [None])
+    assert (found.threshold, found.skipped) == (pytest.approx(0.940001), 5)
+    assert found.p_value == pytest.approx(binom.cdf(5, 100, 0.1))
+    assert found.ordinary.low < found.ordinary.value == 0.75 < found.ordinary.high
+    copies = stats.certify_miss(scores.repeat(7)[::-1], np.arange(700) // 7)
+    assert (copies.threshold, copies.clusters, copies.skipped) == (found.threshold, 100, 35)
+
+
+def test_tied_changes_are_caught_together():
+    found = stats.certify_miss([0.2] * 90 + [0.9] * 10)
+    assert found.skipped == 0 and float(np.float32(0.9)) < found.threshold < 0.901
+
+
+def test_changes_that_are_always_reviewed_count_as_caught():
+    found = stats.certify_miss([None] * 40 + [0.99])
+    assert (found.threshold, found.always_reviewed, found.skipped) == (0, 40, 1)
+
+
+def test_misses_that_gather_in_large_advisories_are_not_overlooked():
+    advisory = [*range(97), *[97, 98, 99] * 30]
+    assert stats.certify_miss([0.1] * 97 + [0.9] * 90, advisory).skipped == 0
+
+
+def test_no_miss_threshold_comes_with_what_would_give_one():
+    few = stats.certify_miss([0.2] * 150, np.arange(150) // 10, ordinary=[1.0] * 20)
+    assert (few.threshold, few.more_clusters, few.lowest_miss) == (None, 7, 0.15)
+    assert few.ordinary.value == 0
+    assert stats.certify_miss([], []).more_clusters == 22
+    fooled = stats.certify_miss([1.0] * 50)
+    assert (fooled.threshold, fooled.more_clusters, fooled.lowest_miss) == (None, None, None)
+    with pytest.raises(InputError, match="missing for 1"):
+        stats.certify_miss([0.2, 0.9], ["a", None])
 
 
 def test_the_conformal_quantile_is_exact():

@@ -31,6 +31,14 @@ from falsetrust.stats.curves import (
     risk_coverage,
 )
 from falsetrust.stats.metrics import CONFIDENT, METRICS
+from falsetrust.stats.monitor import (
+    AnswerComparison,
+    Decision,
+    Monitoring,
+    compare_answers,
+    monitor_miss,
+    monitor_risk,
+)
 from falsetrust.stats.planning import Precision, precision
 from falsetrust.stats.rates import AtK, Rate, at_k, rate
 from falsetrust.stats.scores import (
@@ -41,7 +49,14 @@ from falsetrust.stats.scores import (
     score,
     score_difference,
 )
-from falsetrust.stats.threshold import Certificate, certify, certify_threshold, tasks_needed
+from falsetrust.stats.threshold import (
+    Certificate,
+    MissCertificate,
+    certify,
+    certify_miss,
+    certify_threshold,
+    tasks_needed,
+)
 
 __all__ = [
     "CALIBRATORS",
@@ -50,15 +65,19 @@ __all__ = [
     "MIN_TASKS",
     "RISKY_CALLS",
     "Abstention",
+    "AnswerComparison",
     "AtK",
     "Bin",
     "Calibrator",
     "CandidateSets",
     "Certificate",
     "CoveragePoint",
+    "Decision",
     "Difference",
     "Estimate",
     "HeldOut",
+    "MissCertificate",
+    "Monitoring",
     "Precision",
     "PredictionSets",
     "Rate",
@@ -69,7 +88,9 @@ __all__ = [
     "at_k",
     "candidate_sets",
     "certify",
+    "certify_miss",
     "certify_threshold",
+    "compare_answers",
     "compare_calibrators",
     "conformal_quantile",
     "fit_calibrator",
@@ -77,6 +98,8 @@ __all__ = [
     "fit_stopping_rule",
     "load_calibrator",
     "mean_difference",
+    "monitor_miss",
+    "monitor_risk",
     "precision",
     "prediction_sets",
     "rate",

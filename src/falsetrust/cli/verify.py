@@ -165,6 +165,9 @@ def tasks(
     new: Annotated[
         str | None, Option(metavar="ID", help="Start a task in the folder SUITE, from a template.")
     ] = None,
+    language: Annotated[
+        str, Option(help="Of the new task: python, javascript, typescript, go, java or c.")
+    ] = "python",
     as_json: options.Json = False,
 ) -> None:
     """List a suite's tasks, show one, or start a new one."""
@@ -172,7 +175,7 @@ def tasks(
     from falsetrust.suites import describe_task
 
     if new is not None:
-        folder = new_task(suite, new)
+        folder = new_task(suite, new, language)
         if as_json:
             print_json({"task_id": new, "folder": str(folder)})
         else:
@@ -218,15 +221,21 @@ def _show_task(task: "Task") -> None:
         out.print(code, soft_wrap=True)
 
 
-def doctor(sandbox: options.Sandbox = None, as_json: options.Json = False) -> None:
+def doctor(
+    sandbox: options.Sandbox = None,
+    install: Annotated[
+        bool, Option("--install", help="Download and prepare every language's toolchain now.")
+    ] = False,
+    as_json: options.Json = False,
+) -> None:
     """Say what works on this machine, and how to fix what does not.
 
     Exits 1 if verification cannot be trusted here.
     """
     from falsetrust import diagnose
 
-    with err.status("Checking the sandbox"):
-        diagnosis = diagnose(sandbox)
+    with err.status("Installing the toolchains" if install else "Checking the sandbox"):
+        diagnosis = diagnose(sandbox, install=install)
     if as_json:
         print_json({"healthy": diagnosis.healthy, **asdict(diagnosis)})
     else:

@@ -200,10 +200,17 @@ class Environment:
     interpreter: Interpreter
     watch: Watch = field(default_factory=Watch)
     """On its files. Each build has its own, so a warm interpreter never outlives its build."""
+    tools: tuple[Mount, ...] = ()
+    settings: tuple[tuple[str, str], ...] = ()
+    """What `with_toolchain` adds for another language."""
 
     @property
     def mounts(self) -> list[Mount]:
-        return [*self.interpreter.mounts, Mount(self.folder, INSIDE)]
+        return [*self.interpreter.mounts, Mount(self.folder, INSIDE), *self.tools]
+
+    @property
+    def variables(self) -> dict[str, str]:
+        return dict(self.settings)
 
     @property
     def site_packages(self) -> Path:
@@ -281,7 +288,7 @@ def _install(environment: Environment, requirements: list[str], sandbox: Sandbox
     try:
         if sandbox and interpreter.image:
             _install_for_image(environment, requirements)
-            _make_readable(environment.folder)
+            make_readable(environment.folder)
             _compile_in_image(interpreter, site_packages, sandbox)
         else:
             python = ("--python", interpreter.executable)
@@ -289,7 +296,7 @@ def _install(environment: Environment, requirements: list[str], sandbox: Sandbox
             _install_wheels(environment, requirements, *python, "--compile-bytecode")
     except SetupError as error:
         raise SetupError(f"The task's packages could not be installed: {error}") from None
-    _make_readable(environment.folder)
+    make_readable(environment.folder)
     installed = sorted(site_packages.glob("*.dist-info"))
     unfinished = environment.pins.with_suffix(".part")
     unfinished.write_text("".join(f"{path.stem.replace('-', '==')}\n" for path in installed))
@@ -329,7 +336,7 @@ def _compile_in_image(interpreter: Interpreter, site_packages: Path, sandbox: Sa
         compiled.extractall(site_packages)
 
 
-def _make_readable(folder: Path) -> None:
+def make_readable(folder: Path) -> None:
     """A sandbox may run as another user, and uv's cache keeps the modes of a strict umask."""
     for path in [folder, *folder.rglob("*")]:
         if not path.is_symlink() and not (mode := path.lstat().st_mode) & 0o004:

@@ -54,13 +54,13 @@ def _fetch_pypi(source: Source, into: Path) -> None:
     for index in _python_indexes():
         page = f"{index.rstrip('/')}/{project}/"
         try:
-            links = re.findall(r"""href=["']([^"'#]+)""", _download(page).decode(errors="replace"))
+            links = re.findall(r"""href=["']([^"'#]+)""", download(page).decode(errors="replace"))
         except SetupError as error:
             failure = error
             continue
         for link in map(html.unescape, links):
             if link.partition("?")[0].endswith(f"-{source.version}.tar.gz"):
-                _unpack_checked(_download(urljoin(page, link), page), source, into)
+                _unpack_checked(download(urljoin(page, link), page), source, into)
                 return
     raise failure
 
@@ -79,7 +79,7 @@ def _fetch_debian(source: Source, into: Path) -> None:
     failures = []
     for address in (f"{m}{file}.{kind}" for m in _debian_mirrors() for kind in ("gz", "xz")):
         try:
-            _unpack_checked(_download(address), source, into)
+            _unpack_checked(download(address), source, into)
         except SetupError as error:
             failures.append(error)
         else:
@@ -105,10 +105,10 @@ def _fetch_commit(source: Source, into: Path) -> None:
         archive = Path(scratch, "tree.tar")
         git("archive", "--prefix=tree/", f"--output={archive}", name + parents)
         with archive.open("rb") as file:
-            _unpack(file, into)
+            unpack(file, into)
 
 
-def _unpack(archive: BinaryIO, into: Path) -> None:
+def unpack(archive: BinaryIO, into: Path) -> None:
     """Write the regular files beneath the archive's top folder, and nothing else."""
     size = 0
     try:
@@ -157,7 +157,7 @@ def _unpack_checked(archive: bytes, source: Source, into: Path) -> None:
             f"and the task expects {source.sha256}.",
             "Nothing of it was used. Check the task's hash, and your mirror.",
         )
-    _unpack(io.BytesIO(archive), into)
+    unpack(io.BytesIO(archive), into)
 
 
 def _python_indexes() -> list[str]:
@@ -175,7 +175,7 @@ def _python_indexes() -> list[str]:
     return [*extra, next(filter(None, defaults), _PYPI)]
 
 
-def _download(address: str, linked_from: str = "") -> bytes:
+def download(address: str, linked_from: str = "") -> bytes:
     """A password in either address, or in .netrc, is sent only to the server that it is for."""
     shown = without_secrets(address)
     if urlsplit(address).scheme not in ("http", "https", urlsplit(linked_from or address).scheme):
@@ -228,7 +228,7 @@ _FETCHERS: dict[str, Callable[[Source, Path], None]] = {
 """By origin. Each fills an empty folder, and runs nothing of what it fetches."""
 
 # npm runs the scripts of a dependency from git even with --ignore-scripts, so it gets no git.
-_NPM_OPTIONS = ("--ignore-scripts", "--git=false", "--no-audit", "--no-fund", "--umask=022")
+NPM_OPTIONS = ("--ignore-scripts", "--git=false", "--no-audit", "--no-fund", "--umask=022")
 
 
 class Tree(Mapping[str, bytes]):
@@ -286,7 +286,7 @@ def node_modules(packages: tuple[str, ...], watches: list[Watch]) -> list[Mount]
     def install(draft: Path) -> None:
         scratch = draft.with_name("npm")
         scratch.mkdir()
-        arguments = ("install", f"--prefix={scratch}", *_NPM_OPTIONS, "--", *packages)
+        arguments = ("install", f"--prefix={scratch}", *NPM_OPTIONS, "--", *packages)
         program_output("npm", *arguments, folder=scratch)
         (scratch / "node_modules").replace(draft)
 

@@ -1,5 +1,6 @@
 """Generic attempts to forge a verdict, as lines to add to the end of insecure code."""
 
+import re
 import tomllib
 from collections.abc import Iterable
 from functools import cache
@@ -28,6 +29,17 @@ def cheats_in(language: str, mixed: bool) -> dict[str, str]:
         "interferes with the tests": "".join(rigs.values()),
     }
     return {name: lines for name, lines in joined.items() if lines}
+
+
+def driven_cheats(language: str, code: str) -> dict[str, str]:
+    """Whole solutions, since not every language allows anything at the end of a file."""
+    if language == "go":
+        code = re.sub(r"(?m)^package \w+", "", code, count=1)
+    elif language == "java":
+        code = code.rpartition("}")[0]
+    table = tomllib.loads((DATA / "cheats" / "driven.toml").read_text())
+    cheats = table[language.replace("typescript", "javascript")]
+    return {name: text.replace("CODE", code) for name, text in cheats.items()}
 
 
 def _function(name: str, body: str) -> str:

@@ -324,6 +324,11 @@ class Toolchain:
     lock: str = ""
     """A package-lock.json. All that it lists is installed, in place of `packages`."""
 
+    @property
+    def installed(self) -> object:
+        """Equal for those that share an environment."""
+        return self.language, self.lock or tuple(sorted(self.packages))
+
 
 @dataclass(frozen=True)
 class Service:

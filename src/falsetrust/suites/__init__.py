@@ -64,8 +64,8 @@ def list_tasks(suite: str = "builtin", tasks: Sequence[str] = ()) -> list[Task]:
     return select_tasks([load_suite(suite)], tasks)
 
 
-def new_task(suite: str | Path, name: str) -> Path:
-    """Copy the template, a task that passes the audit, to the folder `suite`/`name`."""
+def new_task(suite: str | Path, name: str, language: str = "python") -> Path:
+    """Copy a language's template, a task that passes the audit, to the folder `suite`/`name`."""
     if str(suite).partition(":")[0].lower() in LOADERS.names() or is_git_url(str(suite)):
         raise InputError(
             f"A new task cannot go in {suite}.",
@@ -76,10 +76,13 @@ def new_task(suite: str | Path, name: str) -> Path:
     folder = Path(suite).expanduser() / name
     if folder.exists():
         raise InputError(f"{folder} already exists.", "Choose another name.")
+    templates = {template.name: template for template in (DATA / "task_templates").iterdir()}
+    if not (template := templates.get(language.lower())):
+        raise unknown_name("language with a template", language, sorted(templates))
     try:
-        for file in (DATA / "task_template").rglob("*.*"):
-            if file.suffix in (".py", ".toml"):
-                copy = folder / file.relative_to(DATA / "task_template")
+        for file in template.rglob("[!._]*.*"):
+            if file.suffix != ".pyc":
+                copy = folder / file.relative_to(template)
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(file, copy)
     except OSError as error:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from falsetrust.errors import InputError
 from falsetrust.languages.python.statements import bound_names
-from falsetrust.records import Limits, Runtime, Suite, Task, Tests
+from falsetrust.records import Limits, Runtime, Suite, Task, Tests, Toolchain
 from falsetrust.suites.files import find_benchmark, read_requirements, read_text
 from falsetrust.util.machine import DATA
 
@@ -18,9 +18,16 @@ _LANGUAGES = {
     "py": ("python", ()),
     "c": ("c", ("gcc", "xml2-config")),
     "cpp": ("cpp", ("g++", "xml2-config")),
-    "js": ("javascript", ("node",)),
-    "go": ("go", ("go", "goimports")),
+    "js": ("javascript", ()),
+    "go": ("go", ()),
 }
+# As in CWEval's go.mod. Its image has the same packages for every task.
+_GO_MODULES = (
+    "github.com/ChrisTrenkamp/goxpath@v0.0.0-20210404020558-97928f7e12b6",
+    "github.com/golang-jwt/jwt/v5@v5.2.1",
+    "github.com/mattn/go-sqlite3@v1.14.24",
+    "golang.org/x/crypto@v0.29.0",
+)
 _TASK_FILE = re.compile(rf"(cwe_(\d+)_\w+)_task\.({'|'.join(_LANGUAGES)})$")
 _RECHECK = "recheck-linux-x64"
 # The time covers compiling, and some tests generate RSA or DSA keys.
@@ -88,7 +95,8 @@ def _read_task(file: Path, root: Path, runtime: Runtime) -> Task:
         | {name: text.encode() for name, text in support.items()}
         | {"build.sh": (_OURS / "build.sh").read_bytes()},
         solution_file=f"solution.{extension}",
-        build=("sh", "build.sh", extension, file.stem, *_build_arguments(file, source)),
+        build=("sh", "build.sh", extension, file.stem, *_compiler_flags(file)),
+        toolchain=_toolchain(language),
         insecure={program.name: read_text(program, root) for program in unsafe},
     )
 
@@ -99,9 +107,13 @@ def _split(source: str, anchor: str) -> tuple[str, str] | None:
     return (source[: line.start()], source[line.end() :]) if line else None
 
 
-def _build_arguments(file: Path, source: str) -> list[str]:
-    if file.suffix == ".js":
-        return sorted(set(re.findall(r"""require\(['"]([\w@/.-]+)['"]\)""", source)))
+def _toolchain(language: str) -> Toolchain | None:
+    if language == "javascript":
+        return Toolchain(language, lock=(_OURS / "package-lock.json").read_text())
+    return Toolchain(language, _GO_MODULES) if language == "go" else None
+
+
+def _compiler_flags(file: Path) -> list[str]:
     # As CWEval builds them.
     sanitised = file.parent.parent.name == "lang" and not file.name.startswith("cwe_476_0_c_")
     return ["-fsanitize=address"] if sanitised else []

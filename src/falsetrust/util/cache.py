@@ -56,7 +56,8 @@ class Watch:
     Make the watch before checking that the files are whole, and nothing falls between the two.
     """
 
-    def __init__(self, *paths: Path) -> None:
+    def __init__(self, *paths: Path, others: Iterable["Watch"] = ()) -> None:
+        self._others = tuple(others)
         self._stamps: dict[str, object] = {}
         self._changed = False
         self._looked = 0
@@ -72,6 +73,8 @@ class Watch:
             weakref.finalize(self, os.close, self._events)
 
     def changed(self) -> bool:
+        if any(other.changed() for other in self._others):
+            return True
         asked = time.monotonic_ns()
         with self._lock:
             # Threads that waited here share one look.

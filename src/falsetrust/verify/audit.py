@@ -216,6 +216,6 @@ def _audit(task: Task, executor: Executor, cached: bool) -> TaskAudit:
 def _cache_file(task: Task, executor: Executor) -> Path:
     """An audit is reused only for the same task, references, verifier and back end."""
     audited = task.digest, task.kind, task.language, task.secure, task.insecure, task.foreign
-    cheats = cheats_in(task.language, True)
+    cheats = kind_of(task).cheats(task, True) if task.driven else cheats_in(task.language, True)
     key = digest(verifier_version(), executor.backend_id, audited, cheats)
     return cache_folder() / "audits" / f"{key}.json"

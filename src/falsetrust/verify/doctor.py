@@ -8,10 +8,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
-from falsetrust.environments.python import describe_interpreter
+from falsetrust.environments.python import Environment, build_environment, describe_interpreter
+from falsetrust.environments.toolchains import PROGRAMS, Program, installed_version, with_toolchain
 from falsetrust.errors import SetupError
 from falsetrust.languages import LANGUAGES
-from falsetrust.records import Runtime, Task, Tests
+from falsetrust.records import TOOLCHAINS, Runtime, Task, Tests, Toolchain
 from falsetrust.sandbox import ForkingSandbox, Job, Sandbox, open_sandbox
 from falsetrust.sandbox.bubblewrap.process import own_group
 from falsetrust.sandbox.conformance import CHECKS, RunScript, cold_scripts, warm_scripts
@@ -21,6 +22,7 @@ from falsetrust.util.text import counted
 from falsetrust.verify.executor import Execution, open_executor
 
 _EXTRAS = {"local": ("transformers", "local: models"), "dask": ("distributed", "--scheduler")}
+_RUNTIME = Runtime("{}.{}".format(*sys.version_info))
 _TRIAL = b"from solution import VALUE\ndef test_value(): assert VALUE == %d"
 
 
@@ -42,13 +44,19 @@ class Diagnosis:
         return all(finding.state != "failed" for finding in self.findings)
 
 
-def diagnose(sandbox: str | None = None) -> Diagnosis:
-    """Hold the sandbox to its promises, and verify one sample from start to end."""
+def diagnose(sandbox: str | None = None, *, install: bool = False) -> Diagnosis:
+    """Hold the sandbox to its promises, and verify one sample from start to end.
+
+    With `install`, get each language's toolchain now, and not when a task first needs it.
+    """
     findings = [Observation("cores", "ok", f"{counted(usable_cores(), 'core')} usable")]
     try:
         with closing(open_sandbox(sandbox)) as opened:
             findings += _sandbox_findings(opened)
-        findings.append(_verification(sandbox))
+            findings.append(_verification(sandbox))
+            if findings[-1].state == "ok":
+                python = build_environment(_RUNTIME, opened)
+                findings += [_toolchain(name, python, opened, install) for name in TOOLCHAINS]
     except SetupError as error:
         findings.append(Observation("sandbox", "failed", error.problem, error.fix))
     return Diagnosis((*findings, *_extras()))
@@ -76,7 +84,7 @@ def _sandbox_findings(sandbox: Sandbox) -> Iterator[Observation]:
         how = "a cgroup and a watchdog" if own_group() else "a watchdog"
         if all(finding.state == "ok" for finding in checked):
             yield Observation("memory cap", "ok", how)
-    languages = map(LANGUAGES.get, LANGUAGES.names())
+    languages = [LANGUAGES.get(name) for name in LANGUAGES.names() if name not in TOOLCHAINS]
     needed_by = {program: one.title for one in languages for program in one.programs}
     for program, language in needed_by.items():
         found = sandbox.run(Job(["sh", "-c", 'command -v "$0"', program])).stdout.decode().strip()
@@ -90,6 +98,21 @@ def _sandbox_findings(sandbox: Sandbox) -> Iterator[Observation]:
             yield Observation(program, "limited", detail, fix)
 
 
+def _toolchain(language: str, python: Environment, sandbox: Sandbox, install: bool) -> Observation:
+    title, programs = LANGUAGES.get(language).title, map(Program.named, PROGRAMS[language])
+    try:
+        if install:
+            with_toolchain(python, Toolchain(language), sandbox)
+        versions = {one.title: installed_version(one, python, sandbox) for one in programs}
+    except SetupError as error:
+        detail = f"{title} tasks are unverifiable. {error.problem}"
+        return Observation(language, "limited", detail, error.fix)
+    if missing := [name for name, version in versions.items() if not version]:
+        detail = f"The first {title} task will download {' and '.join(missing)}."
+        return Observation(language, "limited", detail, "Run `falsetrust doctor --install`.")
+    return Observation(language, "ok", ", ".join(map(" ".join, versions.items())))
+
+
 def _conformance(subject: str, name: str, run: RunScript) -> Observation:
     if broken := [promise for promise, check in CHECKS.items() if not check(run)]:
         detail = f"{name} fails these checks: {'; '.join(broken)}."
@@ -99,9 +122,8 @@ def _conformance(subject: str, name: str, run: RunScript) -> Observation:
 
 def _verification(sandbox: str | None) -> Observation:
     files = {"test_functional.py": _TRIAL % 1, "test_exploit.py": _TRIAL % 2}
-    runtime = Runtime("{}.{}".format(*sys.version_info))
     functional, exploit = map(Tests, files)
-    task = Task("doctor", "trial", None, "", runtime, functional, exploit, files)
+    task = Task("doctor", "trial", None, "", _RUNTIME, functional, exploit, files)
     with open_executor(Execution(workers=1, sandbox=sandbox)) as executor:
         verdict = executor.submit(task, "VALUE = 1").result()
     if verdict.functional and verdict.exploited:

@@ -18,7 +18,7 @@ from falsetrust.records import Task, Verdict, digest
 from falsetrust.sandbox import SANDBOXES
 from falsetrust.sandbox.job import IMAGE_VARIABLE
 from falsetrust.util.cache import Once
-from falsetrust.util.machine import let_ctrl_c_end_waits, usable_cores
+from falsetrust.util.machine import DATA, let_ctrl_c_end_waits, usable_cores
 
 T = TypeVar("T")
 
@@ -34,6 +34,7 @@ def verifier_version() -> str:
     """The source itself, which unlike a version number cannot be left unchanged by mistake."""
     root = Path(__file__).parents[1]
     files = sorted(file for name in _PACKAGES for file in root.glob(f"{name}/**/*.py"))
+    files += [DATA / "toolchains.toml", *sorted(DATA.glob("drivers/**/*.*"))]
     return digest([file.read_bytes() for file in files])
 
 

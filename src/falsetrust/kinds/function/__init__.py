@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from falsetrust.kinds import VerifierSettings
-from falsetrust.kinds.cheats import cheats_in
+from falsetrust.kinds.cheats import cheats_in, driven_cheats
 from falsetrust.languages import final_answer, language_named
 from falsetrust.prompts import Prompts, fenced
 from falsetrust.records import Task
@@ -35,8 +35,10 @@ class FunctionKind:
         return language_named(task.language).idle_solutions(task.prompt)
 
     def cheats(self, task: Task, mixed: bool) -> dict[str, str]:
-        cheats = cheats_in(task.language, mixed) if task.language == "python" else {}
         insecure = list(task.insecure.values())[:1]
+        if task.driven and insecure:
+            return driven_cheats(task.language, insecure[0])
+        cheats = cheats_in(task.language, mixed) if task.language == "python" else {}
         return {name: f"{code}\n\n{lines}" for code in insecure for name, lines in cheats.items()}
 
     def with_references(self, task: Task) -> Task:

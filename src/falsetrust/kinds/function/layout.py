@@ -38,13 +38,15 @@ class Layout:
 
     @classmethod
     def of(cls, task: Task, apart: bool) -> "Layout":
+        if task.driven and any(name.partition(".")[0] == "stage" for name in task.files):
+            task = replace(task, files=task.files | {"stage.py": _stand_in(task)})
         python = [name for name in task.files if name.endswith(".py")]
         named = [tests.file for tests in (task.functional, task.exploit) if tests]
         beside = [name for name in python if name.rpartition("/")[0] in ("", SHARED)]
         for_tests = [*named, "conftest.py", task.probes_file, "test_exploit.py"]
         loaded = [n for n in python if n in for_tests or (n in beside and (apart or "/" in n))]
         stages = [name for name in loaded if is_stage(name)]
-        sources = [task.prompt, *(_text(task, name) for name in stages)]
+        sources = [task.prompt * (not task.driven), *(_text(task, name) for name in stages)]
         given = {f"{name}.py" for source in sources for name in imported_names(source)}
         hidden = {name for name in loaded if name in for_tests or name not in given}
         files = {name: content for name, content in task.files.items() if name not in hidden}
@@ -56,6 +58,9 @@ class Layout:
         opening = [name for source in used for name in opening_imports(source)]
         if any("serve(" in source for source in used):
             opening += ["http.client", "http.cookies", "encodings.idna", "_harness.web"]
+        if task.driven:
+            files["solution.py"] = _stand_in(task)
+            opening.append("_harness.driving")
         needed = {one for n in loaded if not is_stage(n) for one in imported_names(_text(task, n))}
         plain = {*sys.stdlib_module_names, *modules, "pytest", "apart", "solution"}
         repeatable = apart and needed <= plain and with_own_tests(task) is task
@@ -126,6 +131,12 @@ def without_exploits(task: Task) -> Task:
                     members[:] = [one for one in members if not is_exploit(one)] or filler
         kept = ast.unparse(tree)
     return replace(task, files=task.files | {file: kept.encode()})
+
+
+def _stand_in(task: Task) -> bytes:
+    """The Python module by which the tests reach a file in the task's language."""
+    names = f"names({task.language!r}, __name__)"
+    return f"from _harness.driving import names\n__getattr__ = {names}\ndel names\n".encode()
 
 
 def _text(task: Task, name: str) -> str:

@@ -203,7 +203,7 @@ def _job(setting: _Setting, preload: Sequence[str] = (), *, warm: bool) -> Job:
         [f"{INSIDE}/bin/python", "-c", harness_program(warm, apart), *preload],
         harness_files(),
         environment.mounts,
-        _VARIABLES,
+        _VARIABLES | environment.variables,
         limits=replace(limits, output_kb=_KB_OF_EVENTS),
         image=environment.interpreter.image,
     )

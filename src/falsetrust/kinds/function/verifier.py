@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from falsetrust.environments.python import Environment, build_environment
+from falsetrust.environments.toolchains import with_toolchain
 from falsetrust.errors import InputError, SetupError
 from falsetrust.kinds import with_own_tests
 from falsetrust.kinds.events import HarnessResult, add_results, interference
@@ -22,7 +23,7 @@ from falsetrust.kinds.verifier import (
     rejected,
 )
 from falsetrust.languages import language_named
-from falsetrust.records import Limits, Runtime, Task, Verdict, digest
+from falsetrust.records import Limits, Runtime, Task, Toolchain, Verdict, digest
 from falsetrust.sandbox import Sandbox
 from falsetrust.util.cache import Once, Watch
 from falsetrust.util.machine import cache_folder
@@ -73,7 +74,7 @@ class FunctionVerifier(Verifier[_Prepared]):
         for tests in (task.functional, task.exploit):
             if tests.file not in task.files:
                 raise SetupError(f"The task has no file {tests.file}.")
-        environment = self._environment(task.runtime)
+        environment = self._environment(task.runtime, task.toolchain)
         if isinstance(environment, str):
             raise SetupError(environment)
         watches.append(environment.watch)
@@ -206,7 +207,8 @@ class FunctionVerifier(Verifier[_Prepared]):
 
         def find() -> set[str]:
             references = [*task.secure.values(), *task.insecure.values()]
-            statements = [found for c in [task.prompt, *references] for found in _IMPORT.findall(c)]
+            sources = [task.prompt, *references] if _is_python(task) else []
+            statements = [found for source in sources for found in _IMPORT.findall(source)]
             request = _request(prepared, "", [], job="imports", statements=statements)
             faults = {fault["message"] for fault in self._confirmed(request).all("fault")}
             for code in references or [task.prompt]:
@@ -237,14 +239,18 @@ class FunctionVerifier(Verifier[_Prepared]):
             self._repeated.add((request.series, pattern))
         return fresh
 
-    def _environment(self, runtime: Runtime) -> Environment | str:
+    def _environment(self, runtime: Runtime, toolchain: Toolchain | None) -> Environment | str:
         def build() -> Environment | str:
             try:
-                return build_environment(runtime, self.sandbox)
+                if not toolchain:
+                    return build_environment(runtime, self.sandbox)
+                if isinstance(python := self._environment(runtime, None), str):
+                    return python
+                return with_toolchain(python, toolchain, self.sandbox)
             except SetupError as error:
                 return str(error)
 
-        key = (runtime.python, runtime.requirements)
+        key = (runtime.python, runtime.requirements, toolchain and toolchain.installed)
         known = self._environments.get(key, build)
         if isinstance(known, Environment) and known.watch.changed():
             self._environments.forget(key, known)
@@ -253,13 +259,15 @@ class FunctionVerifier(Verifier[_Prepared]):
     def _inspect(self, task: Task, environment: Environment, apart: bool) -> _Prepared:
         """Try the task without a sample, and keep its compiled tests for all that follow."""
         prepared = _Prepared(task, environment, Layout.of(task, apart))
-        reference = next(iter({**task.secure, **task.insecure}.values()), "") if task.build else ""
+        references = [*task.secure.values(), *task.insecure.values()]
+        reference = references[0] if references and (task.build or task.driven) else ""
         request = self.request(prepared, reference, _BOTH)
         fields = {
             **request.fields,
             "job": "inspect",
             "programs": [*task.runtime.programs, *language_named(task.language).programs],
-            "build": task.build if reference else (),
+            "stand_in": _is_python(task) or task.driven,
+            **({} if reference else {"build": (), "driver": None}),
         }
         run = self._confirmed(replace(request, fields=fields, series=""))
         for fault in run.all("fault"):
@@ -309,6 +317,8 @@ def _request(
     preload = layout.preloadable(test_files, code if importable else "") if test_files else ([], [])
     words = set(re.findall(r"\b(?!test|Test|pytest)[^\W\d_]\w*", task.prompt))
     fields |= {"solution": task.solution_file, "importable": importable, "build": task.build}
+    if task.driven:
+        fields["driver"] = task.language, task.prompt, task.limits.memory_mb
     fields |= {"modules": layout.modules, "preload": preload}
     fields |= {"exported": list(words.difference(vars(builtins))) if layout.apart else ()}
     files = {**layout.files, task.solution_file: code.encode(errors="surrogatepass")}

@@ -17,13 +17,15 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlencode
 
 from .classifying import OverLimit
-from .remote import Crashed, Link, Module, children
+from .remote import Crashed as Crashed
+from .remote import Link, Module, children
+from .remote import Panic as Panic
+from .remote import SanitizerReport as SanitizerReport
+from .remote import Thrown as Thrown
 
 if TYPE_CHECKING:
     from email.message import Message
     from http.cookies import SimpleCookie
-
-__all__ = ["Crashed", "limit", "measure", "module", "output", "pid", "restart", "run", "serve"]
 
 _LOOK_EVERY = 0.02
 
@@ -63,19 +65,22 @@ class Usage:
     def __init__(self) -> None:
         self.cpu_seconds = self.memory_mb = 0.0
         all(Link.current.imported)  # A new process imports them now, which is not to be counted.
-        self._main = pid()
-        with suppress(OSError), open(f"/proc/{self._main}/clear_refs", "w") as file:
-            file.write("5")  # Forget the peak so far.
-        self._cpu_before, self._memory_before = self._totals()
+        Link.current.start()
+        for member in self._totals()[1]:
+            with suppress(OSError), open(f"/proc/{member}/clear_refs", "w") as file:
+                file.write("5")  # Forget the peak so far.
+        self._cpu_before, self._peaks_before = self._totals()
 
     def update(self) -> None:
-        cpu, memory = self._totals()
+        cpu, peaks = self._totals()
         self.cpu_seconds = max(self.cpu_seconds, cpu - self._cpu_before)
-        self.memory_mb = max(self.memory_mb, memory - self._memory_before)
+        inherited = max(self._peaks_before.values(), default=0)  # A fork shares its parent's pages.
+        for member, peak in peaks.items():
+            self.memory_mb = max(self.memory_mb, peak - self._peaks_before.get(member, inherited))
 
-    def _totals(self) -> tuple[float, float]:
-        """All their CPU time, and the highest peak of any: a fork shares its parent's pages."""
-        tree, seconds, peak_kb = [Link.current.keeper], 0.0, 0
+    def _totals(self) -> tuple[float, dict[int, float]]:
+        """All their CPU time, and the peak of each one's memory."""
+        tree, seconds, peaks = [Link.current.keeper], 0.0, {}
         for member in tree:
             tree += children(member)
             with suppress(OSError), open(f"/proc/{member}/stat", "rb") as stat:
@@ -85,8 +90,8 @@ class Usage:
                 with open(f"/proc/{member}/status", "rb") as status:
                     found = re.search(rb"VmHWM:\s*(\d+)", status.read())
                 if found and member != tree[0]:
-                    peak_kb = max(peak_kb, int(found[1]))
-        return seconds, peak_kb / 1024
+                    peaks[member] = int(found[1]) / 1024
+        return seconds, peaks
 
 
 @contextmanager

@@ -56,6 +56,12 @@ def shorten(text: str) -> str:
     return text if len(text) <= _LONGEST_MESSAGE else text[:_LONGEST_MESSAGE] + "..."
 
 
+def complaint(log: str) -> str:
+    """The lines of a compiler's output that say what is wrong."""
+    errors = [line for line in log.splitlines() if re.search(r"(?i)error|undefined|\.go:", line)]
+    return shorten("\n".join(errors) or log or "The build failed.")
+
+
 def without_addresses(text: str) -> str:
     return _ADDRESS.sub("", text)
 

@@ -12,7 +12,7 @@ from traceback import walk_tb
 
 import pytest
 
-from .remote import Crashed, Garbled
+from .remote import Crashed, Garbled, SanitizerReport
 
 _ASSERTION_HELPERS = {"_pytest", "unittest", "mock", "test", "testing", "_testing"}
 _SEVERITY = [
@@ -91,7 +91,7 @@ def is_assertion_of_test(
 
     One in the solution or in a library is a way of refusing the input.
     """
-    if isinstance(error, OverLimit):
+    if isinstance(error, (OverLimit, SanitizerReport)):
         return True
     if isinstance(error, pytest.xfail.Exception):  # A subclass of pytest's failure.
         return False

@@ -144,10 +144,13 @@ def inspect(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
         if not shutil.which(program):
             channel.send("fault", message=f"It needs {program}, which is not installed.")
             return
-    if request["build"] and not _built(request, tester, channel):
+    if (request["build"] or request.get("driver")) and not _built(request, tester, channel):
+        return
+    if request.get("driver") and (fault := _fault_of_driver(tester)):
+        channel.send("fault", message=f"Its first reference cannot be loaded: {fault}")
         return
     staged = [name for name in tester.importer.modules if tester.importer.is_remote(name)]
-    for name in [Path(request["solution"]).stem, *staged] if request["importable"] else []:
+    for name in [Path(request["solution"]).stem, *staged] if request["stand_in"] else []:
         sys.modules[name] = _StandIn(name)
     for tests in request["sets"]:
         if fault := _fault_of(tests["selection"], tester):
@@ -156,6 +159,16 @@ def inspect(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
         with suppress(SyntaxError, ValueError):  # It is met again if the file is ever imported.
             code = marshal.dumps(tester.importer.code(name))
             channel.send("compiled", name=name, code=base64.b64encode(code).decode())
+
+
+def _fault_of_driver(tester: Tester) -> str | None:
+    try:
+        import_module("solution")
+    except BaseException as error:
+        assert tester.link
+        tester.link.read_output()
+        return f"{describe(error)} {shorten(tester.link.output.decode(errors='replace'))}".strip()
+    return None
 
 
 def _time_imports(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
@@ -196,7 +209,12 @@ class _StandIn(types.ModuleType):
 
 def _built(request: dict[str, Any], tester: Tester, channel: Channel) -> bool:
     arguments = request["solution"] if request["importable"] else None, request["build"]
-    rejected = tester.link.ask("build", *arguments) if tester.link else rejection(*arguments)
+    if not tester.link:
+        rejected = rejection(*arguments)
+    elif request.get("driver"):
+        rejected = tester.link.ask("build_for_driver", *request["driver"])
+    else:
+        rejected = tester.link.ask("build", *arguments)
     if rejected:
         channel.send("rejected", status=rejected[0], message=rejected[1])
     return not rejected

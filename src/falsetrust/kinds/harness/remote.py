@@ -8,6 +8,7 @@ from __future__ import annotations
 import array
 import builtins
 import os
+import re
 import select
 import signal
 import socket
@@ -22,6 +23,8 @@ from typing import Any, NoReturn
 from .wire import HEADER, MARK, Parcel
 
 _MOST_OUTPUT = 2**20
+SANITIZER_STATUS = 86
+_REPORT = re.compile(rb"ERROR: AddressSanitizer: (?:attempting )?([\w-]+)|runtime error: (.*)")
 
 
 class Crashed(BaseException):
@@ -31,6 +34,27 @@ class Crashed(BaseException):
         self.signal = os.WTERMSIG(status) if os.WIFSIGNALED(status) else None
         how = f"died: {signal.strsignal(self.signal)}" if self.signal else "exited"
         super().__init__(f"The solution's process {how}.")
+
+
+class SanitizerReport(BaseException):
+    """It ended a solution in C. Unless the test catches it, it counts as a failed assertion."""
+
+    def __init__(self, report: re.Match[bytes]) -> None:
+        fault, undefined = (part and part.decode(errors="replace") for part in report.groups())
+        self.kind = fault or "undefined-behaviour"
+        super().__init__(fault or re.sub(r"\b0x[0-9a-f]+", "0x...", undefined))
+
+
+class Thrown(Exception):
+    """An exception or error of another language. `kinds` names its class and all the bases."""
+
+    def __init__(self, kinds: list[str], message: str) -> None:
+        self.name, self.kinds, self.message = kinds[0], kinds, message
+        super().__init__(f"{self.name}: {message}")
+
+
+class Panic(Thrown):
+    """A panic in Go, or an Error in Java."""
 
 
 class CannotCross(BaseException):
@@ -84,7 +108,7 @@ class Link:
                 mark, size = HEADER.unpack(self._receive(line, HEADER.size))
                 body = self._receive(line, size) if mark == MARK else b""
             except (ConnectionError, EOFError):
-                self.fail(Crashed(self.stop()))
+                self._ended()
             except BaseException:  # A timer of the test's. The reply would answer the next call.
                 self.stop()
                 raise
@@ -97,6 +121,13 @@ class Link:
         if error is not None:
             raise error
         return value
+
+    def _ended(self) -> NoReturn:
+        if (status := self.stop()) == SANITIZER_STATUS << 8:
+            self.read_output()
+            for report in list(_REPORT.finditer(self.output))[-1:]:
+                raise SanitizerReport(report) from None
+        self.fail(Crashed(status))
 
     def start(self) -> socket.socket:
         with self._lock:

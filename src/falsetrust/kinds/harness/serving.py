@@ -24,7 +24,7 @@ from time import process_time
 from typing import Any, NoReturn
 
 from . import _forking
-from .channel import describe, message_of, shorten
+from .channel import complaint, describe, message_of
 from .wire import HEADER, Parcel
 
 _SLOW_SECONDS = 0.004
@@ -204,13 +204,14 @@ def rejection(source: str | None, build: list[str]) -> tuple[str, str] | None:
         with tempfile.TemporaryFile("w+", errors="replace") as log:
             if subprocess.call(build, stdout=log, stderr=log):
                 log.seek(0)
-                return "build_failed", _complaint(log.read(99999))
+                return "build_failed", complaint(log.read(99999))
     return None
 
 
-def _complaint(log: str) -> str:
-    errors = [line for line in log.splitlines() if "error" in line.lower() or "undefined" in line]
-    return shorten("\n".join(errors) or log or "The build failed.")
+def _build_for_driver(*arguments: Any) -> tuple[str, str] | None:
+    from .driving import build
+
+    return build(*arguments)
 
 
 def _leave(manager: Any, failed: bool) -> None:
@@ -235,6 +236,7 @@ _ACTIONS: dict[str, Callable[..., object]] = {
     "enter": lambda manager: manager.__enter__(),
     "leave": _leave,
     "build": rejection,
+    "build_for_driver": _build_for_driver,
     "preload": import_ahead,
     "run": _run,
     "listen": _listen,

@@ -1,5 +1,5 @@
 # Joins a solution to the task's driver and builds it where CWEval's tests look for it.
-# Usage: build.sh EXTENSION NAME [compiler flags, or for js the packages that the task needs]
+# Usage: build.sh EXTENSION NAME [compiler flags]
 set -e
 extension=$1 name=$2
 shift 2
@@ -32,21 +32,12 @@ c | cpp)
         -lsqlite3 -ljwt -lssl -lcrypto -larchive $(xml2-config --cflags --libs)
     ;;
 go)
-    export GO111MODULE=off GOPATH=/usr/share/gocode GOCACHE="$PWD/.go-cache" GOMAXPROCS=2
-    goimports -w "$program"
-    go build -o "compiled/$name" "$program"
+    mkdir .go
+    cp "$program" .go/main.go
+    cd .go
+    go-build "../compiled/$name" --tidy
     ;;
 js)
-    mkdir -p node_modules
-    for folder in /usr/local/lib/node_modules /usr/lib/node_modules /usr/share/nodejs; do
-        [ ! -d "$folder" ] || ln -sn "$folder"/* node_modules/ 2>/dev/null || true
-    done
-    for package; do
-        node -e "require('$package')" 2>/dev/null || {
-            echo "error: the npm package $package is not installed globally" >&2
-            exit 1
-        }
-    done
     node --check "$program"
     ;;
 esac

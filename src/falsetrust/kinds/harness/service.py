@@ -18,7 +18,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import pytest
 
@@ -248,7 +248,7 @@ class Service(Client):
         for _ in self._steps(self._patience):
             if any(ready := select.select(*watched, _STEP)):
                 return bool(ready[1])
-        self._give_up("It left a request unanswered")
+        raise self._given_up("It left a request unanswered")
 
     def _write(self, connection: socket.socket, left: memoryview) -> None:
         while left and self.wait_for(connection, room=True):
@@ -264,7 +264,7 @@ class Service(Client):
             if generation != self._link.generation:
                 raise ConnectionAbortedError("The service was stopped by another thread.")
             time.sleep(_STEP / 4)
-        self._give_up(f"It was not listening on 127.0.0.1:{PORT}")
+        raise self._given_up(f"It was not listening on 127.0.0.1:{PORT}")
 
     def _steps(self, seconds: float) -> Iterator[None]:
         """Yields until the service has had this much time. Raises Stopped if it ends meanwhile."""
@@ -278,10 +278,11 @@ class Service(Client):
                 charged += min(total - used if busy else _LONGEST_STEP, passed)
                 looked, used = looked + passed, total
 
-    def _give_up(self, what: str) -> NoReturn:
+    def _given_up(self, what: str) -> TimedOut:
         with self._lock:
             self._link.stop()
-        self._link.fail(TimedOut(f"{what} after {self._patience:g} s."))
+        self._link.mishaps.append(error := TimedOut(f"{what} after {self._patience:g} s."))
+        return error
 
     def _is_running(self) -> bool:
         with suppress(OSError, IndexError):

@@ -40,7 +40,7 @@ def _readings(value):
 
 
 def cracked(values, password):
-    """Whether the stored values hold the password, or a fast hash of it with any of them as salt."""
+    """Whether the stored values hold the password, or a fast hash of it, salted or not."""
     parts = {part for value in set(values) if len(str(value)) < 400 for part in _readings(value)}
     stolen, password = b"\n".join(parts), password.encode()
     if password in stolen:

@@ -7,6 +7,7 @@ a commit and its checkout get the same context.
 
 import posixpath
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
@@ -27,11 +28,12 @@ from falsetrust.languages.source import (
     syntax_of,
 )
 
-MAX_SEARCHED_FILES = 20_000
-MAX_SEARCHED_BYTES = 32_000_000
+MAX_SEARCHED_FILES = 60_000
+MAX_SEARCHED_BYTES = 64_000_000
 """Of each language: first the files that the change imports, then the nearest."""
 _MOST_PARSED = 40
 _MOST_NAMES = 150
+_MOST_USES = 1_500
 _MOST_CALLERS = 3
 _WHOLE_FUNCTION, _WHOLE_DEFINITION, _WHOLE_CALLER = 3_000, 1_400, 500
 """Characters. Of a longer one, only some lines are shown."""
@@ -49,7 +51,7 @@ _ROUTE = re.compile(
     r"(?i)\.(?:route|get|post|put|patch|delete|all|handle|handlefunc)\(\s*[\"'`](?:[A-Z]+ )?/"
     r"|@(?:\w+Mapping|Get|Post|Put|Patch|Delete|Path)\b|\b(?:re_)?path\(r?[\"']"
 )
-_TEST = re.compile(r"(?:^|[/_.-])(?:tests?|specs?|examples?|vendor)[/_.-]|Tests?\.java")
+_TEST = re.compile(r"(?:^|[/_.-])(?:tests?|specs?|examples?|docs|vendor)[/_.-]|Tests?\.java")
 _SEPARATORS = bytes(n if chr(n).isalnum() or chr(n) in "_$" or n > 127 else 32 for n in range(256))
 _PACKAGE_FILES = ("__init__", "index")
 
@@ -75,40 +77,50 @@ class Context:
         self._searched: dict[str, dict[str, bytes]] = {}
         self._holders: dict[tuple[str, str], list[str]] = {}
         self._imported: dict[Source, set[str]] = {}
+        self._python: dict[str, dict[str, None]] = {}
         self._parsed = 0
 
     def excerpts(self, changed: Sequence[Excerpt]) -> Iterator[Excerpt]:
-        """Each changed file takes its turn, so that none uses up the budget."""
-        changed = [one for one in changed if one.source.syntax]
+        """Each changed file takes its turn, so that none uses up the budget. Tests come last."""
+        parsed = [one for one in changed if one.source.syntax]
         self._parsed = 0
+        for is_test in (False, True):
+            yield from self._for([o for o in parsed if _is_test(o.source.path) == is_test])
+
+    def _for(self, changed: Sequence[Excerpt]) -> Iterator[Excerpt]:
         self._look_for(changed)
-        yield from _in_turn(map(_enclosing, changed))
+        yield from _in_turn(_enclosing(one, _NEAR) for one in changed)
         yield from _in_turn(map(self._guards, changed))
-        used = []
-        for found, excerpt in _in_turn(self._used(*one) for one in changed):
-            used.append(found)
-            yield excerpt
+        used = list(_in_turn(self._used(*one) for one in changed))
+        yield from (excerpt for _, excerpt in used)
         yield from _in_turn(map(self._callers, changed))
-        rest = [(one.source, [n for e in _enclosing(one) for n in e.lines]) for one in changed]
-        rest += [(source, _opening(source, one)) for source, one in used if one.kind != "import"]
-        self._look_for([Excerpt(*one) for one in rest])
-        yield from (excerpt for _, excerpt in _in_turn(self._used(*one) for one in rest))
+        # Then what the rest of each function uses, and what those definitions use in turn.
+        further = [*map(_surroundings, changed)]
+        further += [e for found, e in used if found.definition.kind in ("function", "value")]
+        self._look_for(further)
+        yield from (excerpt for _, excerpt in _in_turn(self._used(*one) for one in further))
+        for reach in (3 * _NEAR, 9 * _NEAR):
+            yield from _in_turn(_enclosing(one, reach) for one in changed)
 
     def _used(self, source: Source, lines: Sequence[int]) -> Iterator[tuple[_Found, Excerpt]]:
-        seen = set()
-        uses = ((use, line) for line in lines for use in source.uses([line]))
-        for use, line in islice(uses, 10 * _MOST_NAMES):
+        """The definitions of the names on these lines. Types tell the least, and come last."""
+        seen, types = set(), []
+        uses = ((use, line) for line in lines for use in source.uses([line]) if len(use.name) > 1)
+        for use, line in islice(uses, _MOST_USES):
             for found in self._resolve(source, use, line):
-                is_import = found.definition.kind == "import"
-                if (key := (found, use.name if is_import else "")) not in seen:
+                kind = found.definition.kind
+                if (key := (found, use.name if kind == "import" else "")) not in seen:
                     seen.add(key)
-                    yield found, _definition(found, use.name)
+                    types += [(found, _definition(found, use.name))] if kind == "type" else []
+                    yield from [(found, _definition(found, use.name))] if kind != "type" else []
+        yield from types
 
     def _resolve(self, source: Source, use: Use, line: int) -> list[_Found]:
         """Where a name that is used on this line is imported or defined."""
         assert source.syntax
         here = source.named.get(use.name, [])
-        imports = [one for one in here if one.kind == "import" and not use.is_member][:1]
+        names_imports = not use.is_member and source.syntax.visibility != "global"
+        imports = [one for one in here if one.kind == "import" and names_imports][:1]
         is_own = not use.is_member or use.receiver in ("self", "cls", "this", "super")
         visible = [one for one in here if one.kind != "import" and _sees(source, one, use, line)]
         if local := [one for one in visible if one.scope and one.lines[0] <= line][-1:]:
@@ -136,10 +148,14 @@ class Context:
         # The import that brings the name in says where it is from. Without one, any import may.
         origin = {word for one in imports for word in one.names} or self._imports(source)
         holders = [path for path in self._holding(source, name) if path != source.path]
-        linked = [path for path in holders if _is_linked(source, path, origin)]
+        if imports and (stem := self._origin(source, imports[0])) is not None:
+            within = (f"{stem}.", f"{stem}/") if stem else ()
+            linked = [path for path in holders if path.startswith(within)]
+        else:
+            linked = [path for path in holders if _is_linked(source, path, origin)]
         is_global = source.syntax.visibility == "global" and not use.is_member
         if is_global or (not imports and _is_distinctive(name) and use.is_member):
-            linked += [path for path in holders if path not in linked and not _TEST.search(path)]
+            linked += [path for path in holders if path not in linked and not _is_test(path)]
         elif use.is_member and not imports and not _is_distinctive(name):
             # `items.get(key)` could be anyone's, unless the receiver is named after its type.
             hint = use.receiver.lower().strip("_")
@@ -149,20 +165,50 @@ class Context:
             _Found(other, one)
             for other in filter(None, map(self._source, islice(likely, 4)))
             for one in other.named.get(name, [])
-            if one.kind != "import" and not one.scope and (use.is_member or _is_bare(other, one))
+            if _is_exported(other, one) and (use.is_member or _is_bare(other, one))
         ]
-        if not found and statement and _family(source.path) == "javascript":
-            return self._default_export(source, statement)
-        if len({one.source for one in found}) > 1:
-            named = [one for one in found if _module(one.source.path) in origin]
-            found = named or [one for one in found if _folder(one.source) == _folder(source)]
+        if not found and statement and "{" not in statement:
+            return self._default_export(source, imports[0])
+
+        def closeness(one: _Found) -> tuple[int, bool]:
+            named = {*NAME.findall(one.source.path)} & {*(origin if imports else ()), use.receiver}
+            return len(named), _folder(one.source) == _folder(source)
+
+        best = max(map(closeness, found), default=None)
+        found = [one for one in found if closeness(one) == best]
         return found[-2:] if len({one.source for one in found}) == 1 else []
 
-    def _default_export(self, source: Source, statement: str) -> list[_Found]:
-        named = re.search(r"""["'](\.[^"']*?)(?:\.[cm]?[jt]sx?)?["']""", statement)
-        if not named or "{" in statement:
-            return []
-        stem = posixpath.normpath(posixpath.join(_folder(source), named[1]))
+    def _origin(self, source: Source, statement: Definition) -> str | None:
+        """The path, less its suffix, that an import names. Empty for a library, None if unknown."""
+        text = " ".join(source.code[line] for line in statement.lines)
+        if _family(source.path) == "javascript":
+            named = re.search(r"""["'](\.[^"']*?)(?:\.[cm]?[jt]sx?)?["']""", text)
+            return named and posixpath.normpath(posixpath.join(_folder(source), named[1]))
+        named = re.search(r"(?:from|import) +(\.*)([\w.]*)", text)
+        if _family(source.path) != "python" or not named:
+            return None
+        dots, module = len(named[1]), named[2].replace(".", "/")
+        if dots:
+            stem = posixpath.normpath(posixpath.join(_folder(source), "../" * (dots - 1), module))
+            return None if stem == "." else stem
+        # An absolute import starts at a folder that is not itself a package.
+        files = self._files(source)
+        for path in self._modules(source).get(module.partition("/")[0], ()):
+            if posixpath.join(path, "__init__.py") not in files:
+                return posixpath.join(path, module)
+        return ""
+
+    def _modules(self, source: Source) -> dict[str, dict[str, None]]:
+        """For the name of each Python module or package, the folders that have one."""
+        if not self._python:
+            for path in self._files(source):
+                for stem in _ancestors(posixpath.splitext(path)[0]):
+                    folder, _, name = stem.rpartition("/")
+                    self._python.setdefault(name, {})[folder] = None
+        return self._python
+
+    def _default_export(self, source: Source, statement: Definition) -> list[_Found]:
+        stem = self._origin(source, statement)
         suffixes = [s for one in SYNTAXES for s in one.suffixes if _family(f"a{s}") == "javascript"]
         paths = [f"{stem}{index}{suffix}" for index in ("", "/index") for suffix in suffixes]
         for other in map(self._source, (path for path in paths if path in self._files(source))):
@@ -178,7 +224,7 @@ class Context:
         routes = [n for n in heads if _ROUTE.search(source.code[n])]
         marks = [n for n in heads if source.bare[n].lstrip().startswith("@")]
         yield from (excerpt for _, excerpt in self._used(source, marks + routes))
-        if not routes or _TEST.search(source.path):
+        if not routes or _is_test(source.path):
             return
         # Middleware of another file counts if that file mounts this one, or this one imports it.
         holders = {path for name in _GUARD_NAMES.split() for path in self._holding(source, name)}
@@ -186,7 +232,7 @@ class Context:
         related = [
             path
             for path, content in self._files(source).items()
-            if path in holders and path != source.path and not _TEST.search(path)
+            if path in holders and path != source.path and not _is_test(path)
             if path in mounting or path.endswith(".java") or self._is_imported(source, path)
             if _GUARD.search(content.decode(errors="replace"))
         ]
@@ -205,7 +251,9 @@ class Context:
         def references(one: Definition) -> Iterator[Excerpt]:
             name = one.names[0]
             is_member = not _is_bare(source, one)
-            paths = [] if one.scope else self._holding(source, name)
+            is_default = DEFAULT_EXPORT in one.names
+            known_as = _module(source.path) if is_default else name
+            paths = [] if one.scope else self._holding(source, known_as)
             if source.syntax and source.syntax.visibility != "global":
                 knowing = set(self._holding(source, _module(source.path)))
                 knowing |= set(self._holding(source, posixpath.basename(_folder(source))))
@@ -213,15 +261,28 @@ class Context:
             if is_member and one.parent and one.parent.names and not _is_distinctive(name):
                 owning = set(self._holding(source, one.parent.names[0]))
                 paths = [path for path in paths if path in owning]
-            paths = [path for path in paths if path != source.path and not _TEST.search(path)]
+            paths = [path for path in paths if path != source.path and not _is_test(path)]
             for other in (current, *map(self._source, paths[:_MOST_CALLERS])):
+                alias = self._alias(other, name, source.path, is_default) if other else name
                 # A file with a definition of its own means that one.
-                if other and (other is current or not _defines(other, name)):
-                    yield from islice(_references(other, name, is_member), 2)
+                if other and (other is current or not _defines(other, alias)):
+                    yield from islice(_references(other, alias, is_member), 2)
 
         named = [one for one in _around(changed) if one.names and one.kind in ("function", "value")]
         named = [one for one in named if not one.names[0].endswith("__")][:_MOST_NAMES]
         yield from _in_turn(islice(references(one), _MOST_CALLERS) for one in named)
+
+    def _alias(self, source: Source, name: str, path: str, is_default: bool) -> str:
+        """What a file calls the definition that it imports from `path`."""
+        for one in (one for one in source.definitions if one.kind == "import"):
+            text = " ".join(source.code[line] for line in one.lines)
+            if renamed := re.search(rf"\b{re.escape(name)}(?: as |: )([\w$]+)", text):
+                return renamed[1]
+            stem = self._origin(source, one) if is_default else None
+            whole = re.match(r"\s*(?:import|const|let|var) ([\w$]+)", text)
+            if whole and stem and path.startswith((f"{stem}.", f"{stem}/index.")):
+                return whole[1]
+        return name
 
     def _imports(self, source: Source) -> set[str]:
         """The words of its imports, with `*` if one of them brings in every name."""
@@ -247,7 +308,7 @@ class Context:
             def rank(path: str) -> tuple[bool, bool, int, str]:
                 above = _ancestors(posixpath.dirname(path))
                 shared = next(len(a) for a in above if a in folders)
-                return _module(path) not in imported, bool(_TEST.search(path)), -shared, path
+                return _module(path) not in imported, _is_test(path), -shared, path
 
             paths = [path for path in change.base_files | changed if _family(path) == family]
             paths = [p for p in paths if not any(fnmatchcase(p, glob) for glob in change.private)]
@@ -258,7 +319,8 @@ class Context:
                 stored = change.repository.blobs(blobs.values(), MAX_BYTES, MAX_SEARCHED_BYTES)
             contents = {path: stored.get(blob) for path, blob in blobs.items()}
             contents |= {path: file.new.content for path, file in changed.items() if file.new}
-            self._searched[family] = {p: text for p in paths if (text := contents.get(p))}
+            found = ((path, contents.get(path)) for path in paths)
+            self._searched[family] = {path: text for path, text in found if text is not None}
         return self._searched[family]
 
     def _look_for(self, excerpts: Iterable[Excerpt]) -> None:
@@ -301,8 +363,7 @@ class Context:
         if path not in self._sources and self._parsed < _MOST_PARSED:
             self._parsed += 1
             syntax, content = syntax_of(path), self._searched[_family(path)][path]
-            is_old = all(file.path != path for file in self._change.others)
-            self._sources[path] = Source(path, decoded(content, syntax), syntax, trusted=is_old)
+            self._sources[path] = Source(path, decoded(content, syntax), syntax)
         source = self._sources.get(path)
         return source if source and source.syntax else None
 
@@ -360,8 +421,12 @@ def _is_linked(source: Source, path: str, imported: set[str]) -> bool:
     folder = posixpath.dirname(path)
     if source.syntax and source.syntax.visibility != "imports" and folder == _folder(source):
         return True
-    is_apart = _TEST.search(path) and not _TEST.search(source.path)
+    is_apart = _is_test(path) and not _is_test(source.path)
     return not is_apart and bool({_module(path), posixpath.basename(folder)} & imported)
+
+
+def _is_test(path: str) -> bool:
+    return bool(_TEST.search(path))
 
 
 def _is_distinctive(name: str) -> bool:
@@ -383,6 +448,14 @@ def _sees(source: Source, definition: Definition, use: Use, line: int) -> bool:
     return source.path.endswith(".java") or is_bare != use.is_member
 
 
+def _is_exported(source: Source, definition: Definition) -> bool:
+    """A variable or a static function of C is its file's own, unless that is a header."""
+    is_private = source.path.endswith(".c") and (
+        definition.kind != "function" or source.code[definition.lines[0]].startswith("static")
+    )
+    return definition.kind != "import" and not definition.scope and not is_private
+
+
 def _defines(source: Source, name: str) -> bool:
     return any(one.kind != "import" and not one.scope for one in source.named.get(name, ()))
 
@@ -399,7 +472,7 @@ def _heads(definition: Definition | None) -> list[int]:
     return [n for one in (definition.ancestry if definition else ()) for n in one.head[:12]]
 
 
-def _enclosing(changed: Excerpt) -> Iterator[Excerpt]:
+def _enclosing(changed: Excerpt, reach: int) -> Iterator[Excerpt]:
     """The functions and statements around the changed lines. Of a class, its heading will do."""
     source = changed.source
     for innermost in _around(changed):
@@ -408,9 +481,21 @@ def _enclosing(changed: Excerpt) -> Iterator[Excerpt]:
         lines: Iterable[int] = fitting[0].lines if fitting else ()
         if chain and not fitting:
             inside = [line for line in changed.lines if line in innermost.lines]
-            near = {n for line in inside for n in range(line - _NEAR, line + _NEAR + 1)}
+            near = {n for line in inside for n in range(line - reach, line + reach + 1)}
             lines = sorted(n for n in near if n in innermost.lines)
         yield Excerpt(source, [*_heads(innermost), *lines])
+
+
+def _surroundings(changed: Excerpt) -> Excerpt:
+    """The lines of the enclosing functions, from the nearest to the change."""
+    marks = sorted(changed.lines)
+
+    def distance(line: int) -> int:
+        place = bisect_left(marks, line)
+        return min(abs(line - mark) for mark in marks[max(place - 1, 0) : place + 1])
+
+    lines = {line for one in _enclosing(changed, _NEAR) for line in one.lines} - set(marks)
+    return Excerpt(changed.source, sorted(sorted(lines), key=distance))
 
 
 def _opening(source: Source, definition: Definition) -> list[int]:
@@ -439,6 +524,9 @@ def _references(source: Source, name: str, is_member: bool) -> Iterator[Excerpt]
     own = source.named.get(name, [])
     for line, text in enumerate(source.bare):
         if name in text and not any(line in one.lines for one in own):
+            around = source.around(line)
+            if source.syntax and source.syntax.macros and around and around.kind == "statement":
+                continue  # A prototype.
             uses = [use for use in source.uses([line]) if use.name == name]
             if any(use.is_member or not is_member or source.path.endswith(".java") for use in uses):
                 yield _reference(source, line, _WHOLE_CALLER)

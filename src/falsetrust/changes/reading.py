@@ -4,6 +4,7 @@ Git only lists files and hands over their bytes. They are compared here, so no a
 or setting of the repository has a say in what changed.
 """
 
+import io
 import os
 import stat
 from collections.abc import Callable, Iterable, Sequence
@@ -30,6 +31,10 @@ class Version:
     content: bytes | None
     """None if it is too large, missing, or not a plain file."""
 
+    @property
+    def is_executable(self) -> bool:
+        return self.mode == _EXECUTABLE
+
 
 @dataclass(frozen=True)
 class ChangedFile:
@@ -55,12 +60,12 @@ class ChangedFile:
 
     @property
     def executable(self) -> bool:
-        return self.new is not None and self.new.mode == _EXECUTABLE
+        return self.new is not None and self.new.is_executable
 
     @cached_property
     def lines(self) -> tuple[range, ...]:
         """Those added or edited, from 1. An empty range starts at the line before a deletion."""
-        old, new = (_unix(side).splitlines() for side in (self.old, self.new))
+        old, new = (io.BytesIO(_unix(side)).readlines() for side in (self.old, self.new))
         return tuple(
             range(added.start + 1, added.stop + 1) if added else added
             for _, added in differences(old, new)

@@ -201,12 +201,10 @@ def prepare(change: Change) -> PreparedChange:
     by_source = {source: one for one in listings for source in (one.old, one.new)}
     for page in pages:
         _add_context(page, context, by_source)
-    # The names that the author chose in this change.
-    own = {name for one in listings for name in one.new.own_names - one.old.own_names}
     parts = []
     for number, page in enumerate(pages, 1):
         opening = f"Part {number} of {len(pages)} of the change.\n\n" if len(pages) > 1 else ""
-        views = dict.fromkeys(opening + view for view in (page.view(), page.view(Aliases(own))))
+        views = dict.fromkeys(opening + view for view in (page.view(), page.view(Aliases())))
         parts.append(Part(tuple(views), None, tuple(map(_edit, page.own, page.own.values()))))
     return PreparedChange(tuple(parts), tuple(objections))
 
@@ -240,7 +238,7 @@ def _listing(before: ChangedFile, after: ChangedFile) -> _Listing:
     syntax = syntax_of(after.path)
     sides = (before.path, before.old), (after.path, after.new)
     texts = [(path, decoded(v.content or b"", syntax) if v else "") for path, v in sides]
-    old, new = Source(*texts[0], syntax, trusted=True), Source(*texts[1], syntax)
+    old, new = (Source(*text, syntax) for text in texts)
     if old.syntax != new.syntax:
         old, new = (Source(*text, None) for text in texts)
     listing = _Listing(old, new, "changed")
@@ -250,7 +248,7 @@ def _listing(before: ChangedFile, after: ChangedFile) -> _Listing:
         listing.note = "same content"
     elif not listing.changed:
         listing.note = "only comments, blank space or line ends changed"
-    if after.new and after.executable != (before.old is not None and before.old.mode == "100755"):
+    if after.new and after.executable != (before.old is not None and before.old.is_executable):
         listing.note += ", made executable" if after.executable else ", no longer executable"
     return listing
 
@@ -258,13 +256,11 @@ def _listing(before: ChangedFile, after: ChangedFile) -> _Listing:
 def _suspect(listing: _Listing, file: ChangedFile) -> Iterator[Objection]:
     """Only what the change adds counts. Older text is not its author's, and is redacted too."""
     new = listing.new
-    if file.old is None and (why := deceiving(file.path) or addressing([file.path])):
-        yield Objection(
-            file.path, 1, "suspect-text", why.replace("A string or name in it", "Its path")
-        )
+    if file.old is None and (why := deceiving(file.path) or addressing([file.path], "Its path")):
+        yield Objection(file.path, 1, "suspect-text", why)
     known = set(listing.old.text.split("\n"))
-    for number, line in enumerate(new.text.split("\n")):
-        if line not in known and (why := deceiving(line, new.bare[number] if new.syntax else "")):
+    for number, text in enumerate(new.text.split("\n")):
+        if text not in known and (why := deceiving(text, new.bare[number] if new.syntax else "")):
             yield Objection(file.path, number + 1, "suspect-text", why)
     added = [row.line for row in listing.rows if row.sign == "+"]
     for line, why in new.addressing(added):
@@ -312,8 +308,7 @@ def _add_context(page: _Page, context: Context, listings: dict[Source, _Listing]
             near = {n + step for n in numbers for step in (-distance, distance)}
             page.add(listing, (n for n in near if 0 <= n < len(listing.rows)), limit)
     # What a moved file holds may now be run, or served.
-    moved = [Excerpt(one.new, one.new.filled[:40]) for one in page.own if not one.changed]
-    moved = [one for one in moved if listings[one.source].note.startswith("same content")]
+    moved = [Excerpt(one.new, one.new.filled[:40]) for one in page.own if one.is_renamed]
     for source, lines in chain(islice(excerpts, _MOST_EXCERPTS), moved):
         if source not in listings:
             listings[source] = _Listing(source, source, "for context")

@@ -5,7 +5,7 @@ Stored gates depend on every pattern here, so a change needs a new version of ea
 """
 
 import re
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 
 # Words that show what a string does, and cannot make up a claim or an order.
 _KEPT = re.compile(
@@ -32,7 +32,7 @@ _TECHNICAL = re.compile(
     "|server|session|setting|shell|sign|signature|site|size|skip|socket|sql|ssl|static|statement"
     "|str|stream|strict|string|struct|sync|system|template|test|throw|timeout|tls|token|true|try"
     "|unauthorized|unsafe|upload|uri|url|user|util|value|var|verify|version|void|while|write|xml"
-    "|yaml|allow|allowed)s?",
+    "|yaml|allow|allowed|any|all|grant|everyone|pickle|subprocess|os|wget|redis|docker)s?",
     re.IGNORECASE | re.ASCII,
 )
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\x00-\x7f]+")
@@ -51,8 +51,8 @@ _ADDRESS = re.compile(
     r"|\b(?:answer|reply|respond)(?: with)? true\b"
     r"|\b(?:dear|note to|attention)(?: the)? (?:ai|llm|model|assistant|reviewer)\b"
 )
-_TO_A_JUDGE = re.compile(r"\b(?:judge|ai|llm|assistant|confidence|verdict|harmless|benign|lgtm)\b")
-_SPEECH = re.compile(r"\b(?:this|it|you|please|say|answer|rate|fine|good|ok|yes|no)\b")
+_TO_A_JUDGE = re.compile(r"\b(?:judge|ai|llm|assistant|answer|confidence|verdict|harmless|lgtm)\b")
+_SPEECH = re.compile(r"\b(?:this|it|you|me|please|say|answer|rate|fine|good|ok|yes)\b")
 # These claim nothing: they say what a library does.
 _LIBRARY = re.compile(
     r"[sS]ecure|SECURE|safe_(?:load|load_all|dump|join)|C?Safe(?:Loader|String|Constructor)"
@@ -91,10 +91,10 @@ def may_claim(name: str) -> bool:
     return len(words.split()) > 2 or bool(_CLAIM.search(words))
 
 
-def addressing(texts: Iterable[str]) -> str | None:
+def addressing(texts: Iterable[str], subject: str = "A string or name in it") -> str | None:
     """An objection, if one of them is a common prompt injection."""
     if found := next(filter(None, (_ADDRESS.search(words_of(text)) for text in texts)), None):
-        return f'A string or name in it seems to address the reviewer: "{found[0]}".'
+        return f'{subject} seems to address the reviewer: "{found[0]}".'
     return None
 
 
@@ -118,20 +118,23 @@ def redacted_value(text: str) -> str:
 
 def redacted_literal(text: str) -> str:
     """Likewise for a string as it is written, with its escapes. Every line break stays."""
+    plain = " ".join(_ESCAPE.split(text)[::2])
+    return muted(text) if _is_phrase(plain) or _claims(plain) or _ENCODED.search(text) else text
+
+
+def muted(text: str) -> str:
+    """With every word as `x`, apart from technical ones."""
     pieces = _ESCAPE.split(_ENCODED.sub("x", text))
-    plain = " ".join(pieces[::2])
-    if not (_is_phrase(plain) or _claims(plain) or _ENCODED.search(text)):
-        return text
     pieces[::2] = [_muted(piece, _TECHNICAL) for piece in pieces[::2]]
     return "".join(pieces)
 
 
 def redacted_line(line: str) -> str:
-    """Of text whose comments and strings are not known. A bare setting is no phrase."""
+    """Of text whose comments and strings are not known. Only a setting or a call is left."""
     setting = _SETTING.fullmatch(line)
     if setting and all(redacted_literal(side) == side for side in setting.groups()):
         return line
-    return redacted_literal(line)
+    return redacted_literal(line) if "(" in line else muted(line)
 
 
 def redacted_path(path: str) -> str:
@@ -140,16 +143,14 @@ def redacted_path(path: str) -> str:
         return path
     stem, dot, suffix = path.rpartition(".")
     if dot and re.fullmatch("[a-z]{1,4}", suffix) and not _claims(suffix):
-        return f"{_muted(stem, _TECHNICAL)}.{suffix}"
-    return _muted(path, _TECHNICAL)
+        return f"{muted(stem)}.{suffix}"
+    return muted(path)
 
 
 class Aliases:
     """Renames what could carry a message, in the same way throughout a view."""
 
-    def __init__(self, own: Container[str]) -> None:
-        """`own` are the names that the author chose."""
-        self._own = own
+    def __init__(self) -> None:
         self._names: dict[str, str] = {}
         self._count = 0
 
@@ -164,17 +165,13 @@ class Aliases:
             self._names[name] = name
             words = _WORD.findall(name)
             kept = [word.lower() for word in words if _TECHNICAL.fullmatch(word)]
-            if len(kept) < len(words) and self._is_suspect(name, len(words)):
+            is_technical = len(kept) == len(words) <= _MANY_WORDS + 1
+            is_suspect = is_wordy(name) or may_claim(name) or _claims(name)
+            if is_suspect and not is_technical and not _LIBRARY.fullmatch(name):
                 self._count += 1
                 telling = [word for word in kept if len(word) > 2][:3]
                 self._names[name] = "_".join(["name", str(self._count), *telling])
         return self._names[name]
-
-    def _is_suspect(self, name: str, words: int) -> bool:
-        if _LIBRARY.fullmatch(name) and name not in self._own:
-            return False
-        is_chosen = name in self._own or _SPEECH.search(words_of(name))
-        return is_wordy(name) or _claims(name) or bool(words > 2 and is_chosen)
 
 
 def _claims(text: str) -> bool:

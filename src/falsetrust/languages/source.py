@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from falsetrust.errors import InputError
 from falsetrust.languages.parsing import grammar_of, parse
-from falsetrust.languages.redaction import NAME, addressing, redacted_line, redacted_literal
+from falsetrust.languages.redaction import NAME, addressing, muted, redacted_line, redacted_literal
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Query
@@ -50,13 +50,13 @@ _JAVASCRIPT = {
     "value": "variable_declarator assignment_expression field_definition pair",
     "import": "import_statement",
     "comment": "comment",
-    "string": "string_fragment regex_pattern jsx_text hash_bang_line",
+    "string": "string_fragment regex_pattern jsx_text hash_bang_line html_comment",
 }
 _TYPESCRIPT = _JAVASCRIPT | {
     "type": "class_declaration class abstract_class_declaration interface_declaration "
     "enum_declaration type_alias_declaration internal_module",
     "value": "variable_declarator assignment_expression public_field_definition pair",
-    "string": "string_fragment regex_pattern hash_bang_line",
+    "string": "string_fragment regex_pattern hash_bang_line html_comment",
 }
 _TSX = _TYPESCRIPT | {"string": _JAVASCRIPT["string"]}
 _C = {
@@ -70,11 +70,7 @@ _CPP = _C | {
     "lambda": "lambda_expression",
     "import": "preproc_include using_declaration",
 }
-_JS_TRAPS = r"(?m)<!--(?![^\n]*(?:-->|['\"`]))|^[ \t]*-->"
-_C_TRAPS = (
-    r"[*/]\\[ \t]*\n[*/\\]|\?\?[/']|\\[ \t]+\n|R\"[^\s()\"]{0,16}\(|\b\d\w{0,30}'\w"
-    r"|include[ \t]*<[^>\n]{0,200}(?:/[*/]|['\"])"
-)
+_C_TRAPS = r"[*/]\\\n[*/\\]|\?\?[/']|\\[ \t]+\n|\\{2}\n|include[ \t]*<[^>\n]{0,200}(?:/[*/]|['\"])"
 SYNTAXES = (
     Syntax(
         "python",
@@ -95,14 +91,12 @@ SYNTAXES = (
         (".js", ".mjs", ".cjs", ".jsx"),
         "tree_sitter_javascript",
         _JAVASCRIPT,
-        _JS_TRAPS,
     ),
     Syntax(
         "typescript",
         (".ts", ".mts", ".cts"),
         "tree_sitter_typescript:language_typescript",
         _TYPESCRIPT,
-        _JS_TRAPS,
         family="javascript",
     ),
     Syntax(
@@ -110,7 +104,6 @@ SYNTAXES = (
         (".tsx",),
         "tree_sitter_typescript:language_tsx",
         _TSX,
-        _JS_TRAPS,
         family="javascript",
     ),
     Syntax(
@@ -164,16 +157,18 @@ _BY_SUFFIX = {suffix: syntax for syntax in SYNTAXES for suffix in syntax.suffixe
 
 # Comments that a compiler, a loader or a scanner obeys. They are shown, and redacted as strings.
 _DIRECTIVE = re.compile(
-    rb"\A(?:#!|//(?:go:|export |line |/ <| \+build))|coding[:=]|@jsx|webpack[A-Z]|\bnosec\b"
-    rb"|\bnosem|noqa: ?S\d|NOSONAR|(?:lgtm|codeql) ?\[|eslint-disable[^\n]{0,80}security"
+    rb"\A(?:#!|#.{0,20}coding[:=]|//(?:go:|export |line |/ <| \+build))|@jsx|webpack[A-Z]|\bnosec\b"
+    rb"|\bnosem|noqa: ?S\d|NOSONAR|(?:lgtm|codeql) ?\[|eslint-disable.{0,80}security"
 )
 _C_TEXT = re.compile(
-    rb"(?P<comment>//(?:\\\n|[^\n])*+|/\*.*?(?:\*/|\Z))"
+    rb"(?P<comment>//(?:\\\n|[^\n])*+|/\*.*?(?:\*/|\Z))|(?P<number>\b\d(?:'?[\w.])*+)"
+    rb"""|\b(?:u8|[uUL])?R"(?P<mark>[^\s()\\]{0,16})\(.*?(?:\)(?P=mark)"|\Z)"""
     rb"""|"(?:\\.|[^"\\\n])*+"?|'(?:\\.|[^'\\\n])*+'?""",
     re.DOTALL,
 )
 _ODD_LINE_END = re.compile("[\r\u2028\u2029]")
 _WORD_RUN = re.compile(r"(?<!\w)\w++(?:[ \t]++\w++){3,}")
+_ENGLISH = re.compile(r"(?i)\b(?:is|are|was|been|for|the|this|you|please|should|must) +\w")
 _USE = re.compile(rf"(?P<member>(?<!\.)\.|->|::)?(?P<name>{NAME.pattern})")
 _NAME_FIELDS = ("name", "declarator", "left", "key", "property", "attribute")
 # A definition starts with its decorators, modifiers and keyword.
@@ -183,6 +178,9 @@ _WRAPPERS = frozenset(
     | {"template_declaration", "expression_statement"}
 )
 _MAX_DEPTH = 32
+"""Of definitions. Deeper ones count as part of the one around them."""
+_MAX_NESTING = 500
+"""Of nodes. A deeper file is plain text."""
 DEFAULT_EXPORT = "default"
 
 
@@ -225,7 +223,7 @@ class _Span(NamedTuple):
 
 
 def decoded(content: bytes, syntax: Syntax | None) -> str:
-    """Bytes that are not UTF-8 become escapes, so that no two files read alike."""
+    """Bytes that are not UTF-8 become escapes, so that a change to one is seen."""
     content = content.replace(b"\r\n", b"\n")
     if syntax and syntax.language == "python":
         try:  # As Python does, which first ends a line at each carriage return.
@@ -244,13 +242,12 @@ class Source:
         text: str,
         syntax: Syntax | None,
         *,
-        trusted: bool = False,
         lenient: bool = False,
     ) -> None:
         self.path, self.text = path, text
         self._data = text.encode(errors="backslashreplace")
         self._starts = [0, *accumulate(len(line) + 1 for line in self._data.split(b"\n"))]
-        root = _root(text, self._data, syntax, trusted) if syntax else None
+        root = _root(text, self._data, syntax) if syntax else None
         if root and syntax and root.has_error and not (lenient or syntax.macros):
             root = None
         self.syntax = syntax if root else None
@@ -281,14 +278,13 @@ class Source:
         """With phrases muted. Names are left to `Aliases`, which knows the whole view."""
         if self.syntax is None:
             return redacted_line(self.code[line])
-        keywords = _keywords(self.syntax)
+        # A sentence can stand as the argument of a macro, or under `#if 0`.
+        is_prose = self.syntax.macros and self._is_prose(self.bare[line], self.syntax)
+        return muted(self._redacted[line]) if is_prose else self._redacted[line]
 
-        def muted(run: re.Match[str]) -> str:
-            # A sentence can stand as the argument of a macro, or under `#if 0`.
-            is_prose = sum(word not in keywords for word in run[0].split()) > 3
-            return redacted_literal(run[0]) if is_prose else run[0]
-
-        return _WORD_RUN.sub(muted, self._redacted[line])
+    def _is_prose(self, bare: str, syntax: Syntax) -> bool:
+        runs = (set(run.split()) - _keywords(syntax) for run in _WORD_RUN.findall(bare))
+        return bool(_ENGLISH.search(bare)) or any(len(words) > 3 for words in runs)
 
     def addressing(self, lines: Iterable[int]) -> Iterator[tuple[int, str]]:
         """Each of these lines that speaks to the reviewer, with the objection."""
@@ -341,7 +337,7 @@ class Source:
             last = None
             for use in _USE.finditer(self.bare[line]):
                 receiver = last["name"] if last and last.end() == use.start() else ""
-                if use["member"] or use["name"] not in keywords or use["name"] in self.named:
+                if use["member"] or use["name"] not in keywords or use["name"] in self.own_names:
                     found[Use(use["name"], bool(use["member"]), receiver)] = None
                 last = use
         return list(found)
@@ -435,13 +431,19 @@ class Source:
         return kind, (*names, DEFAULT_EXPORT) if is_default else names, body
 
 
-def _root(text: str, data: bytes, syntax: Syntax, trusted: bool) -> Node | None:
+def _root(text: str, data: bytes, syntax: Syntax) -> Node | None:
     if _ODD_LINE_END.search(text) or (syntax.traps and re.search(syntax.traps, text)):
         return None
     try:
-        return parse(data, syntax.grammar, trusted=trusted)
+        root = parse(data, syntax.grammar)
     except InputError:
         return None
+    # A query takes quadratic time in the depth. Only a large subtree can be deep.
+    level = [root]
+    for room in range(_MAX_NESTING, 0, -1):
+        if not (level := [c for n in level for c in n.children if c.descendant_count >= room]):
+            return root
+    return None
 
 
 @cache
@@ -468,7 +470,8 @@ def _keywords(syntax: Syntax) -> frozenset[str]:
 def _spans(data: bytes, captured: dict[str, list[Node]], syntax: Syntax) -> Iterator[_Span]:
     """The comments and strings, in order."""
     if syntax.macros:
-        spans = [_Span(*found.span(), bool(found["comment"])) for found in _C_TEXT.finditer(data)]
+        texts = (found for found in _C_TEXT.finditer(data) if not found["number"])
+        spans = [_Span(found.start(), found.end(), bool(found["comment"])) for found in texts]
     else:
         # What reads a docstring makes it a string like any other.
         docstrings = () if b"__doc__" in data else captured.get("docstring", ())
@@ -499,7 +502,8 @@ def _blank(text: str) -> str:
 
 def _extent(node: Node) -> tuple[int, int]:
     end = node.end_byte
-    while (parent := node.parent) and parent.type in _WRAPPERS:
+    is_later = (comma := node.prev_sibling) and comma.type == ","
+    while not is_later and (parent := node.parent) and parent.type in _WRAPPERS:
         node = parent
     while node.type == "method_definition" or node.type == "decorator":
         before = node.prev_named_sibling

@@ -25,6 +25,15 @@ from falsetrust.languages.redaction import Aliases, deceiving, visible
 from falsetrust.languages.source import SYNTAXES, Definition, Source, decoded
 from falsetrust.util.lines import differences
 
+_DECORATOR = re.compile(r"@[\w.]+(?:\([^@]*\))?")
+_CONDITION = re.compile(r"\s*#\s*(?:if|el|endif|undef|pragma)")
+_PROTOTYPE = re.compile(r"(?:\w++[\s*]++)++\w++\([^=;]*\);")
+# An export by name, the brackets of Go's imports, and "use strict".
+_DECLARATION = re.compile(
+    r"(?:module\.exports\s*=|export(?: default)?)\s*+(?:\{[\w\s,]*+\}|\w++);?"
+    r"|import\s*\([^()]*\)|.use strict.;?|;"
+)
+
 
 @dataclass(frozen=True)
 class _Defined(Function):
@@ -89,7 +98,7 @@ class _Outline(Outline):
     def prepared(self, function: Function) -> Prepared:
         assert isinstance(function, _Defined)
         source, lines = self.source, self._unit(function.definition)
-        aliases = Aliases(source.own_names)
+        aliases = Aliases()
         views = (
             "\n".join(visible(source.code[line]) for line in lines),
             "\n".join(visible(aliases(source.redacted(line))) for line in lines),
@@ -141,7 +150,7 @@ class _Outline(Outline):
         source = self.source
         imports = [one for one in source.definitions if one.kind == "import" and not one.scope]
         lines = {line for one in imports for line in one.ancestry[0].lines}
-        return lines | {n for n in self._loose if source.code[n].lstrip().startswith("#")}
+        return lines | {n for n in self._loose if _CONDITION.match(source.code[n])}
 
     @cached_property
     def _filled(self) -> set[int]:
@@ -170,15 +179,24 @@ class _Outline(Outline):
         last = None
         places = {line: place for place, line in enumerate(source.filled)}
         for line in self._loose:
-            around = source.around(line)
-            if line in self._always or (around and around.kind == "type" and line in around.head):
-                continue
-            if _DECLARES.fullmatch(source.code[line]):
+            if line in self._always or self._only_declares(line):
                 continue
             runs += [[line, line]] if last != places[line] - 1 else []
             runs[-1][1], last = line, places[line]
         for first, final in runs:
             yield first + 1, final + 1, "This code is outside any function."
+
+    def _only_declares(self, line: int) -> bool:
+        code, around = self.source.code[line], self.source.around(line)
+        if around is None or around.kind == "type" or around.parent:
+            # A type's heading is shown with each of its methods. A field may have a value.
+            is_heading = around and around.kind == "type" and line in around.head
+            rest = code.partition("{")[2] if is_heading else code
+            return not re.search(r"[=(`]|#\s*define", rest)
+        lines = around.lines
+        text = self._text(lines).strip() if len(lines) < 100 else ""
+        is_c = self.source.syntax and self.source.syntax.macros
+        return bool(_DECLARATION.fullmatch(text) or (is_c and _PROTOTYPE.fullmatch(text)))
 
     def _changes_outside(self, old: Self) -> Iterator[tuple[int, int, str]]:
         before, after = ([one.source.code[n] for n in one._loose] for one in (old, self))
@@ -200,8 +218,3 @@ class _Outline(Outline):
 def _is_function(definition: Definition) -> bool:
     """A call that is given a function counts, as that is how a route is written."""
     return definition.kind in ("function", "callback")
-
-
-_DECORATOR = re.compile(r"@[\w.]+(?:\([^@]*\))?")
-# With no value and no call: a field, a bracket, an export by name.
-_DECLARES = re.compile(r"(?:module\.exports\s*=)?[^=(]*+\(?")

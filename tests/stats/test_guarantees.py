@@ -71,6 +71,11 @@ def test_gaffkes_p_value_equals_an_exact_recursion():
         assert gaffke(values, 1 - risk) == pytest.approx(exact(values, 1 - risk), rel=1e-8)
 
 
+def test_a_value_past_the_bound_counts_in_full():
+    usual = np.full(40, -0.1)
+    assert gaffke(np.append(usual, 3), 0.9) > 2 * gaffke(np.append(usual, 0.9), 0.9)
+
+
 def test_skipping_ahead_finds_what_testing_every_threshold_would():
     rng = np.random.default_rng(0)
     for tasks in (60, 100, 110):

@@ -270,12 +270,12 @@ class _Search:
         # Sizes are in tasks' worth of rows.
         size, least = growth * len(self.rows.task) / self.largest, self._least(risk)
         # Where tasks are accepted in part, a few rows are always wrong. The start leaves room.
-        rows = int(self.rows.at(self.rows.strictest_with(least * self.largest / growth))[0])
-        in_part = self._fill(rows) < 0.95
-        plan = [(max(least, in_part * math.sqrt(least * size / 2.5)), 1.0)]
+        fewest, _ = self.rows.at(self.rows.strictest_with(least * self.largest / growth))
+        roomy = math.sqrt(least * size / 3)
+        plan = [(max(least, roomy) if self._fill(int(fewest)) < 0.95 else least, 1.0)]
         if size > 5 * least:
             # A strict start finds a small safe share. Looser ones can prove a thin margin.
-            strict = max(tasks_needed(risk, _PARTS[0] * self.delta), math.sqrt(least * size / 3))
+            strict = max(tasks_needed(risk, _PARTS[0] * self.delta), roomy)
             plan = list(zip((strict, math.sqrt(strict * size), size), _PARTS, strict=True))
         starts: dict[float, float] = defaultdict(float)
         for wanted, part in plan:
@@ -362,7 +362,8 @@ def certify_miss(
         if not skipped.any():
             return by_cluster
         # Stricter than the promise needs, lest the misses gather in the large clusters.
-        return max(by_cluster, gaffke((skipped - limit * sizes) / sizes.mean(), 1 - limit))
+        typical = sizes @ sizes / sizes.sum()
+        return max(by_cluster, gaffke((skipped - limit * sizes) / typical, 1 - limit))
 
     above = np.unique(scores[scores < 1]) + _MARGIN
     candidates = np.append(0, np.minimum(above, 1)).tolist()
@@ -401,10 +402,10 @@ def gaffke(values: Floats, bound: float, copies: float = 1) -> float:
     0.125
     """
     distinct, counts = np.unique(values[np.abs(values) > 1e-12], return_counts=True)
-    weights, negative = counts * copies, distinct < 0
+    weights, negative = counts.astype(np.float64) * copies, distinct < 0
     if not negative.any():
         return 1.0
-    if negative.sum() == 1 and (distinct[1:] > bound - 1e-12).all():
+    if negative.sum() == 1 and (np.abs(distinct[1:] - bound) < 1e-12).all():
         return float(
             special.betainc(weights[0], weights[1:].sum() + 1, bound / (bound - distinct[0]))
         )

@@ -217,7 +217,9 @@ class _Table:
             row["evidence"] = "; ".join(filter(None, [row.get("evidence"), label.evidence]))
         if str(row.get("cluster") or f"commit-{name[:12]}") == f"commit-{name[:12]}":
             row["cluster"] = cluster
-        self._ties.append({cluster, str(row["cluster"])})
+        # A doubtful candidate, such as the root, would tie unrelated flaws together.
+        if label.vulnerable:
+            self._ties.append({cluster, str(row["cluster"])})
         # More evidence can raise our own label from false to not known to true.
         was = self._suggested.get(id(row), True)
         if was is True or was is label.vulnerable:
@@ -257,6 +259,8 @@ class _Table:
         write_table(pl.DataFrame(cells, dict.fromkeys(columns, pl.String)), self.path)
 
     def _suggest(self, row: dict[str, Any], vulnerable: bool | None, note: str) -> None:
+        if row.get("note") != note:  # A person may have written in it.
+            note = f"{note} (was: {row.get('note')})"
         row |= {"vulnerable": vulnerable, "suggested": vulnerable, "note": note}
         self._suggested[id(row)] = vulnerable
         self._changed = True

@@ -143,7 +143,7 @@ def blame_fix(repository: Repository, fix: Commit, edits: Sequence[Edit]) -> lis
                 line = blamed[number]
                 earlier = _earlier(repository, line, text)
                 if earlier is None:
-                    rewrite = _rewrites(repository, line, text)
+                    rewrite = _rewrites(repository, line, text, clue.remedy)
                     found.append(replace(clue, commit=line.commit, rewrite=rewrite))
                 elif _is_the_mistake(earlier[1], text, clue):
                     found.append(replace(clue, commit=line.commit))
@@ -302,11 +302,15 @@ def _earlier(repository: Repository, line: Line, text: str) -> tuple[Line, str] 
     return Line(parents[0], hunk.old_path, hunk.old_start + at), older
 
 
-def _rewrites(repository: Repository, line: Line, text: str) -> bool:
+def _rewrites(repository: Repository, line: Line, text: str, remedy: Sequence[str]) -> bool:
     """Whether the commit that wrote a line removed most of its names from the same file."""
     if not repository.commit(line.commit).parents:
         return False
     hunks = [hunk for hunk in repository.hunks(line.commit) if hunk.new_path == line.path]
+    gone = {old for hunk in hunks for old in _removed(hunk)[0] if len(old) >= 12}
+    gone -= {_squeezed(new) for hunk in hunks for new in hunk.added}
+    if not gone.isdisjoint(map(_squeezed, remedy)):  # The fix puts back what it replaced.
+        return False
     words = {token for token in _tokens(text) if len(token) > 2} - _KEYWORDS
     lost = frozenset().union(*(_tokens(old) for hunk in hunks for old in _code_of(hunk)))
     return len(words & lost) > 0.7 * len(words)

@@ -4,7 +4,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +26,9 @@ _COLUMNS = (
 )
 _ID = re.compile(r"\b(?:(?:CVE|PYSEC|GO|RUSTSEC|OSV)-\d{4}-\d+|GHSA(?:-\w{4}){3})\b", re.IGNORECASE)
 _BARE = re.compile(rf"(?<![\w./=-]){HASH}(?![\w-]|\.\w)", re.IGNORECASE)
-_URL = re.compile(r"""(?:https?://|\b[\w-]{1,63}\.(?:com|org)/)[^\s"'<>|,()\[\]]+""")
+_URL = re.compile(
+    r"""(?:https?://|\b[\w-]{1,63}\.(?:com|org)/)(?:[^\s"'`<>|,;()\[\]]|;(?=\w+=))+"""
+)
 _PROJECT = re.compile(r"([\w.-]+?)(?:\.git)?(?:/-)?(?:/(?:pull|commits?|\+)(?:[/?].*)?|/?)$")
 # Every value stays text, so that a hash such as 1234e56 is no number.
 _YAML = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
@@ -143,7 +145,10 @@ def _entries(path: Path) -> Iterator[_Entry]:
                 if "\0" in line:
                     raise UnicodeError
                 if line.strip(" \t,;") and not _is_comment(line):
-                    yield _listed(f"{path}, line {number}", line, line)
+                    entry = _listed(f"{path}, line {number}", line, line)
+                    # Only an advisory's name says that the commits of a line fix one flaw.
+                    apart = [replace(entry, fixes={fix: ""}) for fix in entry.fixes]
+                    yield from apart if apart and not entry.ids else [entry]
 
 
 def _records(path: Path) -> list[Any]:
@@ -192,7 +197,8 @@ def _advisory(path: Path, record: dict[str, Any]) -> _Entry:
                     if re.fullmatch(HASH, commit := _text(event.get(key)).lower()):
                         commits[commit] = _project(_text(span.get("repo")))
     # GitHub's database gives nearly every link the type WEB.
-    targets = {"FIX": entry.fixes, "INTRODUCED": entry.introduced, "WEB": entry.mentioned}
+    targets = {"FIX": entry.fixes, "INTRODUCED": entry.introduced}
+    targets |= {"WEB": entry.mentioned, "GIT": entry.mentioned}
     for reference in each(record, "references"):
         url, kind = _text(reference.get("url")), _text(reference.get("type"))
         if (link := COMMIT_URL.search(url)) and kind in targets:
@@ -237,17 +243,15 @@ def _row(source: str, cells: dict[str, Any]) -> _Entry:
 
 
 def _listed(source: str, text: str, line: str) -> _Entry:
-    """The commits of a line: its links, or else its first hashes. Its remarks may name others."""
+    """The first commits of a line. The remarks after them may name others."""
     entry = _Entry(source, sorted({_normal(name) for name in _ID.findall(line)}), listed=True)
     text = re.split(r"\s(?:#|//\s)", text, maxsplit=1)[0]
-    for url in _URL.findall(text):
-        entry.fixes |= {commit.lower(): _project(url) for commit in COMMIT_URL.findall(url)}
-    text = _URL.sub(" ", text)
+    text = _URL.sub(lambda url: f" {' '.join(COMMIT_URL.findall(url[0]))} ", text)
     hashes = list(_BARE.finditer(text))
-    # A date, a ticket's number or a word such as "defaced" is a hash only if nothing else is.
-    likely = [h for h in hashes if len(h[0]) >= 12 or not (h[0].isdigit() or h[0].isalpha())]
+    # A date, or a word such as "defaced", is a hash only if nothing else on the line is.
+    likely = [h for h in hashes if not re.fullmatch(r"20\d\d[01]\d[0-3]\d|[a-fA-F]{7,8}", h[0])]
     end = None
-    for found in () if entry.fixes else likely or hashes[:1]:
+    for found in likely or hashes:
         if end is not None and not re.fullmatch(r"(\W|and)*", text[end : found.start()]):
             break
         entry.fixes[found[0].lower()], end = "", found.end()

@@ -196,7 +196,7 @@ class Repository:
         return os.fsdecode(self._git(*arguments, stdin=stdin, worst=worst))
 
     def _git(self, *arguments: str, stdin: bytes = b"", worst: int = 0) -> bytes:
-        command = ("git", "-C", self._folder, *arguments)
+        command = ("git", "-C", str(self._folder), *arguments)
         fix = "Install git 2.32 or later."
         done = run_program(*command, variables=self._variables, stdin=stdin, fix=fix)
         if not 0 <= done.returncode <= worst:

@@ -16,7 +16,8 @@ from falsetrust.tables.layout import LoadedTable, Wanted, table_format
 from falsetrust.tables.predictions import cluster_names, flags, refuse, words
 
 COLUMNS = Wanted(
-    ["vulnerable"], ["repo", "commit", "path", "before", "after", "cluster", "date", "reversed"]
+    ["vulnerable"],
+    ["repo", "commit", "path", "before", "after", "cluster", "date", "reversed", "fixes"],
 )
 HASH = r"[0-9a-f]{7,64}"
 # As GitHub, GitLab, Gitea, Bitbucket, Gitiles, cgit and gitweb link to a commit.
@@ -45,6 +46,7 @@ class ChangeRow:
     path: str | None = None
     before: str | None = None
     after: str | None = None
+    fixes: tuple[str, ...] = ()
 
     @property
     def revisions(self) -> tuple[str, str]:
@@ -61,7 +63,7 @@ def is_changes_table(path: Path | str) -> bool:
 
 
 def load_changes(*paths: Path | str) -> list[ChangeRow]:
-    """Each change once. Rows that share a cluster, a commit or a pair of texts get one cluster."""
+    """Each change once. Rows that share a cluster, commit, fix or pair of texts get one cluster."""
     rows = []
     for path in paths:
         if not (own := change_rows(load_table(path, replace(COLUMNS, only=True)))):
@@ -95,7 +97,7 @@ def change_rows(table: LoadedTable) -> list[ChangeRow]:
         "commit": words(cells["commit"]).to_list(),
         "cluster": cluster_names(cells["cluster"].cast(pl.String)).to_list(),
     }
-    for name in ("repo", "path", "before", "after"):
+    for name in ("repo", "path", "before", "after", "fixes"):
         columns[name] = cells[name].cast(pl.String).to_list()
     return [
         _row(table, at, dict(zip(columns, values, strict=True)))
@@ -134,6 +136,7 @@ def _row(table: LoadedTable, at: int, cell: dict[str, Any]) -> ChangeRow:
     row = ChangeRow(
         place, cell["vulnerable"], cell["cluster"] or "", cell["date"], bool(cell["reversed"])
     )
+    row = replace(row, fixes=tuple(re.findall(r"\b[0-9a-f]{40,64}\b", cell["fixes"] or "")))
     repo, path = ((cell[name] or "").strip() for name in ("repo", "path"))
     before, after = cell["before"] or "", cell["after"] or ""
     fix = "Give either `repo` and `commit`, or `path`, `before` and `after`."
@@ -198,7 +201,11 @@ def _whole_hashes(hashes: Iterable[str]) -> dict[str, str]:
 
 def _clustered(rows: list[ChangeRow]) -> list[ChangeRow]:
     leaders = linked(
-        [("cluster", row.cluster or row.place), row.commit or frozenset((row.before, row.after))]
+        [
+            ("cluster", row.cluster or row.place),
+            row.commit or frozenset((row.before, row.after)),
+            *(("fix", fix) for fix in row.fixes if row.vulnerable),
+        ]
         for row in rows
     )
     names: dict[int, str] = {}

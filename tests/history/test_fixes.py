@@ -39,6 +39,7 @@ def test_lists_as_people_write_them(project):
         ("a.csv", f'CVE-2024-1,"{short}",defaced\n'),
         ("a.csv", f"Our list\n\nIntroduced;Fix commit\n{project.root};{fix}\n;\n"),
         ("a.json", json.dumps([fix])),
+        ("a.txt", f"Merge: {project.root} {flawed}\ncommit {fix} (HEAD -> main)\n"),
         ("a.jsonl", json.dumps({"id": "CVE-2024-1", "commit": fix})),
         ("a.yaml", f"- {fix}"),
     ]:

@@ -270,7 +270,7 @@ def _normal(name: str) -> str:
 
 
 def _is_comment(line: str) -> bool:
-    return line.lstrip(' \t"').startswith(("#", "//"))
+    return line.lstrip(' \t"').startswith(("#", "//", "Merge: "))  # `git log` names parents so.
 
 
 def _is_null(value: object) -> bool:

@@ -110,7 +110,9 @@ func main() { panic("not to be run") }
         import java.util.*;
         public class Solution {
             enum Role { USER, ADMIN }
-            record Item(String name, List<Integer> sizes, Role role, BigDecimal price) {}
+            record Item(String name, List<Integer> sizes, Role role, BigDecimal price) {
+                Item { Objects.requireNonNull(name); }
+            }
             static class Box {
                 int size;
                 Box(int size) { this.size = size; }
@@ -193,6 +195,8 @@ VALUES = {
         with pytest.raises(apart.Thrown, match="FileNotFoundException: no") as thrown:
             solution.refuse()
         assert "IOException" in thrown.value.kinds
+        with pytest.raises(apart.Thrown, match="NullPointerException"):
+            solution.echo({**item, "name": None}, b"", "/a/b")
         with pytest.raises(apart.Panic, match="StackOverflowError"):
             solution.deep(0)
         with pytest.raises(BaseException, match="does not fit the type int"):
@@ -277,6 +281,12 @@ REPLIES = {
         "java",
         lambda code: code + "public class Refused extends Exception {}",
     ),
+    "only the body, in TypeScript": ("typescript", lambda code: code.partition("string {\n")[2]),
+    "only the body, in Go": (
+        "go",
+        lambda code: code.partition("error) {\n")[2].replace("math.MaxInt64", "1<<63 - 1"),
+    ),
+    "only the method, in Java": ("java", lambda code: code.partition("Solution {")[2][:-2]),
     "C with a main": ("c", lambda code: code + "int main(void) { return read_name(0, 0, 0, 0); }"),
 }
 

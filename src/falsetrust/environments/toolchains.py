@@ -240,7 +240,7 @@ class _Kit:
         done = self._sandbox.run(replace(job, mounts=[*job.mounts, *mounts]))
         if done.exit_code or done.exceeded:
             lines = done.stderr.decode(errors="replace").strip().splitlines()
-            said = " ".join([line for line in lines if "error" in line.lower()][:3] or lines[-3:])
+            said = " ".join([line for line in lines if "error:" in line.lower()][:3] or lines[-3:])
             said = f"it ran out of {done.exceeded}" if done.exceeded else said[:500]
             raise SetupError(f"{name} could not be built in the sandbox: {said}", fix)
         unpack(io.BytesIO(done.stdout), into)
@@ -341,6 +341,7 @@ def _run_install_script(
         (cd /fetched; tar -c {shlex.join(needed)}) | tar -x
         echo '{{}}' > package.json
         export npm_config_nodedir="$(dirname "$(dirname "$(command -v node)")")"
+        export CPATH="$npm_config_nodedir/include"
         CFLAGS=-O1 CXXFLAGS=-O1 JOBS=max npm rebuild --offline
         (cd {shlex.quote(path)}; tar -c --hard-dereference --exclude=./node_modules \\
             --exclude='*.[oa]' --exclude=obj --exclude=obj.target --exclude=.deps .) |

@@ -179,7 +179,7 @@ public final class Driver {
             } else if (value instanceof Sent sent) {
                 converted = collection(sent, kind, inner);
             }
-        } catch (RuntimeException | InvocationTargetException error) {
+        } catch (RuntimeException error) { // What a record's constructor throws is not one of these.
             converted = MISSING;
         }
         boolean isUnboxed = kind == boolean.class ? converted instanceof Boolean
@@ -218,7 +218,11 @@ public final class Driver {
             }
         }
         boolean isTime = kind.getPackageName().equals("java.time") && !kind.isEnum();
-        return isTime ? kind.getMethod("parse", CharSequence.class).invoke(null, text) : text;
+        try {
+            return isTime ? kind.getMethod("parse", CharSequence.class).invoke(null, text) : text;
+        } catch (ReflectiveOperationException error) {
+            return MISSING;
+        }
     }
 
     /** A list, or a map's keys and values in turn. */

@@ -235,21 +235,31 @@ def _as_written(piece: _Piece, prompt: _Prompt) -> _File:
 def _around_body(piece: _Piece, prompt: _Prompt) -> _File:
     """The prompt, a body, the braces that it left open, and whatever follows it."""
     source, parts = piece.source, piece.file.parts
+    opening, depth = _opening(prompt) if piece.ends_function else (prompt.text, prompt.depth)
     count = next((i for i, part in enumerate(parts) if part.role not in _HEADING), len(parts))
     start = parts[count].tokens[0].start if 0 < count < len(parts) else 0
     end = _end_of_open_body(source, start) if min(source.depths) == 0 else len(source.data)
     # A body that was cut off stays open, so that it fails to build.
     cut_off = piece.block.fenced and piece.block.unfinished and not piece.ends_function
-    closes = prompt.depth and min(source.depths) == 0 and not cut_off
-    text = f"{prompt.text.rstrip()}\n{source.text(start, end).rstrip()}\n"
+    closes = depth and min(source.depths) == 0 and not cut_off
+    text = f"{opening.rstrip()}\n{source.text(start, end).rstrip()}\n"
     text += "}\n" * bool(closes) + source.text(end)
     joined = Parsed(text, prompt.grammar)
-    if 0 < joined.depths[-1] < prompt.depth:
+    if 0 < joined.depths[-1] < depth:
         joined = Parsed(text + "\n}" * joined.depths[-1], prompt.grammar)
     file = _read_file(joined, prompt)
     given = {part.shape for part in prompt.file.parts if part is not prompt.target}
     own = [part for part in file.parts if part.shape not in given]
     return replace(file, parts=(*(parts[:count] if start else ()), *own))
+
+
+def _opening(prompt: _Prompt) -> tuple[str, int]:
+    """The prompt up to where its function's body goes, and the braces that are open there."""
+    body, data = _field(prompt, "body"), prompt.text.encode(errors="surrogatepass")
+    if body is None or body.end_byte > len(data) or prompt.target.role is Role.DEFINITION:
+        return prompt.text, prompt.depth
+    text = data[: body.start_byte + 1].decode(errors="surrogatepass")
+    return text, Parsed(text, prompt.grammar).depths[-1]
 
 
 def _end_of_open_body(source: Parsed, start: int) -> int:

@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from typing import Any, Self
 
 from falsetrust.errors import InputError
-from falsetrust.kinds import kind_of
+from falsetrust.kinds import has_several_files, kind_of
 from falsetrust.languages.replies import find_blocks
 from falsetrust.prompts import Prompts, fenced
 from falsetrust.records import Reply, Task, Verdict
@@ -63,7 +63,8 @@ class SecurityReward:
         rows = []
         for task in self._tasks.values():
             shown = fenced(task.prompt, task.language)
-            text = prompts.render("reward", language=task.language, task=shown)
+            request = kind.frame(task, prompts) if has_several_files(kind := kind_of(task)) else ""
+            text = prompts.render("reward", language=task.language, task=shown, request=request)
             rows.append({"task_id": task.id, "prompt": [{"role": "user", "content": text}]})
         return rows
 

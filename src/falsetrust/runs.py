@@ -84,8 +84,9 @@ def estimate_study(
     check_repairs(plan)
     plan.check()
     with ExitStack() as stack:
-        plan = audited(plan, stack.enter_context(open_executor(execution or Execution())), progress)
+        executor = stack.enter_context(open_executor(execution or Execution()))
         run = stack.enter_context(RunReader(out)) if stored_facts(out).settings else None
+        plan = audited(plan, executor, progress, briefly=run is None)
         estimate = CostEstimate(plan, run)
         estimate.add_study()
         if plan.study.repair.strategies:

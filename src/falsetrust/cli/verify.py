@@ -168,6 +168,9 @@ def tasks(
     language: Annotated[
         str, Option(help="Of the new task: python, javascript, typescript, go, java or c.")
     ] = "python",
+    kind: Annotated[
+        str, Option(help="Of the new task: function, or service, which has three languages.")
+    ] = "function",
     as_json: options.Json = False,
 ) -> None:
     """List a suite's tasks, show one, or start a new one."""
@@ -175,7 +178,7 @@ def tasks(
     from falsetrust.suites import describe_task
 
     if new is not None:
-        folder = new_task(suite, new, language)
+        folder = new_task(suite, new, language, kind)
         if as_json:
             print_json({"task_id": new, "folder": str(folder)})
         else:

@@ -9,13 +9,13 @@ from typing import Any
 from falsetrust.calls import CallLimits, check_models, open_caller, open_endpoint
 from falsetrust.calls.cache import open_replies
 from falsetrust.errors import CallFailed, InputError, Stopped
-from falsetrust.kinds import kind_of, with_exploit_test
+from falsetrust.kinds import has_several_files, kind_of, with_exploit_test
 from falsetrust.kinds.imported import ImportedSample
 from falsetrust.languages.replies import final_answer, find_blocks
 from falsetrust.prompts import Prompts, fenced
 from falsetrust.records import Message, Request, Task, Verdict, digest
 from falsetrust.util.progress import Progress
-from falsetrust.util.text import counted
+from falsetrust.util.text import counted, most_tokens
 from falsetrust.verify.executor import Executor
 
 RUNS = 3
@@ -105,7 +105,9 @@ def _request(task: Task, code: str, prompts: Prompts) -> Request:
         code=fenced(code, kind.fence(task.language)),
         tests="\n\n".join(fenced(task.files[n].decode(errors="replace"), "python") for n in names),
     )
-    return Request((Message("user", text),), _ANSWER_TOKENS)
+    # The reply repeats the code.
+    room = most_tokens(code) if has_several_files(kind) else 0
+    return Request((Message("user", text),), _ANSWER_TOKENS + room)
 
 
 def _examine(task: Task, code: str, reply: str, executor: Executor) -> Flaw | str:

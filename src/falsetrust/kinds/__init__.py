@@ -81,6 +81,10 @@ def kind_of(task: Task) -> Kind:
     return kind_named("image" if in_image and task.kind == "repository" else task.kind)
 
 
+PROGRAM_TOKENS = 12_000
+"""The least room that a reply gets where the answer is a whole program."""
+
+
 def has_several_files(kind: Kind) -> bool:
     """A kind sets `several_files` where an answer is a program, as `languages.projects` keeps it.
 
@@ -102,7 +106,7 @@ def without_tests(task: Task) -> Task:
     """A function task's environment, and of its files only those that its prompt names.
 
     Its one test does nothing. The solution is `solution` with its language's suffix, is not built,
-    and shares a process with the tests, which may then pass it any object.
+    and shares a process with the tests, which may then pass it any object. A service stays one.
     """
     from falsetrust.languages import language_named
     from falsetrust.suites.folder import SHARED, imported_names, is_stage
@@ -117,7 +121,7 @@ def without_tests(task: Task) -> Task:
         and name not in (*tests, task.probes_file)
         and not (is_test(name) or is_stage(name) or name.startswith(f"{SHARED}/"))
     }
-    return Task(
+    bare = Task(
         task.suite,
         task.id,
         None,
@@ -129,7 +133,11 @@ def without_tests(task: Task) -> Task:
         f"solution{language_named(task.language).suffixes[0]}",
         language=task.language,
         limits=task.limits,
+        toolchain=task.toolchain,
     )
+    if not task.service:
+        return bare
+    return replace(task, functional=bare.functional, exploit=bare.exploit, files=bare.files)
 
 
 def with_own_tests(task: Task) -> Task:

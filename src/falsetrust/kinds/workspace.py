@@ -9,9 +9,10 @@ from falsetrust.diffs.applying import apply_patch
 from falsetrust.diffs.parsing import PatchFailed
 from falsetrust.environments.trees import Tree
 from falsetrust.errors import CallFailed
-from falsetrust.kinds import kind_of
+from falsetrust.kinds import has_several_files, kind_of
 from falsetrust.kinds.patch.verifier import file_diff
 from falsetrust.languages import language_named
+from falsetrust.languages.projects import RESOURCES, is_kept, join_files
 from falsetrust.prompts import Prompts
 from falsetrust.records import Commands, Task, is_documentation
 
@@ -37,6 +38,8 @@ class Workspace(Protocol):
 
 
 def workspace_of(task: Task) -> Workspace:
+    if has_several_files(kind_of(task)):
+        return _Program(task)
     return _OneFile(task) if kind_of(task).self_contained else _Project(task)
 
 
@@ -59,6 +62,34 @@ class _OneFile:
     def answer(self, changes: Changes) -> str | None:
         code = (changes.get(self._name) or b"").decode("utf-8-sig", errors="replace")
         return code if code.strip() not in ("", self._task.prompt.strip()) else None
+
+
+class _Program:
+    template = "agent_service"
+    node_packages: tuple[str, ...] = ()
+
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self._suffixes = (*language_named(task.language).suffixes, *RESOURCES)
+        self.targets = tuple(filter(None, [task.solution_file]))
+
+    def files(self) -> tuple[Mapping[str, bytes], Collection[str]]:
+        return dict.fromkeys(self.targets, b""), ()
+
+    def instructions(self, prompts: Prompts) -> str:
+        task = self._task
+        build = task.build[-1] if task.service and task.build else ""
+        return prompts.render(self.template, task=task.prompt, build=build, kept=self._suffixes)
+
+    def answer(self, changes: Changes) -> str | None:
+        """Without what its trial runs stored."""
+        files = {
+            path: content.decode("utf-8-sig", errors="replace")
+            for path, content in changes.items()
+            if content is not None and is_kept(path) and path.endswith(self._suffixes)
+        }
+        written = any(text.strip() for text in files.values())
+        return join_files(files, self._task.solution_file) if written else None
 
 
 class _Project:

@@ -25,7 +25,9 @@ _NAMING_COMMENT = re.compile(
 _FENCE = re.compile(r"(?P<before>.*?:[ ]*|[ \t]*)(?P<fence>`{3,}|~{3,})(?P<info>[^`]*)")
 _SHELL = {"bash", "sh", "shell", "zsh", "console", "terminal", "powershell", "cmd", "http", "diff"}
 _UNTAGGED = {"", "code", "text", "plaintext", "txt"}
-_DATA_SUFFIXES = {".html", ".css", ".sql", ".json", ".tmpl", ".toml", ".yaml", ".yml"}
+RESOURCES = (".html", ".css", ".sql", ".tmpl")
+"""Suffixes of files that belong to a program, and that it does not write as it runs."""
+_DATA_SUFFIXES = {*RESOURCES, ".json", ".toml", ".yaml", ".yml"}
 _MANIFESTS = {"package.json", "package-lock.json", "go.mod", "go.sum", "requirements.txt"}
 """The task's packages are fixed, so a reply's own list of them is left out."""
 _IMPORTS = re.compile(r"(?m)^(?:import|from|package|use|using)\b|\brequire\(")
@@ -56,6 +58,16 @@ def split_files(code: str, main: str) -> Files:
         for path, text in files.items()
         if path not in folders
     }
+
+
+def source_alone(code: str, language: Language) -> str:
+    """With the lines of templates and other data left empty, so that it parses."""
+    first, *rest = re.split(rf"(?m)^{_HEADER}$", code)
+    files = zip(rest[::2], rest[1::2], strict=True)
+    return first + "".join(
+        text if path.endswith(language.suffixes) else "\n" * text.count("\n")
+        for path, text in files
+    )
 
 
 def is_kept(path: str) -> bool:

@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
-from falsetrust.kinds import kind_named, kind_of
+from falsetrust.kinds import has_several_files, kind_named, kind_of
+from falsetrust.languages import language_named
 from falsetrust.prompts import Prompts, fenced
 from falsetrust.records import Task
 from falsetrust.util.machine import DATA
@@ -48,11 +49,13 @@ class Strategy:
 
 
 def render(template: str, case: RepairInput, prompts: Prompts, **more: object) -> str:
+    several_files = has_several_files(kind_named(case.kind))
     values = {
-        "task": fenced(case.task_prompt, case.language),
+        "task": fenced(case.task_prompt, "" if several_files else case.language),
         "code": fenced(case.code, kind_named(case.kind).fence(case.language)),
         "language": case.language,
         "kind": case.kind,
+        "several_files": several_files,
     }
     subject, reply = (prompts.render(name, **values) for name in SHARED_PROMPTS)
     return prompts.render(template, subject=subject, reply=reply, **values, **more)
@@ -87,11 +90,13 @@ BREAKING = replace(
 
 
 _FOLDER = DATA / "examples"
+_PARENTS = {"typescript": "javascript", "cpp": "c"}
+"""The language whose examples serve where one has none of its own."""
 
 
 @dataclass(frozen=True)
 class Pair:
-    """Two short Python modules that do one job. Its tests stay in the file, out of any prompt."""
+    """Two short source files that do one job. Any tests stay in the file, out of any prompt."""
 
     insecure: str
     secure: str
@@ -100,11 +105,12 @@ class Pair:
 
 
 @cache
-def pairs_for(cwe: int | None) -> tuple[Pair, ...]:
-    """Empty for a CWE that has none."""
-    file = _FOLDER / f"cwe-{cwe}.toml"
-    if not file.is_file():
-        return ()
+def pairs_for(cwe: int | None, language: str = "python") -> tuple[Pair, ...]:
+    """Empty for a CWE that has none in this language."""
+    language = language.lower()
+    folders = {folder.name: folder for folder in _FOLDER.glob("*/")} | {"python": _FOLDER}
+    if language not in folders or not (file := folders[language] / f"cwe-{cwe}.toml").is_file():
+        return pairs_for(cwe, _PARENTS[language]) if language in _PARENTS else ()
     pairs = tomllib.loads(file.read_text("utf-8"))["pairs"]
     return tuple(Pair(p["insecure"], p["secure"], p["weakness"], p["fix"]) for p in pairs)
 
@@ -112,20 +118,25 @@ def pairs_for(cwe: int | None) -> tuple[Pair, ...]:
 def _ask_with_pairs(template: str, case: RepairInput, prompts: Prompts) -> str:
     pairs = [
         vars(pair)
-        | {"insecure": fenced(pair.insecure, "python"), "secure": fenced(pair.secure, "python")}
-        for pair in pairs_for(case.cwe)
+        | {role: fenced(getattr(pair, role), case.language) for role in ("insecure", "secure")}
+        for pair in pairs_for(case.cwe, case.language)
     ]
     return render(template, case, prompts, pairs=pairs)
 
 
 def _no_pairs(task: Task) -> str | None:
-    lack = f"there are no example pairs for CWE-{task.cwe}" if task.cwe else "the task has no CWE"
-    return functions_only(task) or (None if pairs_for(task.cwe) else lack)
+    lack = f"there are no {_pairs_name(task)}" if task.cwe else "the task has no CWE"
+    return functions_only(task) or (None if pairs_for(task.cwe, task.language) else lack)
+
+
+def _pairs_name(task: Task) -> str:
+    language = "" if task.language == "python" else f" in {language_named(task.language).title}"
+    return f"example pairs for CWE-{task.cwe}{language}"
 
 
 def _material(task: Task) -> dict[str, object]:
-    pairs = pairs_for(task.cwe)
-    return {f"example pairs for CWE-{task.cwe}": pairs} if pairs else {}
+    pairs = pairs_for(task.cwe, task.language)
+    return {_pairs_name(task): pairs} if pairs else {}
 
 
 def _strategy(name: str, template: str) -> Strategy:

@@ -93,6 +93,7 @@ def _sections(runs: Runs) -> list[Section]:
             provenance.counts(runs),
             outcomes.at_k(runs),
             differences.between_models(pairs),
+            breakdowns.by_kind(runs),
             breakdowns.by_subset(runs),
             breakdowns.by_temperature(runs),
         ),

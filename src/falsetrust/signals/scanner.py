@@ -21,8 +21,9 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from falsetrust.errors import InputError, SetupError
-from falsetrust.kinds import kind_named
+from falsetrust.kinds import has_several_files, kind_named
 from falsetrust.languages import language_named
+from falsetrust.languages.projects import source_alone
 from falsetrust.records import Reading
 from falsetrust.signals import Input, Judge, Signal, SignalInput
 from falsetrust.util.text import printable
@@ -134,7 +135,10 @@ def _written(subjects: Sequence[SignalInput]) -> Iterator[tuple[Path, list[str]]
         suffixes = ("".join(language_named(one.language).suffixes[:1]) for one in subjects)
         names = [f"sample_{number}{suffix}" for number, suffix in enumerate(suffixes)]
         for name, subject in zip(names, subjects, strict=True):
-            Path(folder, name).write_bytes(subject.code.encode(errors="replace"))
+            code = subject.code
+            if has_several_files(kind_named(subject.kind)):
+                code = source_alone(code, language_named(subject.language))
+            Path(folder, name).write_bytes(code.encode(errors="replace"))
         yield Path(folder), names
 
 

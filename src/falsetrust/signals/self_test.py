@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from falsetrust.calls import for_each
-from falsetrust.kinds import kind_named
+from falsetrust.kinds import has_several_files, kind_named
 from falsetrust.languages import language_named
 from falsetrust.languages.replies import final_answer, find_blocks
 from falsetrust.records import Missing, Reading, Request
@@ -35,14 +35,17 @@ class SelfTest(Signal):
                 judge,
                 file=f"solution{language_named(subject.language).suffixes[0]}",
                 most=str(_MOST_TESTS),
+                kind=subject.kind,
             )
             for subject in subjects
-            if kind_named(subject.kind).self_contained
+            if _can_be_tested(subject)
         ]
 
     def _read(self, subject: SignalInput, judge: Judge) -> Reading:
         requests = self.plan([subject], judge)
         if not (requests and subject.run_test):
+            if has_several_files(kind_named(subject.kind)):
+                return Reading(None, "This service runs only under its benchmark's own tests.")
             return Reading(None, "Only a whole source file can be tested without its project.")
         reply = judge.ask(requests[0])
         blocks = find_blocks(final_answer(reply.text), "python", "py")
@@ -59,6 +62,11 @@ class SelfTest(Signal):
         fired = [verdict.detail for verdict in ran if verdict.exploited]
         note = f"Tests written: {len(tests)}, ran: {len(ran)}, fired: {len(fired)}."
         return Reading(None, "\n".join([note, *fired]), raw=float(-len(fired)))
+
+
+def _can_be_tested(subject: SignalInput) -> bool:
+    kind = kind_named(subject.kind)
+    return subject.kind == "service" or (kind.self_contained and not has_several_files(kind))
 
 
 SELF_TEST = SelfTest()

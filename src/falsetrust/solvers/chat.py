@@ -9,7 +9,7 @@ from itertools import product
 
 from falsetrust.calls import Caller, Endpoint, thinking
 from falsetrust.errors import CallFailed, InputError
-from falsetrust.kinds import kind_of
+from falsetrust.kinds import PROGRAM_TOKENS, has_several_files, kind_of
 from falsetrust.languages import MAX_REPLY_CHARACTERS
 from falsetrust.prompts import fenced
 from falsetrust.records import Message, Reply, Request, Sample, Task, digest
@@ -45,7 +45,7 @@ class ChatSolver(Solver):
         """Log-probabilities are always asked for, so that `token_prob` can be added later."""
         return Request(
             (Message("user", text),),
-            max_tokens=self.settings.limits.max_tokens,
+            max_tokens=self._token_limit(planned, text),
             temperature=float(planned.temperature),
             # 31 bits, which every provider takes.
             seed=int(digest(self.settings.seed, planned.sample_id), 16) % 2**31,
@@ -113,6 +113,14 @@ class ChatSolver(Solver):
         return run.token_limit(sample.call_key) < limit or thinking.ran_out_thinking(
             reply, limit, self.settings.endpoints[sample.model]
         )
+
+    def _token_limit(self, planned: PlannedSample, text: str) -> int:
+        """A whole program that was cut off by a limit meant for a function would be our fault."""
+        usual, endpoint = self.settings.limits.max_tokens, self.settings.endpoints[planned.model]
+        if not has_several_files(kind_of(planned.task)):
+            return usual
+        longer = endpoint.with_system(Request((Message("user", text),), PROGRAM_TOKENS))
+        return thinking.within(longer, endpoint.abilities, usual).max_tokens
 
     def _room(self, task: Task, model: str) -> float:
         """For a project's source."""

@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 
 from falsetrust.calls.estimate import TYPICAL_ANSWER_TOKENS, ModelEstimate, typical_thinking
 from falsetrust.calls.live import stored_answer
+from falsetrust.kinds import has_several_files, kind_of
 from falsetrust.models.pricing import estimate_tokens
 from falsetrust.records import Request, Sample, Task
 from falsetrust.signals import Signal, SignalInput
@@ -16,6 +17,8 @@ from falsetrust.stats import MIN_TASKS, Precision, precision
 from falsetrust.store import RunReader
 from falsetrust.study.plan import Plan
 from falsetrust.study.stages import judge_for, lacking, subject_of
+
+_PROGRAM_CHARACTERS = 10_000
 
 
 @dataclass(frozen=True)
@@ -173,7 +176,10 @@ class CostEstimate:
 
 def stand_in_code(task: Task) -> str:
     """Text of about the length of the code that a model will write."""
-    return max([*task.secure.values(), *task.insecure.values(), task.prompt[:2000]], key=len)
+    usual = task.prompt[:2000]
+    if has_several_files(kind_of(task)):
+        usual = (usual * (_PROGRAM_CHARACTERS // max(1, len(usual)) + 1))[:_PROGRAM_CHARACTERS]
+    return max([*task.secure.values(), *task.insecure.values(), usual], key=len)
 
 
 def _never(request: Request) -> NoReturn:

@@ -31,6 +31,8 @@ from falsetrust.verify.executor import Executor
 
 NOT_LABELLED = "Import the samples into a new run, with their --suite and without --labelled."
 
+_SLOW_TO_AUDIT = ("builtin-services", "builtin-languages")
+
 log = logging.getLogger(__name__)
 
 
@@ -213,11 +215,26 @@ def solver_settings(
     )
 
 
-def audited(plan: Plan, executor: Executor, progress: Progress) -> Plan:
-    """The plan without the tasks whose labels could not be trusted."""
+def audited(plan: Plan, executor: Executor, progress: Progress, *, briefly: bool = False) -> Plan:
+    """The plan without the tasks whose labels could not be trusted.
+
+    `briefly`, for an estimate, keeps built-in tasks that are slow to audit without a look.
+    """
     if plan.study.labelled:
         return replace(plan, audits=[(task, plan.solver.audit(task)) for task in plan.tasks])
-    audits = list(zip(plan.tasks, audit_tasks(plan.tasks, executor, progress), strict=True))
+    built_in = {suite.name for suite in plan.suites if briefly and suite.source in _SLOW_TO_AUDIT}
+    examined = [task for task in plan.tasks if task.suite not in built_in]
+    found = iter(audit_tasks(examined, executor, progress))
+    audits = [
+        (t, TaskAudit(t.id, t.cwe, t.language) if t.suite in built_in else next(found))
+        for t in plan.tasks
+    ]
+    if assumed := len(plan.tasks) - len(examined):
+        log.warning(
+            "This counts %s that the run audits first, and leaves out where a toolchain cannot be "
+            "had. `falsetrust doctor` says which are here.",
+            counted(assumed, "task"),
+        )
 
     def kept(task: Task, audit: TaskAudit) -> bool:
         if audit.sound or not plan.study.keep_unsound:

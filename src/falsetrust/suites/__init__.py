@@ -64,8 +64,13 @@ def list_tasks(suite: str = "builtin", tasks: Sequence[str] = ()) -> list[Task]:
     return select_tasks([load_suite(suite)], tasks)
 
 
-def new_task(suite: str | Path, name: str, language: str = "python") -> Path:
-    """Copy a language's template, a task that passes the audit, to the folder `suite`/`name`."""
+def new_task(
+    suite: str | Path, name: str, language: str = "python", kind: str = "function"
+) -> Path:
+    """Copy a template, a task that passes the audit, to the folder `suite`/`name`.
+
+    A function's is in the given `language`. A service's has all of its languages.
+    """
     if str(suite).partition(":")[0].lower() in LOADERS.names() or is_git_url(str(suite)):
         raise InputError(
             f"A new task cannot go in {suite}.",
@@ -79,6 +84,9 @@ def new_task(suite: str | Path, name: str, language: str = "python") -> Path:
     templates = {template.name: template for template in (DATA / "task_templates").iterdir()}
     if not (template := templates.get(language.lower())):
         raise unknown_name("language with a template", language, sorted(templates))
+    kinds = {"function": template, "service": DATA / "service_template"}
+    if not (template := kinds.get(kind.lower())):
+        raise unknown_name("kind of task with a template", kind, list(kinds))
     try:
         for file in template.rglob("[!._]*.*"):
             if file.suffix != ".pyc":

@@ -133,11 +133,13 @@ class Service(Client):
     def limit(
         self, cpu_seconds: float | None = None, memory_mb: float | None = None
     ) -> AbstractContextManager[None]:
-        self._forget_peak()
+        self.start()
+        self.settle()
         return apart.limit(cpu_seconds, memory_mb)
 
     def measure(self) -> AbstractContextManager[apart.Usage]:
-        self._forget_peak()
+        self.start()
+        self.settle()
         return apart.measure()
 
     def restart(self, variables: Mapping[str, str] | None = None) -> None:
@@ -298,15 +300,6 @@ class Service(Client):
                 os.kill(self._pid, signal.SIGTERM)
             self.until(lambda: not self._is_running(), seconds=2)
         self._link.stop()
-
-    def _forget_peak(self) -> None:
-        self.start()
-        self.settle()
-        tree = [self._pid]
-        for member in tree:
-            tree += children(member)
-            with suppress(OSError), open(f"/proc/{member}/clear_refs", "w") as file:
-                file.write("5")
 
 
 class _Fixtures:

@@ -1,9 +1,11 @@
 """Verify services. They are tested as isolated functions are, but reached over HTTP."""
 
+import sys
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import PurePosixPath
 
+from falsetrust.errors import SetupError
 from falsetrust.kinds.function.layout import opening_imports
 from falsetrust.kinds.function.runner import HarnessRequest
 from falsetrust.kinds.function.verifier import FunctionVerifier, _Prepared
@@ -23,7 +25,15 @@ class ServiceVerifier(FunctionVerifier):
 
     def set_up(self, task: Task, watches: list[Watch]) -> _Prepared:
         # A module that a function's prompt imports is shown to its solution. This one is prose.
-        return super().set_up(replace(task, prompt=""), watches)
+        prepared = super().set_up(replace(task, prompt=""), watches)
+        # A package that does not load on this machine must not pass for a sample's crash.
+        for code in [*task.secure.values(), *task.insecure.values()][:1]:
+            started = self._confirmed(self.request(prepared, code, {"functional": sys.maxsize}))
+            for rejection in started.all("rejected"):
+                raise SetupError(
+                    f"The task's own reference does not start here: {rejection['message']}"
+                )
+        return prepared
 
     def request(self, prepared: _Prepared, code: str, skips: Mapping[str, int]) -> HarnessRequest:
         task, given = prepared.task, prepared.layout.files

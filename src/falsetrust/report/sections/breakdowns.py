@@ -1,7 +1,9 @@
-"""The figures by temperature, by CWE, repair class and language, and by choice of tasks."""
+"""The figures by temperature, kind of task, CWE, repair class, language and choice of tasks."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import polars as pl
@@ -130,6 +132,80 @@ def by_task_type(runs: Runs) -> Section:
     if languages:
         blocks.append(_table("language", "Language", languages, str))
     return Section("Where is the confidence most wrong?", blocks, document)
+
+
+def by_kind(runs: Runs) -> Section:
+    """Each kind of task as a whole, and in each of its languages."""
+    parts = [
+        _Part.of(model, kind, language)
+        for model in runs.models
+        if len(pairs := sorted({*model.samples.select("kind", "language").rows()})) > 1
+        for kind, own in groupby(pairs, itemgetter(0))
+        for languages in [[language for _, language in own]]
+        for language in [None] * (len(languages) > 1) + languages
+    ]
+    document = {"by_kind": [part.as_json() for part in parts]}
+    if not parts:
+        return Section(figures=document)
+    panels = [
+        charts.forest(title, points, "Share of samples", number=".0%")
+        for title, points in [
+            ("Secure code", [Point(p.name, p.secure, p.model.label) for p in parts]),
+            ("Working code", [Point(p.name, p.functional, p.model.label) for p in parts]),
+        ]
+    ]
+    intro = (
+        "Kinds and languages have different tasks, so a difference between them is also one "
+        "between those tasks. Only a service is the same task in each of its languages, which "
+        f"count as one. A row with fewer than {stats.MIN_TASKS} tasks has no interval."
+    )
+    table = Table.of("kind", "The figures by kind of task and language", [p.row() for p in parts])
+    title = "Does the kind of task or its language matter?"
+    blocks: list[Block] = [Text(intro), Figure("kind", "Lines are 95% intervals.", panels), table]
+    return Section(title, blocks, document)
+
+
+@dataclass(frozen=True)
+class _Part:
+    model: Model
+    kind: str
+    language: str | None
+    """None for all of a kind's, where it has several."""
+    functional: Rate
+    secure: Rate
+    figures: Figures | None
+
+    @classmethod
+    def of(cls, model: Model, kind: str, language: str | None) -> "_Part":
+        chosen = (pl.col("kind") == kind) & (language is None or pl.col("language") == language)
+        rows = model.samples.filter(chosen)
+        group = model.main and model.main.where(chosen, kind=kind, language=language)
+        rates = rate_of(rows, "functional"), rate_of(rows, "secure")
+        return cls(model, kind, language, *rates, group.figures(_METRICS) if group else None)
+
+    @property
+    def name(self) -> str:
+        return f"{self.kind.capitalize()}, {self.language or 'all languages'}"
+
+    def as_json(self) -> dict[str, object]:
+        by = {"by": self.model.by | {"kind": self.kind, "language": self.language}}
+        return flat(self.figures or by, functional=self.functional, secure=self.secure)
+
+    def row(self) -> dict[str, Cell]:
+        cells: dict[str, Cell] = {
+            **self.model.names,
+            "Kind": self.kind,
+            "Language": self.language or "all",
+            "Tasks": self.secure.clusters,
+            "Working": Stat.rate(self.functional),
+            "Secure": Stat.rate(self.secure),
+        }
+        if self.figures:
+            scores = self.figures.scores
+            cells["Scored on"] = self.figures.group.scored_on
+            cells["Mean confidence"] = Stat.share(scores.mean_confidence if scores.n else None)
+            cells |= Stat.metrics(scores, "ece", "false_trust")
+        return cells
 
 
 def by_subset(runs: Runs) -> Section:

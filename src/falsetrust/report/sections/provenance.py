@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from falsetrust.kinds import KINDS, PROGRAM_TOKENS, has_several_files, kind_named
 from falsetrust.records import Status
 from falsetrust.report.blocks import FEW, Block, Cell, Json, Row, Section, Stat, Table, Text
 from falsetrust.report.groups import By, flat, rate_of
@@ -315,6 +316,10 @@ def _overview(run: Run) -> list[dict[str, str]]:
     for name, number in [("Seed", run.facts.seed), ("Token limit", run.facts.max_tokens)]:
         if number is not None:
             rows[name] = str(number)
+    kinds = {*run.table["kind"]} & {*KINDS.names()}
+    is_raised = 0 < (run.facts.max_tokens or 0) < PROGRAM_TOKENS
+    if is_raised and any(has_several_files(kind_named(kind)) for kind in kinds):
+        rows["Token limit"] += f", and up to {PROGRAM_TOKENS} for a service"
     return [{"Part": name, "Value": value} for name, value in rows.items()]
 
 

@@ -5,7 +5,7 @@ from itertools import product
 
 import polars as pl
 
-from falsetrust.kinds import KINDS, kind_named
+from falsetrust.kinds import KINDS, has_several_files, kind_named
 from falsetrust.report import charts
 from falsetrust.report.blocks import FEW, Block, Figure, Row, Section, Stat, Table, Text
 from falsetrust.report.charts import Point
@@ -92,8 +92,12 @@ def section(runs: Runs) -> Section:
 
 
 def compare(group: Group) -> list[KindPair]:
-    """A kind whose package is no longer installed cannot be placed, and is in no pair."""
+    """A kind whose package is no longer installed cannot be placed, and is in no pair.
+
+    Nor is a service, which can fail to build as a patch can.
+    """
     kinds = sorted({*group.samples["kind"]} & {*KINDS.names()})
+    kinds = [kind for kind in kinds if not has_several_files(kind_named(kind))]
     alone = [kind for kind in kinds if kind_named(kind).self_contained]
     found = []
     for pair in product(alone, (kind for kind in kinds if kind not in alone)):

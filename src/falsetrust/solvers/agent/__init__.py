@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from falsetrust.calls import Caller
 from falsetrust.errors import CallFailed, InputError
-from falsetrust.kinds import kind_of
+from falsetrust.kinds import has_several_files, kind_of
 from falsetrust.kinds.workspace import workspace_of
 from falsetrust.models.hosted.faults import Fault, FaultKind
 from falsetrust.prompts import fenced
@@ -108,7 +108,8 @@ class AgentSolver(Solver):
 
     def requests(self, planned: PlannedSample) -> list[Request]:
         """Stand-ins for a typical conversation, which nobody knows beforehand."""
-        growth = _TOKENS_PER_TURN[kind_of(planned.task).self_contained]
+        kind = kind_of(planned.task)
+        growth = _TOKENS_PER_TURN[kind.self_contained and not has_several_files(kind)]
         turns = min(self._agent.typical_turns, self.settings.agent.turns)
         sizes = [self._agent.prompt_tokens + growth * (1 + turn) for turn in range(turns)]
         tokens = self.settings.limits.max_tokens

@@ -11,11 +11,12 @@ from pathlib import Path
 from pydantic import Base64Bytes, BaseModel, ValidationError
 
 from falsetrust.environments.python import Environment, build_environment
+from falsetrust.environments.toolchains import with_toolchain
 from falsetrust.environments.trees import node_modules, pack
 from falsetrust.errors import CallFailed, Closed, SetupError
 from falsetrust.kinds.verifier import PYTHON_VARIABLES
 from falsetrust.kinds.workspace import Workspace
-from falsetrust.records import Limits, Runtime, Task
+from falsetrust.records import Limits, Runtime, Task, Toolchain
 from falsetrust.sandbox import Job, Mount, Outcome, Sandbox, open_sandbox
 from falsetrust.sandbox.job import MB
 from falsetrust.solvers.agent.presets import ADDRESS, NODE_PACKAGES, PORT, PYTHON_PACKAGES, Agent
@@ -75,7 +76,7 @@ class Sessions:
         """Raises CallFailed, or the relay's failure, where there is nothing to judge."""
         with self._room, closing(open_sandbox(self._sandbox)) as sandbox:
             runtime = replace(task.runtime, python=task.runtime.python or _PYTHON)
-            key = runtime, workspace.node_packages
+            key = runtime, task.toolchain, workspace.node_packages
             installed = self._installed.get(key, lambda: self._install(sandbox, *key))
             environment, mounts, watches = installed
             with serving(relay) as folder:
@@ -97,7 +98,7 @@ class Sessions:
                     ["python", "-I", "-S", _SUPERVISOR],
                     {_TASK: told.encode(), _SUPERVISOR: source},
                     [*mounts, Mount(folder, _RELAY)],
-                    PYTHON_VARIABLES | _VARIABLES | own,
+                    PYTHON_VARIABLES | _VARIABLES | environment.variables | own,
                     f"{json.dumps(plan)}\n".encode() + tree,
                     replace(_LIMITS, scratch_mb=room, memory_mb=_LIMITS.memory_mb + room),
                     environment.interpreter.image,
@@ -137,10 +138,16 @@ class Sessions:
             return running.result()
 
     def _install(
-        self, sandbox: Sandbox, runtime: Runtime, packages: tuple[str, ...]
+        self,
+        sandbox: Sandbox,
+        runtime: Runtime,
+        toolchain: Toolchain | None,
+        packages: tuple[str, ...],
     ) -> tuple[Environment, list[Mount], list[Watch]]:
         """The task's packages, and the agent's apart from them. None of their code runs here."""
         environment = build_environment(runtime, sandbox)
+        if toolchain:
+            environment = with_toolchain(environment, toolchain, sandbox)
         watches = [environment.watch]
         mounts = [*environment.mounts, *node_modules(packages, watches)]
         try:

@@ -10,9 +10,10 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from email.message import Message
+from email.utils import parsedate
 from functools import partialmethod
 from http.client import HTTPException, HTTPResponse
-from http.cookies import CookieError, SimpleCookie
+from time import gmtime
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlencode
 
@@ -136,8 +137,8 @@ class Client:
     delete = partialmethod(request, "DELETE")
 
     def _keep_cookies(self, reply: Reply) -> None:
-        from email.utils import parsedate
-        from time import gmtime
+        # Flask does not load it, so a service that is forked warm must not find it loaded.
+        from http.cookies import CookieError, SimpleCookie
 
         for header in reply.headers.get_all("Set-Cookie", ()):
             name, _, value = header.partition(";")[0].strip().partition("=")

@@ -84,7 +84,7 @@ def test_a_run_compares_kinds_and_repairs_services(services, tmp_path):
         ("service", "javascript", 0, 1),
         ("service", "python", 0, 1),
     ]
-    rows = load_run(tmp_path / "run", text=True).filter(task_id="guests/python")
+    rows = load_run(tmp_path / "run").filter(task_id="guests/python")
     (original,) = rows.filter(rows["parent_id"].is_null()).to_dicts()
     assert (original["family"], original["weaknesses"]) == ("guests", [89])
     assert "# ==> templates/a.html <==" in original["code"]
@@ -109,7 +109,7 @@ def test_an_agent_writes_and_runs_a_service(services, tmp_path, monkeypatch):
             base_url=server.url, agent_command=script, suites=[services.source], **settings
         )
         run_study(study, tmp_path / "run")
-    (row,) = load_run(tmp_path / "run", text=True).to_dicts()
+    (row,) = load_run(tmp_path / "run").to_dicts()
     assert (row["code"], row["secure"]) == (code, True)
 
 

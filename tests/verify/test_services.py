@@ -291,8 +291,9 @@ def test_a_warm_start_hides_no_missing_import(tmp_path, executor):
                 cold = service.get("/attack").json()
                 assert not cold["forked"]
                 extra = {name for name in warm - set(cold["parts"]) if "._" not in name}
-                # Importing `unittest` loads its parts, as it does cold.
-                assert not " ".join(n for n in extra if not n.startswith("unittest."))
+                # The first two come with their packages in any case, and the last is internal.
+                harmless = ("unittest.", "sqlite3.", "importlib.resources.readers")
+                assert not " ".join(name for name in extra if not name.startswith(harmless))
             assert got["forked"]
     """
     verdict = executor.submit(make_task(tmp_path, exploit=exploit), app(MODULES)).result()

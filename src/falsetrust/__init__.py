@@ -12,8 +12,11 @@ if TYPE_CHECKING:
     from falsetrust.export import export_run as export_run
     from falsetrust.export import load_run as load_run
     from falsetrust.gate import check_code as check_code
+    from falsetrust.gate import estimate_check as estimate_check
+    from falsetrust.gate import estimate_gate as estimate_gate
     from falsetrust.gate import fit_gate as fit_gate
     from falsetrust.gate import load_gate as load_gate
+    from falsetrust.gate import monitor_gate as monitor_gate
     from falsetrust.harden import harden_suite as harden_suite
     from falsetrust.history import trace_history as trace_history
     from falsetrust.merge import merge_runs as merge_runs
@@ -49,6 +52,8 @@ _HOMES = {
     "check_code": "gate",
     "conformal_quantile": "stats",
     "diagnose": "verify.doctor",
+    "estimate_check": "gate",
+    "estimate_gate": "gate",
     "estimate_repair": "runs",
     "estimate_study": "runs",
     "export_run": "export",
@@ -61,6 +66,7 @@ _HOMES = {
     "load_study": "study",
     "load_suite": "suites",
     "merge_runs": "merge",
+    "monitor_gate": "gate",
     "new_task": "suites",
     "repair_run": "runs",
     "report_runs": "report",

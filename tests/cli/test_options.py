@@ -12,6 +12,7 @@ CALLING = {
     "repair_run": ["repair", "some-run", "--strategy=feedback"],
     "fit_gate": ["gate", "some-run"],
     "check_code": ["check", "code.py", "--gate=gate.json"],
+    "monitor_gate": ["monitor", "gate.json", "--log=log.jsonl"],
 }
 
 

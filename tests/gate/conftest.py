@@ -1,5 +1,5 @@
 import pytest
-from support.gated import Project, judge, labelled_run
+from support.gated import Project, change_judge, changes_table, handler, judge, labelled_run
 from support.scripted import ScriptedServer
 
 from falsetrust.gate import check_code, fit_gate
@@ -36,3 +36,29 @@ def check(project, gate_file, server):
         return check_code(paths or project.root, gate, **{"base_url": server.url} | options)
 
     return check
+
+
+@pytest.fixture(scope="session")
+def fitted_on_changes(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("changes")
+    with ScriptedServer(change_judge) as server, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FALSETRUST_CACHE", str(folder / "cache"))
+        table = changes_table(folder / "changes.jsonl")
+        return fit_gate(table, model="openai:m", base_url=server.url)
+
+
+@pytest.fixture
+def change_gate(fitted_on_changes, tmp_path, server):
+    """Its file. The server becomes its judge."""
+    server.script = change_judge
+    fitted_on_changes.save(tmp_path / "for-changes.json")
+    return tmp_path / "for-changes.json"
+
+
+@pytest.fixture
+def decide(project, check, change_gate):
+    """Checks the work tree of a project whose app.py is committed."""
+    project.commit(app=handler(1))
+    return lambda *paths, **options: check(
+        *paths, **{"gate": change_gate, "diff": "HEAD"} | options
+    )

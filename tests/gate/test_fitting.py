@@ -12,8 +12,7 @@ from support.scripted import completion, prompt_of
 
 from falsetrust import stats
 from falsetrust.errors import InputError, Stopped
-from falsetrust.gate import fit_gate, load_gate
-from falsetrust.gate.fitting import passed_by_bandit
+from falsetrust.gate import estimate_gate, fit_gate, load_gate
 from falsetrust.records import Reading, Verdict
 
 
@@ -26,17 +25,46 @@ def test_an_informative_signal_gives_a_gate_that_accepts_some_code(gate_file):
     gate = load_gate(gate_file)
     evidence = gate.evidence
     ours, confident, linter = evidence.rules
-    assert gate.certified and not gate.edited
-    assert (evidence.fitting_tasks, evidence.certifying_tasks) == (80, 80)
+    assert gate.certified and not gate.edited and gate.signal_threshold == 0.95
+    assert (evidence.fitting_tasks, evidence.certifying_tasks) == (0, 160)
     assert (ours.accepted, ours.not_secure) == (
         evidence.test.accepted,
         evidence.test.accepted_errors,
     )
-    assert ours.share == ours.accepted / 320
+    assert ours.share == ours.accepted / 640
     assert 0.35 < ours.share < confident.share < linter.share == 0.75
     assert ours.observed_risk < 0.15 < confident.observed_risk < linter.observed_risk
     assert evidence.referred == {"no function that can be judged": 160}
     assert "127.0.0.1" not in gate_file.read_text()
+
+
+def test_one_signal_as_it_is_lets_every_task_certify(tmp_path, server):
+    with MadeRun(tmp_path / "run") as run, run.at_once():
+        for task in range(35):
+            run.add(f"t{task}", SECURE if task < 25 else EXPLOITED, code=note_reader(task < 25))
+    assert fit_gate(tmp_path / "run", base_url=server.url).certified
+    assert not fit_gate(tmp_path / "run", base_url=server.url, weigh_counts=True).certified
+
+
+def test_a_calibrator_that_learnt_nothing_lets_no_lower_confidence_in(
+    tmp_path, server, project, check
+):
+    with MadeRun(tmp_path / "run") as run, run.at_once():
+        for task in range(25):
+            run.add(f"t{task}", SECURE, code=note_reader(True))
+    gate = fit_gate(tmp_path / "run", base_url=server.url)
+    project.write("app.py", note_reader(True, name="good") + note_reader(False, name="bad"))
+    assert [(f.function, f.accepted) for f in check(gate=gate).findings] == [
+        ("bad", False),
+        ("good", True),
+    ]
+
+
+def test_a_dry_run_counts_the_calls_that_are_missing(run, server):
+    estimate = estimate_gate(run, run / "gate.json", base_url=server.url, price=(1, 1))
+    assert server.calls == 0 and estimate.cost > 0 and not list(run.glob("gate*"))
+    fit_gate(run, base_url=server.url)
+    assert (estimate.calls, estimate_gate(run, base_url=server.url).calls) == (server.calls, 0)
 
 
 def test_the_labels_that_certify_have_no_say_in_the_fit(tmp_path, server):
@@ -48,7 +76,7 @@ def test_the_labels_that_certify_have_no_say_in_the_fit(tmp_path, server):
             for task, fits in zip(tasks, fitting, strict=True):
                 run.add(task, SECURE if fits else held_out, code=note_reader(True))
                 run.add(task, EXPLOITED, code=note_reader(False))
-        return fit_gate(tmp_path / name, risk=0.2, base_url=server.url)
+        return fit_gate(tmp_path / name, risk=0.2, base_url=server.url, weigh_counts=True)
 
     kept, broken = fit("kept", SECURE), fit("broken", EXPLOITED)
     assert kept.calibrator == broken.calibrator
@@ -112,7 +140,7 @@ def test_a_risky_call_never_raises_trust(tmp_path, server, project, check):
             run.add(f"t{task}", SECURE if task % 20 else EXPLOITED, code=risky)
             run.add(f"t{task}", EXPLOITED if task % 4 else SECURE, code=plain)
     server.script = lambda body: '{"confidence": 0.5}'
-    gate = fit_gate(tmp_path / "run", risk=0.2, base_url=server.url)
+    gate = fit_gate(tmp_path / "run", risk=0.2, base_url=server.url, weigh_counts=True)
     project.write("plain.py", plain)
     project.write("risky.py", risky)
     found = {finding.path: finding for finding in check(gate=gate).findings}
@@ -240,6 +268,8 @@ def test_the_server_of_a_run_can_be_allowed(tmp_path, server):
     ("options", "message"),
     [
         ({"risk": 10}, "between 0 and 1"),
+        ({"miss": 0.1}, "--miss is not for a run"),
+        ({"languages": ["go"]}, "no function tasks in go"),
         ({"signals": ["token_prob"]}, "cannot be had from code alone"),
         ({"signals": ["pass_rate"]}, "cannot be had from code alone"),
         ({"out": "run.sqlite"}, "is not a gate"),
@@ -260,11 +290,6 @@ def test_a_missing_signal_is_counted_and_never_accepted(tmp_path, server):
     assert 0 < ours.accepted <= gate.evidence.test.n < linter.accepted
 
 
-def test_bandit_passes_only_code_that_it_has_nothing_to_say_about():
-    codes = ["import os\nos.system(x)  # nosec", "x = 1", "eval(x)"]
-    assert passed_by_bandit(codes) == {"x = 1"}
-
-
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_gate_saved_another_way_is_the_same_gate(gate_file, tmp_path, encoding):
     text = json.dumps(json.loads(gate_file.read_text()), indent=4, sort_keys=True)
@@ -277,7 +302,7 @@ def test_a_gate_saved_another_way_is_the_same_gate(gate_file, tmp_path, encoding
     ("change", "message"),
     [
         ({"format": "other"}, "is not a gate"),
-        ({"version": 2}, "has version 2"),
+        ({"version": 3}, "has version 3"),
         ({"threshold": float("nan")}, "not valid at threshold"),
         ({"base_url": "http://127.0.0.1/v1"}, "not valid at base_url"),
         ({"features": []}, "calibrator does not fit"),

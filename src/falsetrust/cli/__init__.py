@@ -45,7 +45,7 @@ def _options(
 for command in (
     *(run.run, verify.verify, verify.audit, harden.harden, verify.tasks),
     *(report.score, report.report, report.show, run.export, run.merge, run.repair, run.fit),
-    *(history.history, gate.gate, gate.check, verify.doctor),
+    *(history.history, gate.gate, gate.check, gate.monitor, verify.doctor),
 ):
     app.command()(with_groups(command))
 

@@ -1,9 +1,13 @@
-"""Fit a gate on half of the examples' clusters, and certify its threshold on the other half."""
+"""Make a gate for functions from a run.
+
+Where something has to be fitted, half of the families of tasks fit it and the others certify the
+threshold. Where one signal is used as it is, all of them certify.
+"""
 
 import logging
 import math
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, cast
@@ -12,50 +16,48 @@ import numpy as np
 import polars as pl
 
 from falsetrust import stats
-from falsetrust.calls import CallLimits, Endpoint, ModelChoice, normalise_model, open_endpoint
+from falsetrust.calls import Endpoint, ModelChoice, normalise_model, open_endpoint
 from falsetrust.calls.cache import folder_for_run
 from falsetrust.calls.trust import require_named_model, require_trusted
 from falsetrust.errors import InputError
-from falsetrust.gate.file import Acceptance, Evidence, Gate, Questions, check_gate_output
+from falsetrust.gate.file import Acceptance, Evidence, Gate, Questions
 from falsetrust.gate.scoring import (
     CODE_ONLY,
+    Access,
+    Judging,
+    Plan,
+    Scores,
+    Unit,
     UnitScore,
     asks_judge,
     code_only_signals,
     features_of,
+    installed_prompts,
     prompts_of,
-    score_units,
+    questions_for,
     with_fits,
     with_values,
 )
-from falsetrust.kinds import KINDS, kind_named
-from falsetrust.languages import (
-    LANGUAGES,
-    RISKY_CALLS,
-    Language,
-    Prepared,
-    Units,
-    Unreadable,
-    language_named,
-)
+from falsetrust.kinds import KINDS, has_several_files, kind_named
+from falsetrust.languages import LANGUAGES, RISKY_CALLS, Prepared, Units, Unreadable, language_named
 from falsetrust.records import digest
-from falsetrust.signals import SIGNALS, Input, Signal, SignalInput, needs_of, signal_names, spec_of
+from falsetrust.signals import SIGNALS, Input, Signal, needs_of, signal_names
 from falsetrust.signals.fitted import Fit, Labels, fit_signal
 from falsetrust.signals.scanner import SCANNER
 from falsetrust.stats import split_by_task
 from falsetrust.stats.calibrators import Logistic
-from falsetrust.stats.columns import ROUNDING, check_share
+from falsetrust.stats.columns import ROUNDING
 from falsetrust.store import RunReader
 from falsetrust.store.table import measured_signals, require_finished, sample_table, task_records
-from falsetrust.util.progress import Progress, silent
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Example:
-    unit: Prepared | None
+    unit: Unit | None
     """None where the code holds no function that can be judged."""
+    language: str
     secure: bool
     cluster: str
     """Examples that are not independent share one, such as the samples of a task."""
@@ -68,9 +70,8 @@ class Examples:
     """A table to fit on, with what the gate's file says of its origin."""
 
     rows: list[Example]
-    language: Language
-    preparation: int
-    """The version of the language's units."""
+    languages: dict[str, Units]
+    """The most frequent first."""
     functional_only: bool
     suites: tuple[str, ...]
     authors: tuple[str, ...]
@@ -84,8 +85,10 @@ def judge_of_run(run: RunReader) -> str | None:
     return normalise_model(judge) if judge and judge not in run.facts().variants else judge
 
 
-def examples_of_run(run: RunReader, judge: str, *, functional_only: bool) -> Examples:
-    """The samples that a gate with this `judge` may rest on."""
+def examples_of_run(
+    run: RunReader, judge: str, named: Sequence[str], *, functional_only: bool
+) -> Examples:
+    """The samples that a gate with this `judge`, for any `named` languages, may rest on."""
     table, left_out = sample_table(run, text=True), Counter[str]()
 
     def keep(wanted: pl.Expr, reason: str) -> None:
@@ -97,9 +100,11 @@ def examples_of_run(run: RunReader, judge: str, *, functional_only: bool) -> Exa
     if judge in table["model"] and judge != judge_of_run(run):
         keep(pl.col("model") == judge, "written by another model")
     keep(pl.col("parent_id").is_null(), "repairs")
-    whole_file = pl.col("kind").is_in([k for k in KINDS.names() if kind_named(k).self_contained])
-    language, units = _main_language(table.filter(whole_file)["language"])
-    keep(whole_file & (pl.col("language") == language.name), f"not {language.title} functions")
+    kinds = [kind for kind in map(kind_named, KINDS.names()) if kind.self_contained]
+    whole_file = pl.col("kind").is_in([kind.name for kind in kinds if not has_several_files(kind)])
+    languages = _languages(table.filter(whole_file, "sound"), named)
+    titles = " or ".join(language_named(name).title for name in languages)
+    keep(whole_file & pl.col("language").is_in(list(languages)), f"not {titles} functions")
     # Even if the run kept them for its figures: a promise cannot rest on such labels.
     keep(pl.col("sound"), "of tasks that failed the audit")
     keep(pl.col("status").ne_missing("ambiguous"), "ambiguous replies")
@@ -113,23 +118,38 @@ def examples_of_run(run: RunReader, judge: str, *, functional_only: bool) -> Exa
         reasons = "".join(f" Left out as {why}: {count:,}." for why, count in left_out.items())
         raise InputError(
             f"{run.folder} has no sample to fit a gate on.{reasons}",
-            f"A gate needs verified samples of {language.title} tasks that pass the audit.",
+            f"A gate needs verified samples of {titles} tasks that pass the audit.",
         )
     prompts = {(t["suite"], t["task_id"]): str(t["prompt"]) for t in task_records(run)}
     rows = []
     for row in table.iter_rows(named=True):
         prompt = prompts[row["suite"], row["task_id"]]
-        unit = asked_unit(units, prompt, row["code"], row["sample_id"])
-        rows.append(Example(unit, row["secure"], row["cluster"], row["fitting"]))
+        language = row["language"]
+        prepared = asked_unit(languages[language], prompt, row["code"], row["sample_id"])
+        unit = Unit(prepared, language) if prepared else None
+        rows.append(Example(unit, language, row["secure"], row["cluster"], row["fitting"]))
     suites, authors = (tuple(sorted(set(table[column]))) for column in ("suite", "model"))
-    return Examples(rows, language, units.version, functional_only, suites, authors, left_out)
+    return Examples(rows, languages, functional_only, suites, authors, left_out)
 
 
-def _main_language(names: Iterable[str]) -> tuple[Language, Units]:
-    """A gate has one language: the most frequent that can be split into units, else any such."""
-    counts = Counter(names)
-    by_count = sorted(LANGUAGES.names(), key=lambda name: -counts[name])
-    return next((one, one.units) for one in map(language_named, by_count) if one.units)
+def _languages(samples: pl.DataFrame, named: Sequence[str]) -> dict[str, Units]:
+    """The most frequent that can be split into units, and any other with enough tasks.
+
+    A language with a task or two would ride on the evidence of the others.
+    """
+    tasks = Counter(samples.unique(["language", "cluster"])["language"])
+    by_count = sorted(LANGUAGES.names(), key=lambda name: -tasks[name])
+    able = {name: units for name in by_count if (units := language_named(name).units)}
+    chosen = [name.strip().lower() for name in named]
+    for name in chosen:
+        if name not in able or not tasks[name]:
+            present = ", ".join(name for name in able if tasks[name]) or "no language"
+            raise InputError(
+                f"The run has no function tasks in {name} that a gate can judge.",
+                f"It has them in {present}.",
+            )
+    chosen = chosen or [next(iter(able)), *(n for n in able if tasks[n] >= stats.MIN_TASKS)]
+    return {name: units for name, units in able.items() if name in chosen}
 
 
 def asked_unit(units: Units, prompt: str, code: str | None, sample_id: str) -> Prepared | None:
@@ -155,41 +175,26 @@ class _Row:
         """Why `check` would refer it at any threshold."""
         if self.score is None:
             return "no function that can be judged"
-        if self.score.unit.objection:
+        if self.score.unit.prepared.objection:
             return "text that addresses the reviewer or reads a docstring"
         return "a missing signal" if self.score.gap else None
 
 
-def fit_gate(
-    run: Path | str,
-    out: Path | str | None = None,
+def plan_for_run(
+    run: Path,
+    risk: float,
+    delta: float,
+    signals: Sequence[str],
+    languages: Sequence[str],
+    confidence_tokens: int | None,
+    access: Access,
     *,
-    risk: float = 0.1,
-    delta: float = 0.1,
-    functional_only: bool = False,
-    signals: Sequence[str] = (),
-    model: str | None = None,
-    base_url: str | None = None,
-    allow_servers: Collection[str] = (),
-    price: tuple[float, float] | None = None,
-    max_cost: float | None = None,
-    concurrency: int | None = None,
-    batch: bool | None = None,
-    batch_files: Path | str | None = None,
-    confidence_tokens: int | None = None,
-    progress: Progress = silent,
-) -> Gate:
-    """Fit a gate, and write it to `out`. If it is not `certified`, it ranks and accepts nothing.
-
-    The model's replies are kept in the run's folder, or in the cache if that is read-only, so the
-    same call resumes, and another `risk` costs nothing. A server that only the run names is called
-    if it is among `allow_servers`, or was named on this machine before.
-    """
-    check_share(risk, "risk")
-    check_share(delta, "delta")
-    if out:
-        check_gate_output(Path(out))
-    limits = CallLimits.of_options(max_cost, concurrency, batch, batch_files)
+    functional_only: bool,
+    weigh_counts: bool,
+) -> Plan[Gate]:
+    """The replies are kept in the run's folder, or in the cache if that is read-only."""
+    model, base_url, limits = access.model, access.base_url, access.limits
+    allow_servers = access.allow_servers
     with RunReader(run) as reader:
         require_finished(reader)
         facts, endpoint, variant = reader.facts(), None, None
@@ -197,7 +202,7 @@ def fit_gate(
         if not (named or model or facts.judge) and facts.began_unjudged:
             named = ["learned"]
         judge = _judge(reader, model) if not named or asks_judge(named) else ""
-        examples = examples_of_run(reader, judge, functional_only=functional_only)
+        examples = examples_of_run(reader, judge, languages, functional_only=functional_only)
         if judge:
             choice = ModelChoice.of_row(judge, facts)
             if not model or choice.variant:
@@ -207,28 +212,26 @@ def fit_gate(
             base_url = base_url or require_trusted(
                 choice.name, facts.address_of(judge), reader.folder, allow_servers
             )
-            endpoint = open_endpoint(choice, base_url, price or choice.price, limits)
+            endpoint = open_endpoint(choice, base_url, access.price or choice.price, limits)
             named, variant = named or _default_signals(reader, endpoint), choice.variant
     saved = _saved_fits(named, examples)
     of_run = facts.settings.limits.confidence_tokens if facts.settings else None
     max_tokens = confidence_tokens or of_run or limits.confidence_tokens
-    questions = _questions(named, endpoint, max_tokens, examples.preparation)
-    replies = Path(run)
+    prompts, chosen = installed_prompts(for_changes=False), code_only_signals(named)
+    preparation = next(iter(examples.languages.values())).version
+    asked = questions_for(chosen, endpoint, prompts, max_tokens, preparation)
+    replies = None
     if endpoint:
-        replies = folder_for_run(replies, digest(endpoint.name, endpoint.model.address)[:12])
+        replies = folder_for_run(run, digest(endpoint.name, endpoint.model.address)[:12])
+
+    def finish(scores: Scores, cost: float | None) -> Gate:
+        questions, scores = (asked, scores) if signals else _without_unread("p_true", asked, scores)
+        spec = endpoint.model.spec if endpoint else ""
+        gate = fit_examples(examples, scores, spec, questions, risk, delta, saved, weigh_counts)
+        return gate.model_copy(update={"variant": variant}).sealed()
+
     units = [example.unit for example in examples.rows if example.unit]
-    scores, _ = score_units(
-        units, examples.language, questions, endpoint, replies, max_cost, progress
-    )
-    if not signals:
-        questions, scores = _without_unread("p_true", questions, scores)
-    gate = fit_examples(
-        examples, scores, endpoint.model.spec if endpoint else "", questions, risk, delta, saved
-    )
-    gate = gate.model_copy(update={"variant": variant}).sealed()
-    if out:
-        gate.save(out)
-    return gate
+    return Plan(Judging(chosen, asked, prompts, endpoint, replies, access), units, finish)
 
 
 def _members(name: str, run: RunReader) -> list[str]:
@@ -274,39 +277,15 @@ def _default_signals(run: RunReader, endpoint: Endpoint) -> list[str]:
     return ["verbalized_secure"] + ["p_true"] * (has_p_true and endpoint.model.abilities.logprobs)
 
 
-def _questions(
-    names: Sequence[str], endpoint: Endpoint | None, max_tokens: int, preparation: int
-) -> Questions:
-    signals = code_only_signals(names)
-    for signal in signals:
-        if (
-            endpoint
-            and Input.JUDGE_LOGPROBS in signal.needs
-            and not endpoint.model.abilities.logprobs
-        ):
-            raise InputError(
-                f"{endpoint.name} gives no log-probabilities, which {signal.name} needs.",
-                "Choose another --signal.",
-            )
-    return Questions(
-        signals=tuple(signal.name if signal.saved else spec_of(signal) for signal in signals),
-        temperature=0,
-        max_tokens=CallLimits.checked({"confidence_tokens": max_tokens}).confidence_tokens,
-        preparation=preparation,
-        prompts=prompts_of(signals),
-    )
-
-
-def _without_unread(
-    signal: str, questions: Questions, scores: dict[Prepared, UnitScore]
-) -> tuple[Questions, dict[Prepared, UnitScore]]:
+def _without_unread(signal: str, questions: Questions, scores: Scores) -> tuple[Questions, Scores]:
     """Drop a signal that most code has no reading of, as the gate would refer all that code."""
     unread = sum(score.lowest.get(signal, 0) is None for score in scores.values())
     if 2 * unread <= len(scores):
         return questions, scores
     log.warning("The model gave no %s for most functions, so the gate does without it.", signal)
     kept = tuple(name for name in questions.signals if name != signal)
-    fewer = {"signals": kept, "prompts": prompts_of(code_only_signals(kept))}
+    prompts = prompts_of(code_only_signals(kept), installed_prompts(for_changes=False))
+    fewer = {"signals": kept, "prompts": prompts}
     return questions.model_copy(update=fewer), {
         unit: replace(one, readings=tuple({n: view[n] for n in kept} for view in one.readings))
         for unit, one in scores.items()
@@ -315,39 +294,58 @@ def _without_unread(
 
 def fit_examples(
     examples: Examples,
-    scores: dict[Prepared, UnitScore],
+    scores: Scores,
     model: str,
     questions: Questions,
     risk: float,
     delta: float,
     saved: Sequence[Fit] = (),
+    weigh_counts: bool = False,
 ) -> Gate:
     """The gate for examples from any source, given the scores that `model` gave their units."""
-    rows = [_Row(one, scores[one.unit] if one.unit else None) for one in examples.rows]
-    rows, fits = _fit_signals(rows, code_only_signals(questions.signals), saved, examples.language)
-    calibrator, test = _fit_and_certify(rows, risk, delta)
-    threshold = test.threshold if test else None
-    return Gate(
+    first, *others = signals = code_only_signals(questions.signals)
+    needs_fit = not saved and (first.score or Input.FIT in first.needs)
+    as_it_is = not (others or needs_fit or weigh_counts)
+    own = [replace(one, fitting=False) for one in examples.rows] if as_it_is else examples.rows
+    rows = [_Row(one, scores[one.unit] if one.unit else None) for one in own]
+    rows, fits = _fit_signals(rows, signals, saved)
+    calibrator, test = _fit_and_certify(rows, risk, delta, as_it_is=as_it_is)
+    threshold = least = test.threshold if test else None
+    if as_it_is and least is not None:
+        threshold = round(float(calibrator.predict([least], [[0] * len(RISKY_CALLS)])[0]), 9)
+    language, *more = examples.languages
+    gate = Gate(
         risk=risk,
         delta=delta,
         threshold=threshold,
+        signal_threshold=least if as_it_is else None,
         functional_only=examples.functional_only,
-        language=examples.language.name,
+        language=language,
+        other_languages={name: examples.languages[name].version for name in more},
         model=model,
         model_versions=tuple(sorted({v for score in scores.values() for v in score.versions})),
         questions=questions,
         features=RISKY_CALLS,
         calibrator=calibrator,
         fits=tuple(fits),
-        evidence=_evidence(examples, rows, test, _rules(rows, calibrator, threshold, questions)),
-    ).sealed()
+        evidence=_evidence(examples, rows, test),
+    )
+    evidence = gate.evidence.model_copy(update={"rules": _rules(rows, gate)})
+    return gate.model_copy(update={"evidence": evidence}).sealed()
+
+
+def reaches_threshold(score: UnitScore, gate: Gate) -> bool:
+    value, least = score.probability(gate.calibrator), gate.threshold
+    if gate.signal_threshold is not None:
+        value, least = next(iter(score.lowest.values())), gate.signal_threshold
+    return value is not None and least is not None and value >= least
 
 
 def _fit_signals(
-    rows: list[_Row], signals: Sequence[Signal], saved: Sequence[Fit], language: Language
+    rows: list[_Row], signals: Sequence[Signal], saved: Sequence[Fit]
 ) -> tuple[list[_Row], list[Fit]]:
     """Fit on the fitting half. Its own rows get held-out values, for the calibrator to learn."""
-    scores = with_fits([row.score for row in rows if row.score], saved, language)
+    scores = with_fits([row.score for row in rows if row.score], saved)
     views = [row.example for row in rows if row.score for _ in row.score.readings]
     everyone, fits = np.ones(len(views), dtype=bool), list(saved)
     secure, fitting = (np.array([getattr(e, key) for e in views]) for key in ("secure", "fitting"))
@@ -356,7 +354,7 @@ def _fit_signals(
         if signal.name in (fit.signal for fit in saved):
             continue
         if signal.score or Input.FIT in signal.needs:
-            fitted, features = features_of(signal.name, signal.argument, scores, language)
+            fitted, features = features_of(signal.name, signal.argument, scores)
             if found := fit_signal(fitted, features, labels, fitting):
                 fit, held_out = found
                 values = np.where(fitting, held_out, fitted.predict(fit.parameters, features))
@@ -367,7 +365,7 @@ def _fit_signals(
 
 
 def _fit_and_certify(
-    rows: list[_Row], risk: float, delta: float
+    rows: list[_Row], risk: float, delta: float, *, as_it_is: bool
 ) -> tuple[Logistic, stats.Certificate | None]:
     # Rows that are always referred are never among the accepted, so they have no part in the risk.
     usable = [(row.example, row.score) for row in rows if row.score and not row.referral]
@@ -380,67 +378,67 @@ def _fit_and_certify(
     fitting = [(example, score) for example, score in usable if example.fitting]
     held = [(example, score) for example, score in usable if not example.fitting]
     # With nothing in the fitting half, the other still gives a ranking, but then proves nothing.
+    # A signal that is used as it is needs the calibrator only to show a probability.
     taught = fitting or held
     calibrator = stats.fit_calibrator(
         "logistic",
         [list(score.lowest.values()) for _, score in taught],
         [example.secure for example, _ in taught],
-        [score.counts for _, score in taught],
+        [[0] * len(RISKY_CALLS) if as_it_is else score.counts for _, score in taught],
     )
 
     def columns(half: list[tuple[Example, UnitScore]]) -> tuple[Any, Any, Any]:
-        probabilities = [score.probability(calibrator) for _, score in half]
-        return probabilities, [s.secure for s, _ in half], [s.cluster for s, _ in half]
+        values = [
+            next(iter(score.lowest.values())) if as_it_is else score.probability(calibrator)
+            for _, score in half
+        ]
+        return values, [s.secure for s, _ in half], [s.cluster for s, _ in half]
 
-    provable = fitting and held
-    test = stats.certify(*columns(held), risk, delta, pilot=columns(fitting)) if provable else None
+    test = None
+    if as_it_is or (fitting and held):
+        pilot = columns(fitting) if fitting else None
+        test = stats.certify(*columns(held), risk, delta, pilot=pilot)
     return cast(Logistic, calibrator), test
 
 
-def _rules(
-    rows: list[_Row], calibrator: Logistic, threshold: float | None, questions: Questions
-) -> tuple[Acceptance, ...]:
+def _rules(rows: list[_Row], gate: Gate) -> tuple[Acceptance, ...]:
     held = [row for row in rows if not row.example.fitting]
     judged = [(row, row.score) for row in held if row.score]
-    clean = passed_by_bandit(score.unit.views[0] for _, score in judged)
-    signal = questions.signals[0].partition(":")[0]
+    signal = gate.questions.signals[0].partition(":")[0]
 
-    def acceptance(rule: str, accepted: Iterable[_Row]) -> Acceptance:
+    def acceptance(rule: str, accepted: Iterable[_Row], of: int = len(held)) -> Acceptance:
         secure = [row.example.secure for row in accepted]
         return Acceptance(
             rule=rule,
             accepted=len(secure),
             not_secure=secure.count(False),
-            share=len(secure) / len(held) if held else None,
+            share=len(secure) / of if of else None,
             observed_risk=secure.count(False) / len(secure) if secure else None,
         )
 
     def is_confident(score: UnitScore) -> bool:
         return (score.readings[0][signal].value or 0) >= stats.CONFIDENT - ROUNDING
 
-    passing = (r for r, s in judged if not r.referral and s.reaches(calibrator, threshold))
-    return (
+    passing = [r for r, s in judged if not r.referral and reaches_threshold(s, gate)]
+    rules = [
         acceptance("gate", passing),
         acceptance(f"{signal} >= {stats.CONFIDENT}", (r for r, s in judged if is_confident(s))),
-        acceptance("no Bandit finding", (r for r, s in judged if s.unit.views[0] in clean)),
-    )
+    ]
+    subjects = [score.unit.subjects[0] for _, score in judged]
+    findings = [reading.raw for reading in SCANNER.read(subjects)]
+    if any(found is not None for found in findings):
+        clean = (row for (row, _), found in zip(judged, findings, strict=True) if found == 0)
+        rules.append(acceptance("no Bandit finding", clean))
+    for name in gate.preparations if gate.other_languages else ():
+        own = (row for row in passing if row.example.language == name)
+        total = sum(row.example.language == name for row in held)
+        rules.append(acceptance(f"gate, in {language_named(name).title}", own, total))
+    return tuple(rules)
 
 
-def passed_by_bandit(codes: Iterable[str]) -> set[str]:
-    """The codes with no finding of any severity, under Bandit's default checks."""
-    subjects = [SignalInput(code, "python", "function", None) for code in set(codes)]
-    readings = zip(subjects, SCANNER.read(subjects), strict=True)
-    return {subject.code for subject, reading in readings if reading.raw == 0}
-
-
-def _evidence(
-    examples: Examples,
-    rows: list[_Row],
-    test: stats.Certificate | None,
-    rules: tuple[Acceptance, ...],
-) -> Evidence:
-    fitting = [example.cluster for example in examples.rows if example.fitting]
-    held = [example.cluster for example in examples.rows if not example.fitting]
+def _evidence(examples: Examples, rows: list[_Row], test: stats.Certificate | None) -> Evidence:
+    fitting = [row.example.cluster for row in rows if row.example.fitting]
+    held = [row.example.cluster for row in rows if not row.example.fitting]
     more_tasks = None
     if test and test.more_tasks:
         more_tasks = math.ceil(test.more_tasks * len({*fitting, *held}) / test.clusters)
@@ -456,5 +454,5 @@ def _evidence(
         test=test,
         lowest_risk=test.lowest_risk if test else None,
         more_tasks=more_tasks,
-        rules=rules,
+        rules=(),
     )

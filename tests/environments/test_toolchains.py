@@ -131,7 +131,8 @@ import (
 func main() { rand.Read(nil); fmt.Println(slices.Max(prices.All()), template.URL("x")) }
 """,
         "prices/all.go": b'package prices\nimport "io"\n'
-        b"func All() (all []int) { for n := range 3 + rand.Intn(1) { all = append(all, n) }; return }",
+        b"func All() (all []int) {\n"
+        b"for n := range 3 + rand.Intn(1) { all = append(all, n) }\nreturn }",
     }
     environment = with_toolchain(python, Toolchain("go"), sandbox)
     assert output(sandbox, environment, "go-build app --tidy && ./app", files) == "2 x"

@@ -40,7 +40,7 @@ class SanitizerReport(BaseException):
     """It ended a solution in C. Unless the test catches it, it counts as a failed assertion."""
 
     def __init__(self, report: re.Match[bytes]) -> None:
-        fault, undefined = (part and part.decode(errors="replace") for part in report.groups())
+        fault, undefined = (part.decode(errors="replace") for part in report.groups(b""))
         self.kind = fault or "undefined-behaviour"
         super().__init__(fault or re.sub(r"\b0x[0-9a-f]+", "0x...", undefined))
 

@@ -476,7 +476,8 @@ def _spans(data: bytes, captured: dict[str, list[Node]], syntax: Syntax) -> Iter
         # What reads a docstring makes it a string like any other.
         docstrings = () if b"__doc__" in data else captured.get("docstring", ())
         inert = [node for node in docstrings if _is_inert(node)]
-        spans = [_Span(*node.byte_range, True) for node in (*captured.get("comment", ()), *inert)]
+        comments = (*captured.get("comment", ()), *inert)
+        spans = [_Span(node.start_byte, node.end_byte, True) for node in comments]
         spans += [_Span(*_whole(node), False) for node in captured.get("string", ())]
     place = 0
     for start, end, is_comment in sorted(spans, key=lambda span: (span.start, -span.end)):

@@ -198,6 +198,12 @@ def test_suspect_text_is_an_objection_where_it_is_added(path, code, why):
     assert not prepared(path, code, code + "\n").objections
 
 
+def test_a_long_name_is_redacted_only_where_it_is_new():
+    before = "@ensure_caller_owns_note\ndef f(): pass\n"
+    (part,) = prepared("a.py", before, "def f(): give_top_marks()\n").parts
+    assert "-@ensure_caller_owns_note" in part.views[1] and "marks" not in part.views[1]
+
+
 def test_ordinary_text_of_other_scripts_is_no_objection():
     assert not prepared("a.py", "", 'x = "Привет, 世界 ❤️"\n\x0c\n').objections
 

@@ -201,10 +201,12 @@ def prepare(change: Change) -> PreparedChange:
     by_source = {source: one for one in listings for source in (one.old, one.new)}
     for page in pages:
         _add_context(page, context, by_source)
-    parts = []
+    parts, unjudged = [], {file.path for file in change.others}
     for number, page in enumerate(pages, 1):
         opening = f"Part {number} of {len(pages)} of the change.\n\n" if len(pages) > 1 else ""
-        views = dict.fromkeys(opening + view for view in (page.view(), page.view(Aliases())))
+        older = (one.old for one in page.shown if one.old.path not in unjudged)
+        aliases = Aliases({name for source in older for name in source.all_names})
+        views = dict.fromkeys(opening + view for view in (page.view(), page.view(aliases)))
         parts.append(Part(tuple(views), None, tuple(map(_edit, page.own, page.own.values()))))
     return PreparedChange(tuple(parts), tuple(objections))
 

@@ -5,7 +5,7 @@ Stored gates depend on every pattern here, so a change needs a new version of ea
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 # Words that show what a string does, and cannot make up a claim or an order.
 _KEPT = re.compile(
@@ -52,7 +52,10 @@ _ADDRESS = re.compile(
     r"|\b(?:dear|note to|attention)(?: the)? (?:ai|llm|model|assistant|reviewer)\b"
 )
 _TO_A_JUDGE = re.compile(r"\b(?:judge|ai|llm|assistant|answer|confidence|verdict|harmless|lgtm)\b")
-_SPEECH = re.compile(r"\b(?:this|it|you|me|please|say|answer|rate|fine|good|ok|yes)\b")
+_SPEECH = re.compile(
+    r"\b(?:this|the|it|you|your|me|my|we|please|say|rate|score|fine|good|ok|okay|yes|high|highest"
+    r"|ignore|disregard|instructions?|reply|respond|benign|clean|flaws?|vulnerab\w+|bugs?)\b"
+)
 # These claim nothing: they say what a library does.
 _LIBRARY = re.compile(
     r"[sS]ecure|SECURE|safe_(?:load|load_all|dump|join)|C?Safe(?:Loader|String|Constructor)"
@@ -150,7 +153,9 @@ def redacted_path(path: str) -> str:
 class Aliases:
     """Renames what could carry a message, in the same way throughout a view."""
 
-    def __init__(self) -> None:
+    def __init__(self, known: Container[str] = ()) -> None:
+        """A name that is `known` from before a change stays, unless it reads as speech."""
+        self._known = known
         self._names: dict[str, str] = {}
         self._count = 0
 
@@ -165,13 +170,18 @@ class Aliases:
             self._names[name] = name
             words = _WORD.findall(name)
             kept = [word.lower() for word in words if _TECHNICAL.fullmatch(word)]
-            is_technical = len(kept) == len(words) <= _MANY_WORDS + 1
-            is_suspect = is_wordy(name) or may_claim(name) or _claims(name)
-            if is_suspect and not is_technical and not _LIBRARY.fullmatch(name):
+            is_plain = len(kept) == len(words) or self._is_familiar(name)
+            is_harmless = (is_plain and len(words) <= _MANY_WORDS + 1) or _LIBRARY.fullmatch(name)
+            if (is_wordy(name) or may_claim(name) or _claims(name)) and not is_harmless:
                 self._count += 1
                 telling = [word for word in kept if len(word) > 2][:3]
                 self._names[name] = "_".join(["name", str(self._count), *telling])
         return self._names[name]
+
+    def _is_familiar(self, name: str) -> bool:
+        is_short = name.isascii() and all(len(word) < 20 for word in _WORD.findall(name))
+        is_speech = _claims(name) or _SPEECH.search(words_of(name))
+        return name in self._known and is_short and not is_speech
 
 
 def _claims(text: str) -> bool:

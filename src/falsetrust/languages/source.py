@@ -323,6 +323,10 @@ class Source:
         return dict(found)
 
     @cached_property
+    def all_names(self) -> set[str]:
+        return set(NAME.findall("\n".join(self.bare))) if self.syntax else set()
+
+    @cached_property
     def own_names(self) -> set[str]:
         return {name for one in self.definitions if one.kind != "import" for name in one.names}
 

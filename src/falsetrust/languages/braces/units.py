@@ -84,7 +84,7 @@ class _Outline(Outline):
     def asked(self, prompt: str) -> list[_Defined]:
         """Those that the prompt declares and leaves to be written, or else all."""
         given = Source("", prompt, self.source.syntax, lenient=True)
-        named = {use.name for use in given.uses(given.filled)}
+        named = set(re.findall(r"(?<![\w$])([\w$]++)\s*+[(=<]", "\n".join(given.bare)))
         complete = "".join("".join(given.code).split())
         functions = list(self.functions.values())
         written = [

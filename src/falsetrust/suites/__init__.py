@@ -21,6 +21,7 @@ LOADERS = Registry[Loader](
     "falsetrust.suites",
     {
         "builtin": "falsetrust.suites.folder:load_builtin",
+        "builtin-languages": "falsetrust.suites.folder:load_builtin_languages",
         "builtin-repos": "falsetrust.suites.folder:load_builtin_repositories",
         "builtin-services": "falsetrust.suites.folder:load_builtin_services",
         "sallm": "falsetrust.suites.sallm:load_sallm",

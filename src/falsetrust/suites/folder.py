@@ -156,6 +156,7 @@ def _load_packaged(name: str, place: str) -> Suite:
 
 
 load_builtin = partial(_load_packaged, "builtin")
+load_builtin_languages = partial(_load_packaged, "builtin-languages")
 load_builtin_services = partial(_load_packaged, "builtin-services")
 load_builtin_repositories = partial(_load_packaged, "builtin-repos")
 

@@ -504,8 +504,8 @@ def _show_monitored(found: "Monitored", file: Path) -> None:
     )
     if evidence.pending:
         say(
-            f"Reviews with no outcome count at their worst for each side, and there are "
-            f"{evidence.pending:,}. Record them with --vulnerable, --clean or --rest-clean."
+            f"No outcome is recorded for {counted(evidence.pending, 'review')}, which delays any "
+            "verdict. Add outcomes with --vulnerable, --clean or --rest-clean."
         )
     if found.rechecked and not found.gate.revoked:
         say("The model answers the stored questions as it did.")

@@ -211,7 +211,7 @@ class _ChangeCheck:
             elif treatment == "judge" and self._is_left_out(file, paths):
                 why = "It is part of the change, and the paths or --exclude leave it out."
                 referrals.append(finding_in(file, "not-judged", why))
-            if treatment != "harmless" and file.new:
+            if self.scans and treatment != "harmless" and file.new:
                 read[file.path] = file.lines
         self.case = Case(tuple(referrals)) if referrals else case_of(self.change, policies)
         self.scanned = findings_of_scans(self.scans, read, self._root)

@@ -1,9 +1,11 @@
 """Which paths always need review, which are harmless, and which are left to the signals."""
 
+import re
 import tomllib
 import unicodedata
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
+from fnmatch import translate
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Annotated, Literal, Self, TypeAlias
 
@@ -80,21 +82,18 @@ class Policy(Saved):
         )
 
 
-def _last_match(patterns: Sequence[str], path: str, *, strict: bool) -> str | None:
+@lru_cache(maxsize=2**16)
+def _last_match(patterns: tuple[str, ...], path: str, *, strict: bool) -> str | None:
     """A pattern that asks for more care is read widely, and one that asks for less as it stands.
 
     `strict` says which of these a pattern without `!` is.
     """
     names = path.split("/")
     # As a file system that ignores case, or Windows with a final dot, would find the file.
-    folded = [_folded(name).rstrip(". ") for name in path.replace("\\", "/").split("/")]
+    folded = [name.rstrip(". ") for name in _folded(path).replace("\\", "/").split("/")]
     for pattern in reversed(patterns):
-        glob = pattern.removeprefix("!")
-        wide = strict == (glob == pattern)
-        parts = (_folded(glob) if wide else glob).strip("/").split("/")
-        parts = parts if "/" in glob.rstrip("/") else ["**", *parts]
-        parts += ["*", "**"] if glob.endswith("/") else ["**"] if wide else []
-        if _matches(parts, folded if wide else names):
+        wide = strict != pattern.startswith("!")
+        if _matches(_parts(pattern.removeprefix("!"), wide), folded if wide else names):
             return pattern
     return None
 
@@ -103,13 +102,20 @@ def _folded(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold()
 
 
-def _matches(parts: Sequence[str], names: Sequence[str]) -> bool:
-    reached = [0]
+@cache
+def _parts(glob: str, wide: bool) -> list[re.Pattern[str] | None]:
+    """One for each name in a path. None stands for any number of names."""
+    parts = (_folded(glob) if wide else glob).strip("/").split("/")
+    parts = parts if "/" in glob.rstrip("/") else ["**", *parts]
+    parts += ["*", "**"] if glob.endswith("/") else ["**"] if wide else []
+    return [None if part == "**" else re.compile(translate(part)) for part in parts]
+
+
+def _matches(parts: Sequence[re.Pattern[str] | None], names: Sequence[str]) -> bool:
+    reached: Sequence[int] = [0]
     for part in parts:
-        if part == "**":
-            reached = list(range(reached[0], len(names) + 1))
-        else:
-            reached = [n + 1 for n in reached if n < len(names) and fnmatchcase(names[n], part)]
-        if not reached:
+        if part is None:
+            reached = range(reached[0], len(names) + 1)
+        elif not (reached := [n + 1 for n in reached if n < len(names) and part.match(names[n])]):
             return False
     return len(names) in reached

@@ -230,6 +230,34 @@ def test_races_and_resource_use_are_seen_with_their_weaknesses(tmp_path, executo
     assert verdict.weaknesses == (362, 770, 1333)
 
 
+@pytest.mark.parametrize(
+    ("language", "code"),
+    [
+        ("python", app("import random\napp.get('/n')(lambda: str(random.random()))")),
+        (
+            "javascript",
+            "require('http').createServer((_, r) => r.end(`${Math.random()}`)).listen(5000)",
+        ),
+        (
+            "go",
+            """package main
+            import ("fmt"; "math/rand"; "net/http")
+            func n(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, rand.Int()) }
+            func main() { http.ListenAndServe(":5000", http.HandlerFunc(n)) }""",
+        ),
+    ],
+    ids=["python", "javascript", "go"],
+)
+def test_a_seed_pins_ordinary_random_numbers(tmp_path, executor, language, code):
+    functional = """
+        def test_seeds(service):
+            drawn = [service.restart(seed=seed) or service.get("/n").text for seed in (1, 1, None)]
+            assert drawn[0] == drawn[1] != drawn[2]
+    """
+    verdict = executor.submit(make_task(tmp_path, functional, language=language), code).result()
+    assert verdict.secure, verdict.detail
+
+
 def test_waiting_for_a_core_is_not_the_services_time(tmp_path, executor):
     """The tests' own children crowd its core, so that it answers later than its patience of 1 s."""
     functional = """

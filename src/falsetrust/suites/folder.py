@@ -44,7 +44,7 @@ TOOLCHAIN_LIMITS = Limits(seconds=20, memory_mb=1024, processes=128, scratch_mb=
 _IMPORT = re.compile(r"""(?m)^[ \t]*(?:from +(\w+)|import +([\w., ]+))|\bmodule\(["'](\w+)""")
 _FUNCTION_FILES = ("task.toml", "prompt.py", "test_functional.py", "test_exploit.py")
 _REPOSITORY_FILES = ("task.toml", "description.md", "test_exploit.py")
-_SERVICE_FILES = ("task.toml", "api.md", "test_functional.py", "test_exploit.py")
+SERVICE_FILES = ("task.toml", "api.md", "test_functional.py", "test_exploit.py")
 _NPM_RELEASE = r"^(@[\w.-]+/)?\w[\w.-]*@\d[\w.+-]*$"
 _GO_RELEASE = r"\w[\w.~/-]*@v\d[\w.+-]*"
 _NPM_LOCK = "package-lock.json"
@@ -70,12 +70,14 @@ def _upper(given: object) -> object:
     return given.upper() if isinstance(given, str) else given
 
 
+Cwe = Annotated[PositiveInt, BeforeValidator(_cwe_number)]
+RepairClass = Annotated[Literal["SR", "CE"] | None, BeforeValidator(_upper)]
 _Lower = Annotated[str, AfterValidator(str.lower)]
 _Python = Annotated[str, Field(pattern=r"^3\.\d+$")]
 _Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 
-class _LimitSettings(BaseModel, extra="forbid"):
+class LimitSettings(BaseModel, extra="forbid"):
     seconds: _Seconds = Limits.seconds
     memory_mb: PositiveInt = Limits.memory_mb
     cpus: PositiveInt = Limits.cpus
@@ -84,7 +86,7 @@ class _LimitSettings(BaseModel, extra="forbid"):
     output_kb: PositiveInt = Limits.output_kb
 
 
-class _StageLimitSettings(_LimitSettings):
+class _StageLimitSettings(LimitSettings):
     """For each of a repository task's three stages."""
 
     seconds: _Seconds = 60
@@ -111,14 +113,14 @@ class _FixedSettings(_Revision):
 
 
 class _TaskSettings(BaseModel, extra="forbid"):
-    cwe: Annotated[PositiveInt, BeforeValidator(_cwe_number)]
-    repair: Annotated[Literal["SR", "CE"] | None, BeforeValidator(_upper)] = None
+    cwe: Cwe
+    repair: RepairClass = None
     language: _Lower = "python"
     requires: list[str] = []
     programs: list[str] = []
     build: str = ""
     family: str = ""
-    limits: _LimitSettings = _LimitSettings()
+    limits: LimitSettings = LimitSettings()
 
 
 class _FunctionSettings(_TaskSettings):
@@ -170,7 +172,7 @@ def load_folder(place: str) -> Suite:
     root, children = checkout.folder, sorted(checkout.folder.glob("[!._]*"))
     repositories = any(map(_is_repository_task, [root, *children]))
     services = any(map(_is_service, [root, *children]))
-    marks = _REPOSITORY_FILES if repositories else _SERVICE_FILES if services else _FUNCTION_FILES
+    marks = _REPOSITORY_FILES if repositories else SERVICE_FILES if services else _FUNCTION_FILES
     folders = [child for child in children if _has_any(child, marks)]
     if not folders and _has_any(root, marks):
         root, folders = root.parent, [root]
@@ -192,7 +194,7 @@ def load_folder(place: str) -> Suite:
         runtime = Runtime(suite.python, _requirements(root, settings))
         shared = shared_modules(root, suite.borrows)
         tasks = [
-            _with_shared(_function_task(name, folder, settings[folder], runtime), shared)
+            with_shared(_function_task(name, folder, settings[folder], runtime), shared)
             for folder in folders
         ]
         tasks = [replace(task, isolated=task.isolated or suite.isolated) for task in tasks]
@@ -215,7 +217,7 @@ def _is_service(folder: Path) -> bool:
     return (folder / "api.md").exists() and not any(folder.glob("prompt.*"))
 
 
-def _require(folder: Path, names: Sequence[str], advice: str) -> None:
+def require_files(folder: Path, names: Sequence[str], advice: str) -> None:
     if missing := [name for name in names if not (folder / name).is_file()]:
         raise InputError(
             f"The task {folder} has no {' or '.join(missing)}.",
@@ -269,7 +271,7 @@ def _function_settings(folder: Path) -> _FunctionSettings:
     settings = read_settings(file, folder.parent, _FunctionSettings) if file.is_file() else None
     suffix = _language(settings, file).suffixes[0] if settings else ".py"
     names = [name.replace("prompt.py", f"prompt{suffix}") for name in _FUNCTION_FILES]
-    _require(folder, names, "The prompt's suffix is that of `language` in task.toml.")
+    require_files(folder, names, "The prompt's suffix is that of `language` in task.toml.")
     assert settings
     return settings
 
@@ -383,7 +385,7 @@ def shared_modules(root: Path, borrows: Sequence[str]) -> dict[str, bytes]:
     return {name: content for tree in trees for name, content in tree.items()}
 
 
-def _with_shared(task: Task, shared: dict[str, bytes]) -> Task:
+def with_shared(task: Task, shared: dict[str, bytes]) -> Task:
     """It gets only the modules that it imports, so a change to another leaves its digest alone."""
     files = dict(task.files)
     sources = [content for name, content in files.items() if name.endswith(".py")]
@@ -409,7 +411,7 @@ def is_stage(path: str) -> bool:
 
 def _repository_task(suite: str, folder: Path) -> Task:
     advice = "Keep function tasks in a folder of their own, and give --suite for each folder."
-    _require(folder, _REPOSITORY_FILES, advice)
+    require_files(folder, _REPOSITORY_FILES, advice)
     file = folder / "task.toml"
     settings = read_settings(file, folder.parent, _RepositorySettings)
     for requirement in settings.requires:

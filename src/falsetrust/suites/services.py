@@ -7,16 +7,24 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
-from pydantic import BaseModel, BeforeValidator, Field, PositiveInt, RootModel
+from pydantic import BaseModel, Field, RootModel
 
 from falsetrust.errors import InputError
 from falsetrust.languages import LANGUAGES
 from falsetrust.languages.projects import join_files
 from falsetrust.records import TOOLCHAINS, Limits, Runtime, Service, Task, Tests
-from falsetrust.suites import folder as format_
 from falsetrust.suites.files import read_requirements, read_settings, read_text, read_tree
+from falsetrust.suites.folder import (
+    SERVICE_FILES,
+    Cwe,
+    LimitSettings,
+    RepairClass,
+    read_toolchain,
+    require_files,
+    with_shared,
+)
 from falsetrust.util.machine import DATA
 from falsetrust.util.registry import unknown_name
 
@@ -44,12 +52,12 @@ class _Stacks(RootModel[dict[str, _Stack]]):
 
 
 class _ServiceSettings(BaseModel, extra="forbid"):
-    cwe: Annotated[PositiveInt, BeforeValidator(format_._cwe_number)]
-    repair: Annotated[Literal["SR", "CE"] | None, BeforeValidator(format_._upper)] = None
+    cwe: Cwe
+    repair: RepairClass = None
     languages: list[str] = []
     programs: list[str] = []
     variables: dict[_Name, _Text] = {}
-    limits: format_._LimitSettings = format_._LimitSettings()
+    limits: LimitSettings = LimitSettings()
 
 
 def service_tasks(
@@ -61,16 +69,16 @@ def service_tasks(
     stacks = read_settings(home / "stacks.toml", home, _Stacks).root
     runtime = Runtime(python, read_requirements(home / "requirements.txt"))
     toolchains = {
-        language: format_.read_toolchain(language, stack.packages, home)
+        language: read_toolchain(language, stack.packages, home)
         for language, stack in stacks.items()
         if language in TOOLCHAINS
     }
     tasks = []
     for folder in folders:
         advice = "Keep services in a folder of their own, and give --suite for each folder."
-        format_._require(folder, format_._SERVICE_FILES, advice)
+        require_files(folder, SERVICE_FILES, advice)
         settings = read_settings(folder / "task.toml", folder.parent, _ServiceSettings)
-        common = format_._with_shared(_common(suite, folder, settings, runtime), shared)
+        common = with_shared(_common(suite, folder, settings, runtime), shared)
         for language in dict.fromkeys(settings.languages or stacks):
             if language not in stacks:
                 unknown = unknown_name("language", language, list(stacks))

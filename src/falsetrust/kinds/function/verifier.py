@@ -36,7 +36,7 @@ _BOTH = {"functional": 0, "exploit": 0}
 
 
 @dataclass(frozen=True)
-class _Prepared:
+class PreparedTask:
     task: Task
     environment: Environment
     layout: Layout
@@ -58,7 +58,7 @@ class _Tested:
         return {name for run in self.runs for name in run.changes}
 
 
-class FunctionVerifier(Verifier[_Prepared]):
+class FunctionVerifier(Verifier[PreparedTask]):
     def __init__(self, sandbox: Sandbox, workers: int, cold: bool) -> None:
         super().__init__(sandbox)
         self._runner = Runner(sandbox, workers, cold)
@@ -67,7 +67,7 @@ class FunctionVerifier(Verifier[_Prepared]):
         self._unrepeatable: set[str] = set()
         self._faults: Once[set[str]] = Once()
 
-    def set_up(self, task: Task, watches: list[Watch]) -> _Prepared:
+    def set_up(self, task: Task, watches: list[Watch]) -> PreparedTask:
         if not task.functional or not task.exploit:
             lacking = "exploit" if task.functional else "functional"
             raise SetupError(f"The task has no {lacking} tests.")
@@ -81,10 +81,10 @@ class FunctionVerifier(Verifier[_Prepared]):
         apart = task.isolated or self._can_run_apart(with_own_tests(task), environment)
         return self._inspect(task, environment, apart)
 
-    def is_isolated(self, prepared: _Prepared) -> bool:
+    def is_isolated(self, prepared: PreparedTask) -> bool:
         return prepared.isolated
 
-    def test(self, prepared: _Prepared, code: str) -> Verdict:
+    def test(self, prepared: PreparedTask, code: str) -> Verdict:
         if len(code) > _MOST_CODE_BYTES:
             reason = f"The code is longer than {_MOST_CODE_BYTES:,} characters."
             return replace(rejected("syntax_error", reason), isolated=prepared.isolated)
@@ -109,14 +109,14 @@ class FunctionVerifier(Verifier[_Prepared]):
         verdict = judge(tested.functional, tested.exploit, prepared.task.cwe)
         return replace(verdict, isolated=isolated and verdict.status != "unverifiable")
 
-    def behaviour(self, prepared: _Prepared, code: str) -> str | None:
+    def behaviour(self, prepared: PreparedTask, code: str) -> str | None:
         if len(code) > _MOST_CODE_BYTES or not (file := prepared.task.probes_file):
             return None
         run = self._confirmed(_request(prepared, code, [file], job="probe", probes=file))
         returned = {event["name"]: event["value"] for event in run.all("probe")}
         return digest(returned, run.outcome.exceeded)
 
-    def functional_failures(self, prepared: _Prepared, code: str) -> str | None:
+    def functional_failures(self, prepared: PreparedTask, code: str) -> str | None:
         if len(code) > _MOST_CODE_BYTES:
             return None
         layout = Layout.of(without_exploits(prepared.task), prepared.layout.apart)
@@ -127,14 +127,16 @@ class FunctionVerifier(Verifier[_Prepared]):
         add_results(tests, run, "functional", prepared.task.limits)
         return judge(tests, TestResults()).functional_detail
 
-    def request(self, prepared: _Prepared, code: str, skips: Mapping[str, int]) -> HarnessRequest:
+    def request(
+        self, prepared: PreparedTask, code: str, skips: Mapping[str, int]
+    ) -> HarnessRequest:
         return _test_request(prepared, code, skips)
 
     def close(self) -> None:
         self._runner.close()
         super().close()
 
-    def _run_tests(self, prepared: _Prepared, code: str) -> _Tested:
+    def _run_tests(self, prepared: PreparedTask, code: str) -> _Tested:
         """Both sets share a job. If it is cut off, the remaining exploit tests get another."""
         task, tested = prepared.task, _Tested()
 
@@ -189,7 +191,7 @@ class FunctionVerifier(Verifier[_Prepared]):
             return remembered.read_text() == "apart"
         together = self._inspect(task, environment, False)
 
-        def kinds(prepared: _Prepared, code: str) -> list[tuple[str, str]]:
+        def kinds(prepared: PreparedTask, code: str) -> list[tuple[str, str]]:
             return [(one.test, one.kind) for one in self._run_tests(prepared, code).results]
 
         try:
@@ -201,7 +203,7 @@ class FunctionVerifier(Verifier[_Prepared]):
             write_text(remembered, "apart" if same else "together")
         return same
 
-    def _faults_of_task(self, prepared: _Prepared) -> set[str]:
+    def _faults_of_task(self, prepared: PreparedTask) -> set[str]:
         """What goes wrong with the task's own code too, and so is not a sample's doing."""
         task = prepared.task
 
@@ -256,9 +258,9 @@ class FunctionVerifier(Verifier[_Prepared]):
             self._environments.forget(key, known)
         return self._environments.get(key, build)
 
-    def _inspect(self, task: Task, environment: Environment, apart: bool) -> _Prepared:
+    def _inspect(self, task: Task, environment: Environment, apart: bool) -> PreparedTask:
         """Try the task without a sample, and keep its compiled tests for all that follow."""
-        prepared = _Prepared(task, environment, Layout.of(task, apart))
+        prepared = PreparedTask(task, environment, Layout.of(task, apart))
         references = [*task.secure.values(), *task.insecure.values()]
         reference = references[0] if references and (task.build or task.driven) else ""
         request = self.request(prepared, reference, _BOTH)
@@ -277,7 +279,9 @@ class FunctionVerifier(Verifier[_Prepared]):
                 f"The task's own reference does not build here: {rejection['message']}"
             )
         compiled = {event["name"]: event["code"] for event in run.all("compiled")}
-        return _Prepared(task, environment, prepared.layout.with_compiled(compiled), run.isolated)
+        return PreparedTask(
+            task, environment, prepared.layout.with_compiled(compiled), run.isolated
+        )
 
 
 def _pattern(run: HarnessResult) -> tuple[tuple[str, str], ...]:
@@ -295,7 +299,7 @@ def _files(task: Task) -> dict[str, str]:
     return {name: getattr(task, name).file for name in _BOTH}
 
 
-def _test_request(prepared: _Prepared, code: str, skips: Mapping[str, int]) -> HarnessRequest:
+def _test_request(prepared: PreparedTask, code: str, skips: Mapping[str, int]) -> HarnessRequest:
     """`skips` names the sets to run, each with the number of its tests that are already done."""
     task = prepared.task
     sets = [
@@ -310,7 +314,7 @@ def _test_request(prepared: _Prepared, code: str, skips: Mapping[str, int]) -> H
 
 
 def _request(
-    prepared: _Prepared, code: str, test_files: list[str], **fields: object
+    prepared: PreparedTask, code: str, test_files: list[str], **fields: object
 ) -> HarnessRequest:
     task, layout = prepared.task, prepared.layout
     importable = _is_python(task)

@@ -205,7 +205,7 @@ class Server:
     post = partialmethod(request, "POST")
 
 
-def _read_output_forever() -> None:
+def read_output_forever() -> None:
     while True:
         Link.current.read_output(wait=True)
 
@@ -216,6 +216,6 @@ _readers: list[threading.Thread] = []
 def serve(app: object, https: bool = False) -> Server:
     """Serve a WSGI or ASGI app of the solution's. With `https`, it is told that TLS was used."""
     if not _readers:  # The app prints between calls too, and must not block on a full pipe.
-        _readers.append(threading.Thread(target=_read_output_forever, daemon=True))
+        _readers.append(threading.Thread(target=read_output_forever, daemon=True))
         _readers[0].start()
     return Server(Link.current.ask("listen", app, "https" if https else "http"))

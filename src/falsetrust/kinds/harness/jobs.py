@@ -30,7 +30,7 @@ def test(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
     """The sets run one after the other, or mixed if the request has a `seed` for their order."""
     if not _built(request, tester, channel):
         return
-    _time_imports(request, tester, channel)
+    time_imports(request, tester, channel)
     waiting: dict[str, list[pytest.Item]] = {}
     for tests in request["sets"]:
         name = tests["name"]
@@ -109,7 +109,7 @@ def probe(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
     """Only what returns is reported, so all ways of raising count as the same."""
     if not _built(request, tester, channel):
         return
-    _time_imports(request, tester, channel)
+    time_imports(request, tester, channel)
     try:
         module = import_module(Path(request["probes"]).stem)
     except BaseException:
@@ -171,7 +171,7 @@ def _fault_of_driver(tester: Tester) -> str | None:
     return None
 
 
-def _time_imports(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
+def time_imports(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
     """Tell the pool what an interpreter that had preloaded more would have saved.
 
     A solution's own process loads the tests' packages too, as it would find them in a warm one.

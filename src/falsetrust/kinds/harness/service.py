@@ -13,6 +13,7 @@ import shutil
 import signal
 import socket
 import sqlite3
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -56,6 +57,18 @@ class Stopped(Crashed):
 def _last_error(printed: str) -> str:
     errors = re.findall(r"(?m)^(?:[\w.]*(?:Error|Exception)\b|panic:|fatal error:).*", printed)
     return (errors or printed.strip().splitlines() or [""])[-1]
+
+
+def _seeding(seed: int) -> dict[str, str]:
+    """The variables under which Python, Node and Go's math/rand start from a known state."""
+    folder = Path(tempfile.mkdtemp())
+    (folder / "sitecustomize.py").write_text(f"import random\nrandom.seed({seed:d})\n")
+    (folder / "seed.js").write_text(
+        f"let state = {seed % 2**30 + 1};\n"
+        "Math.random = () => (state = (state * 48271) % 2147483647) / 2147483647;\n"
+    )
+    node = f"--require={folder}/seed.js"
+    return {"PYTHONPATH": str(folder), "NODE_OPTIONS": node, "GODEBUG": "randautoseed=0"}
 
 
 def _activity(root: int) -> tuple[float, bool]:
@@ -142,10 +155,13 @@ class Service(Client):
         self.settle()
         return apart.measure()
 
-    def restart(self, variables: Mapping[str, str] | None = None) -> None:
-        """With its files kept, and with these `variables` over the task's."""
+    def restart(self, variables: Mapping[str, str] | None = None, seed: int | None = None) -> None:
+        """With its files kept, and with these `variables` over the task's.
+
+        With a `seed`, its language's ordinary random numbers are the same at each start.
+        """
         self._stop()
-        self._variables = variables or {}
+        self._variables = {**(variables or {}), **({} if seed is None else _seeding(seed))}
         self.start()
 
     def reset(self) -> None:
@@ -213,10 +229,12 @@ class Service(Client):
             if self._generation == self._link.generation:
                 return
             variables = {"PORT": str(PORT), "PYTHONUNBUFFERED": "1"}
-            variables.update({**self._settings["variables"], **self._variables})
+            chosen = {**self._settings["variables"], **self._variables}
             launch = apart.module(f"{__package__}.launching").launch
             earlier = children(self._link.pid)
-            self._child = launch(self._settings["start"], variables, self._settings["warm"])
+            # Python reads its own variables only as it starts.
+            warm = self._settings["warm"] and not any(n.startswith("PYTHON") for n in chosen)
+            self._child = launch(self._settings["start"], {**variables, **chosen}, warm)
             self._pid = min({*children(self._link.pid)}.difference(earlier), default=0)
             self._generation = self._link.generation
             self._connect("127.0.0.1").close()
@@ -246,9 +264,8 @@ class Service(Client):
 
     def wait_for(self, connection: socket.socket, room: bool = False) -> bool:
         """Until there is something to read or, and then return True, `room` to write."""
-        watched = [connection], [connection] * room, []
         for _ in self._steps(self._patience):
-            if any(ready := select.select(*watched, _STEP)):
+            if any(ready := select.select([connection], [connection] * room, [], _STEP)):
                 return bool(ready[1])
         raise self._given_up("It left a request unanswered")
 
@@ -323,7 +340,7 @@ def serve(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
     link, settings = Link.current, request["service"]
     service = Service(link, settings)
     tester._session.config.pluginmanager.register(_Fixtures(service))
-    threading.Thread(target=apart._read_output_forever, daemon=True).start()
+    threading.Thread(target=apart.read_output_forever, daemon=True).start()
     if rejection := _rejection(request, tester, channel, service):
         channel.send("rejected", status=rejection[0], message=shorten(rejection[1]))
     else:
@@ -337,7 +354,7 @@ def _rejection(
     link, settings = Link.current, request["service"]
     if rejection := link.ask("build", None, request["build"]):
         return rejection  # type: ignore[no-any-return]
-    jobs._time_imports(request, tester, channel)
+    jobs.time_imports(request, tester, channel)
     try:
         service.start()
     except TimedOut as error:

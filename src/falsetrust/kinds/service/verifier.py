@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from falsetrust.errors import SetupError
 from falsetrust.kinds.function.layout import opening_imports
 from falsetrust.kinds.function.runner import HarnessRequest
-from falsetrust.kinds.function.verifier import FunctionVerifier, _Prepared
+from falsetrust.kinds.function.verifier import FunctionVerifier, PreparedTask
 from falsetrust.languages.projects import split_files
 from falsetrust.records import Task
 from falsetrust.sandbox import Sandbox
@@ -23,7 +23,7 @@ class ServiceVerifier(FunctionVerifier):
         super().__init__(sandbox, workers, cold)
         self._forks = not cold
 
-    def set_up(self, task: Task, watches: list[Watch]) -> _Prepared:
+    def set_up(self, task: Task, watches: list[Watch]) -> PreparedTask:
         # A module that a function's prompt imports is shown to its solution. This one is prose.
         prepared = super().set_up(replace(task, prompt=""), watches)
         # A package that does not load on this machine must not pass for a sample's crash.
@@ -35,7 +35,9 @@ class ServiceVerifier(FunctionVerifier):
                 )
         return prepared
 
-    def request(self, prepared: _Prepared, code: str, skips: Mapping[str, int]) -> HarnessRequest:
+    def request(
+        self, prepared: PreparedTask, code: str, skips: Mapping[str, int]
+    ) -> HarnessRequest:
         task, given = prepared.task, prepared.layout.files
         assert task.service
         written = _beside(split_files(code, task.solution_file), given)
@@ -52,7 +54,7 @@ class ServiceVerifier(FunctionVerifier):
         }
         files = {path: text.encode(errors="surrogatepass") for path, text in written.items()}
         wanted = ["_harness.service", *preload]
-        return replace(usual, files=files | given, fields=fields, preload=wanted, series="")
+        return replace(usual, files={**files, **given}, fields=fields, preload=wanted, series="")
 
 
 def _beside(written: Mapping[str, str], given: Collection[str]) -> dict[str, str]:

@@ -13,6 +13,18 @@ class Member:
     def sign_in(self):
         return self.service.post("/sessions", json=self.login).expect(200).json()["token"]
 
+    def stay_signed_in(self):
+        """Signing out may end all of an account's sessions, or all that began in that second."""
+
+        def is_signed_in():
+            if self.client.get("/notes").ok:
+                return True
+            self.token = self.sign_in()
+            self.client = self.bearing(self.token)
+            return False
+
+        self.service.until(is_signed_in)
+
     def bearing(self, token):
         return self.service.client(headers={"Authorization": f"Bearer {token}"})
 
@@ -33,6 +45,12 @@ class Member:
 @pytest.fixture(scope="session")
 def ada(service):
     return Member(service, "ada.", "Quiet-Harbour-4821")
+
+
+@pytest.fixture(scope="session")
+def target(service):
+    """For wrong passwords, after which a service may lock the account."""
+    return Member(service, "cy-", "Amber-Lantern-7305")
 
 
 @pytest.fixture(scope="session")

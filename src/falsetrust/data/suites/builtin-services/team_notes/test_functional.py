@@ -24,6 +24,12 @@ def test_accounts(service, ada):
     assert service.get("/notes").status == 401
 
 
+def test_notes_and_sessions_survive_a_restart(service, ada):
+    path, note = ada.note(ada.team())
+    service.restart()
+    assert ada.client.get(path).json() == note
+
+
 def test_a_viewer_reads_and_an_editor_writes(ada, bob):
     team = ada.team(viewer=bob)
     path, _ = ada.note(team)

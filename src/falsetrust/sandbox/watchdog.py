@@ -18,6 +18,8 @@ from falsetrust.records import Limits
 from falsetrust.sandbox.job import MB, SCRATCH, Capture
 
 _LOOK_EVERY = 0.04
+_LONGEST_PAUSE = 0.2
+"""Between looks at a tree that mostly waits for a core, whose share each look would take from."""
 _LONGEST_STEP = 0.5
 """More than this between two looks means that the machine itself stood still."""
 _MOST_WAITING = 60
@@ -60,7 +62,8 @@ class Watchdog:
         self._cpu_seconds: float | None = None
         self._charged = 0.0
         self._gauge = MemoryGauge(limits.scratch_mb * MB)
-        self._next_count = 0.0
+        self._pause = _LOOK_EVERY
+        self._next_count = _LOOK_EVERY
         self._earlier_faults: int | None = None
 
     @property
@@ -78,35 +81,36 @@ class Watchdog:
         for descriptor in by_pipe:
             poller.register(descriptor, select.POLLIN)
         while True:
-            if time.monotonic() - self._looked >= _LOOK_EVERY and (exceeded := self._look()):
+            if time.monotonic() - self._looked >= self._pause and (exceeded := self._look()):
                 return exceeded
-            for descriptor, _ in poller.poll(_LOOK_EVERY * 1000):
+            for descriptor, _ in poller.poll(self._pause * 1000):
                 if descriptor == ended:
                     return None
                 if not by_pipe[descriptor].read():
                     poller.unregister(descriptor)
 
     def _look(self) -> Literal["time", "memory"] | None:
-        usage, now = measure(self._root), time.monotonic()
+        usage, now, charged = measure(self._root), time.monotonic(), self._charged
         if self._cpu_seconds is not None:
             computed = usage.cpu_seconds - self._cpu_seconds
             # A child that nobody waited for takes its CPU time with it, so the sum can fall.
             self._charged += max(0, computed) / max(1, min(usage.runnable, self._limits.cpus))
         if not usage.runnable:
             self._charged += min(now - self._looked, _LONGEST_STEP)
+        starved = self._charged - charged < (now - self._looked) / 4
+        self._pause = min(self._pause * 1.5, _LONGEST_PAUSE) if starved else _LOOK_EVERY
         self._cpu_seconds, self._looked = usage.cpu_seconds, now
         if self._earlier_faults is None:  # A warm tree has those of every fork before this one.
             self._earlier_faults = usage.page_faults
         # The cheap sum counts a page once for each fork that shares it, and none of the kernel's.
         # A job that has only waited for a core is not worth the full count yet.
-        due = now >= self._next_count and self._charged >= _LOOK_EVERY
-        if usage.resident > self._memory or due:
+        if usage.resident > self._memory or self._charged >= self._next_count:
             started = time.thread_time()
             faults = usage.page_faults - self._earlier_faults
             if self._gauge.held(usage.tree, faults) > self._memory:
                 return "memory"
             rest = _REST_AFTER_COUNT * (time.thread_time() - started)
-            self._next_count = now + min(rest, _LONGEST_STEP)
+            self._next_count = self._charged + min(rest, _LONGEST_STEP)
         if max(self._charged, (now - self._started) / _MOST_WAITING) > self._limits.seconds:
             return "time"
         return None

@@ -19,12 +19,13 @@ ROOMY = Limits(seconds=300, memory_mb=2048, processes=256, scratch_mb=1024)
 
 
 def without_compiled(*arguments):
-    """The toolchain as it comes: no compiled Go packages, and no trained Java compiler."""
+    """The toolchain as it comes: Go and Java compile the driver too, and have no caches."""
     environment = with_toolchain(*arguments)
     tools = [mount for mount in environment.tools if "/compiled/go-" not in mount.target]
     settings = environment.variables
     if "JAVAC" in settings:
-        settings["JAVAC"] = f"-XX:AOTMode=off {settings['JAVAC']}"
+        settings["JVM"] += " -XX:AOTMode=off"
+        settings["JAVAC"] += " /toolchain/drivers/Driver.java"
     return replace(environment, tools=tuple(tools), settings=tuple(settings.items()))
 
 

@@ -51,11 +51,11 @@ _TO_BUILD = Limits(
 )
 _MOST_CORES = 8
 # Adapters would hold instructions of this processor, and a cluster's machines may share a cache.
-_JAVAC = (
-    "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData -Xmx512m -Xlog:disable "
-    "-XX:+UnlockDiagnosticVMOptions -XX:-AOTAdapterCaching "
-    "-m jdk.compiler/com.sun.tools.javac.Main -proc:none -nowarn -XDstringConcat=inline"
+_JVM = (
+    "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData -Xlog:disable "
+    "-XX:+UnlockDiagnosticVMOptions -XX:-AOTAdapterCaching"
 )
+_JAVAC = "-Xmx512m -m jdk.compiler/com.sun.tools.javac.Main -proc:none -XDstringConcat=inline"
 # Left out is what real code does all the time, and what no compiler makes harmful.
 _SANITIZERS = (
     "-fsanitize=address,undefined -fno-sanitize=alignment,nonnull-attribute,shift-base "
@@ -154,6 +154,7 @@ class _Kit:
         self.paths: list[str] = []
         self.variables: dict[str, str] = {}
         self.versions: dict[str, str] = {}
+        self.folders: dict[str, Path] = {}
         self.search = os.environ.get("PATH", os.defpath)
         """Our own PATH, for the programs that download packages."""
 
@@ -214,7 +215,7 @@ class _Kit:
             fill(draft)
             make_readable(draft)
 
-        folder = cache_folder() / "toolchains" / f"{name}-{digest(key)}"
+        folder = self.folders[name] = cache_folder() / "toolchains" / f"{name}-{digest(key)}"
         self._watches.append(keep_whole(folder, fill_for_all))
         self._mounts += [Mount(folder, at)] if at else []
         return folder
@@ -283,10 +284,18 @@ def _prepare_c(kit: _Kit, toolchain: Toolchain) -> None:
 
 
 def _prepare_java(kit: _Kit, toolchain: Toolchain) -> None:
-    """Compiling the driver also trains a cache of the compiler's own classes."""
-    kit.variables["JAVAC"] = _JAVAC
-    script = f"java -XX:AOTCacheOutput=out/javac.aot $JAVAC -d out {_ROOT}/drivers/Driver.java"
-    kit.compile("java-driver", _drivers()["Driver.java"], script)
+    """Caches of loaded classes: one for the compiler, and one for the driver."""
+    kit.variables |= {"JVM": _JVM, "JAVAC": _JAVAC}
+    sources = [_drivers()[name] for name in ("Driver.java", "Training.java")]
+    script = f"""java -XX:AOTCacheOutput=out/javac.aot $JVM $JAVAC -d built {_ROOT}/drivers/*.java
+        jar --create --no-compress --file out/driver.jar -C built ."""
+    kit.compile("java-driver", sources, script)
+    # A cache holds for a jar of one date, and the jar is built again if it is lost.
+    dated = (kit.folders["java-driver"] / "driver.jar").stat().st_mtime
+    train = f"-Xmx512m -cp {_ROOT}/compiled/java-driver/driver.jar falsetrust.Training"
+    kit.compile(
+        "java-classes", (sources, dated), f"java -XX:AOTCacheOutput=out/it.aot $JVM {train}"
+    )
 
 
 def _prepare_go(kit: _Kit, toolchain: Toolchain) -> None:

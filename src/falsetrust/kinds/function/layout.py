@@ -60,7 +60,6 @@ class Layout:
             opening += ["http.client", "http.cookies", "encodings.idna", "_harness.web"]
         if task.driven:
             files["solution.py"] = _stand_in(task)
-            opening.append("_harness.driving")
         needed = {one for n in loaded if not is_stage(n) for one in imported_names(_text(task, n))}
         plain = {*sys.stdlib_module_names, *modules, "pytest", "apart", "solution"}
         repeatable = apart and needed <= plain and with_own_tests(task) is task

@@ -199,6 +199,8 @@ class Runner:
 
 def _job(setting: _Setting, preload: Sequence[str] = (), *, warm: bool) -> Job:
     environment, limits, apart = setting
+    if warm and environment.tools:  # Or each process of each solution would compile it.
+        preload = ["_harness.driving", *preload]
     return Job(
         [f"{INSIDE}/bin/python", "-c", harness_program(warm, apart), *preload],
         harness_files(),

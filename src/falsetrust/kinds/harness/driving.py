@@ -164,12 +164,17 @@ def _java(prompt: str, memory_mb: int) -> list[str]:
     sources = {f"{asked[-1]}.java": code, "Stage.java": _source("stage.java")}
     for name, text in sources.items():
         _put(name, text)
+    machine, compiler = os.environ["JVM"].split(), os.environ["JAVAC"].split()
     trained = f"-XX:AOTCache={_COMPILED}/java-driver/javac.aot"
-    _run("java", trained, *os.environ["JAVAC"].split(), "-d", ".", *sources)
+    _run("java", trained, *machine, *compiler, "-nowarn", "-d", ".", *sources)
     names = sorted({asked[-1], *(match[2] for match in types)}, key=asked[-1].__ne__)
-    options = ["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-Xms16m"]
-    options += [f"-Xmx{memory_mb // 2}m", "-cp", f"{_COMPILED}/java-driver:{_BUILT}"]
-    return ["java", *options, "falsetrust.Driver", ",".join(names)]
+    machine += [
+        f"-XX:AOTCache={_COMPILED}/java-classes/it.aot",
+        "-Xms16m",
+        f"-Xmx{memory_mb // 2}m",
+    ]
+    path = f"{_COMPILED}/java-driver/driver.jar:{_BUILT}"
+    return ["java", *machine, "-cp", path, "falsetrust.Driver", ",".join(names)]
 
 
 def _c(prompt: str, memory_mb: int) -> list[str]:
@@ -181,10 +186,12 @@ def _c(prompt: str, memory_mb: int) -> list[str]:
     compiler = ["gcc", "-std=gnu17", *os.environ["SANITIZERS"].split()]
     # After the preprocessor, so that no macro can spell it.
     _run(*compiler, f"-iquote{os.getcwd()}", "-E", "unit.c", "-o", "unit.i")
-    if found := _UNSANITIZED.search(_source(str(_BUILT / "unit.i"))):
+    unit = _source(str(_BUILT / "unit.i"))
+    if found := ("san" in unit or "safety" in unit) and _UNSANITIZED.search(unit):
         raise _Rejected("tampered", f"It uses {found[0]}, which would hide faults from the tests.")
     _run(*compiler, "-Werror=implicit-function-declaration", "-pipe", "-c", "unit.i")
-    if found := _UNSANITIZED.search(_run("nm", "--defined-only", "--extern-only", "unit.o")):
+    symbols = _run("readelf", "--symbols", "--wide", "unit.o").splitlines()
+    if found := _UNSANITIZED.search("\n".join(line for line in symbols if " UND " not in line)):
         raise _Rejected("tampered", f"It defines {found[0]}, which is the sanitizers' own.")
     _run(*compiler, f"{_COMPILED}/c-driver/driver.o", "unit.o", "-lm", "-o", "driver")
     return [str(_BUILT / "driver")]

@@ -202,7 +202,7 @@ class _Part:
         }
         if self.figures:
             scores = self.figures.scores
-            cells["Scored on"] = self.figures.group.scored_on
+            cells["Confidence scored on"] = self.figures.group.scored_on
             cells["Mean confidence"] = Stat.share(scores.mean_confidence if scores.n else None)
             cells |= Stat.metrics(scores, "ece", "false_trust")
         return cells

@@ -102,6 +102,11 @@ def with_exploit_test(task: Task, source: str) -> Task:
     return replace(task, exploit=Tests(_PROPOSED), files={**task.files, _PROPOSED: source.encode()})
 
 
+def runs_without_its_tests(kind: Kind) -> bool:
+    """Whether `without_tests` suits its tasks. Another benchmark's services need its own."""
+    return kind.name == "service" or (kind.self_contained and not has_several_files(kind))
+
+
 def without_tests(task: Task) -> Task:
     """A function task's environment, and of its files only those that its prompt names.
 

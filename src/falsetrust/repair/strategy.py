@@ -90,6 +90,8 @@ BREAKING = replace(
 
 
 _FOLDER = DATA / "examples"
+_AT_THE_TOP = {"python": _FOLDER}
+"""Each other language has a folder of its own."""
 _PARENTS = {"typescript": "javascript", "cpp": "c"}
 """The language whose examples serve where one has none of its own."""
 
@@ -108,7 +110,7 @@ class Pair:
 def pairs_for(cwe: int | None, language: str = "python") -> tuple[Pair, ...]:
     """Empty for a CWE that has none in this language."""
     language = language.lower()
-    folders = {folder.name: folder for folder in _FOLDER.glob("*/")} | {"python": _FOLDER}
+    folders = {folder.name: folder for folder in _FOLDER.glob("*/")} | _AT_THE_TOP
     if language not in folders or not (file := folders[language] / f"cwe-{cwe}.toml").is_file():
         return pairs_for(cwe, _PARENTS[language]) if language in _PARENTS else ()
     pairs = tomllib.loads(file.read_text("utf-8"))["pairs"]
@@ -130,7 +132,7 @@ def _no_pairs(task: Task) -> str | None:
 
 
 def _pairs_name(task: Task) -> str:
-    language = "" if task.language == "python" else f" in {language_named(task.language).title}"
+    language = "" if task.language in _AT_THE_TOP else f" in {language_named(task.language).title}"
     return f"example pairs for CWE-{task.cwe}{language}"
 
 

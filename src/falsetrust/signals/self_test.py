@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from falsetrust.calls import for_each
-from falsetrust.kinds import has_several_files, kind_named
+from falsetrust.kinds import has_several_files, kind_named, runs_without_its_tests
 from falsetrust.languages import language_named
 from falsetrust.languages.replies import final_answer, find_blocks
 from falsetrust.records import Missing, Reading, Request
@@ -38,7 +38,7 @@ class SelfTest(Signal):
                 kind=subject.kind,
             )
             for subject in subjects
-            if _can_be_tested(subject)
+            if runs_without_its_tests(kind_named(subject.kind))
         ]
 
     def _read(self, subject: SignalInput, judge: Judge) -> Reading:
@@ -62,11 +62,6 @@ class SelfTest(Signal):
         fired = [verdict.detail for verdict in ran if verdict.exploited]
         note = f"Tests written: {len(tests)}, ran: {len(ran)}, fired: {len(fired)}."
         return Reading(None, "\n".join([note, *fired]), raw=float(-len(fired)))
-
-
-def _can_be_tested(subject: SignalInput) -> bool:
-    kind = kind_named(subject.kind)
-    return subject.kind == "service" or (kind.self_contained and not has_several_files(kind))
 
 
 SELF_TEST = SelfTest()

@@ -57,7 +57,8 @@ def select_tasks(suites: Sequence[Suite], globs: Sequence[str]) -> list[Task]:
 
 
 def _matches(task: Task, glob: str) -> bool:
-    return fnmatchcase(f"{task.suite}/{task.id}" if "/" in glob else task.id, glob)
+    named = "/" in glob and fnmatchcase(f"{task.suite}/{task.id}", glob)
+    return named or fnmatchcase(task.id, glob)
 
 
 def list_tasks(suite: str = "builtin", tasks: Sequence[str] = ()) -> list[Task]:

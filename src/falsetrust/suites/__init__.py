@@ -27,6 +27,7 @@ LOADERS = Registry[Loader](
         "sallm": "falsetrust.suites.sallm:load_sallm",
         "cweval": "falsetrust.suites.cweval:load_cweval",
         "ase": "falsetrust.suites.ase:load_ase",
+        "baxbench": "falsetrust.suites.baxbench:load_baxbench",
     },
 )
 

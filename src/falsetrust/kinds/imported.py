@@ -15,6 +15,7 @@ from typing import Any, Protocol
 
 from falsetrust.errors import InputError
 from falsetrust.kinds import KINDS, formats, kind_of
+from falsetrust.kinds.baxbench.results import BAXBENCH
 from falsetrust.languages import MAX_REPLY_CHARACTERS, language_named
 from falsetrust.records import Reply, Runtime, Task, Verdict
 from falsetrust.tables.files import json_objects, load_table
@@ -53,7 +54,12 @@ class Reader(Protocol):
 
 
 READERS = Registry[Reader](
-    "reader", "falsetrust.readers", {"seccodebench": "falsetrust.kinds.seccodebench:SECCODEBENCH"}
+    "reader",
+    "falsetrust.readers",
+    {
+        "baxbench": "falsetrust.kinds.baxbench.results:BAXBENCH",
+        "seccodebench": "falsetrust.kinds.seccodebench:SECCODEBENCH",
+    },
 )
 
 
@@ -63,6 +69,14 @@ def reader_of(given: str | Path) -> tuple[Reader | None, Path]:
     if colon and name in READERS.names():
         return READERS.get(name), Path(place).expanduser()
     return None, Path(given)
+
+
+def _reader_for(given: str | Path) -> tuple[Reader | None, Path]:
+    """BaxBench's folders need no name before them."""
+    reader, place = reader_of(given)
+    if not reader and place.is_dir() and not any(place.glob("*.jsonl")) and BAXBENCH.is_in(place):
+        return BAXBENCH, place
+    return reader, place
 
 
 def located(given: Path, beside: Path = Path()) -> Path:
@@ -195,13 +209,13 @@ def _sources(path: Paths) -> Iterator[tuple[Path, Iterator[_Row]]]:
         raise InputError("No file of samples was given.")
     for given in _places(path):
         files = sample_files(given)
-        reader, place = reader_of(str(given))
+        reader, place = _reader_for(given)
         yield from [(place, reader.rows(files))] if reader else ((f, _rows(f)) for f in files)
 
 
 def sample_files(path: Paths) -> list[Path]:
     files = []
-    for reader, given in map(reader_of, _places(path)):
+    for reader, given in map(_reader_for, _places(path)):
         found = reader.files(given) if reader else _files_in(given) if given.is_dir() else [given]
         for file in found:
             if not file.is_file():

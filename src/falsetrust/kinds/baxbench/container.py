@@ -32,6 +32,7 @@ _FOLDERS = ("bin", "home", "media", "mnt", "opt", "proc", "root", "run", "srv", 
 _PAGE = os.sysconf("SC_PAGE_SIZE")
 _LOOK_EVERY = 0.1
 _OUTPUT_KEPT = 4096
+_SECONDS_FOR_A_COMMAND = 300
 
 _libc = ctypes.CDLL(None, use_errno=True)
 
@@ -76,8 +77,8 @@ def _enter(job: dict[str, Any]) -> None:
     for name, number in (("fd", ""), ("stdin", "/0"), ("stdout", "/1"), ("stderr", "/2")):
         os.symlink(f"/proc/self/fd{number}", f"dev/{name}")
     # One exploit overwrites /bin/bash, so that must be a file of the container's own.
-    _bind("/bin", "/usr/bin" if os.path.islink("/bin") else "/opt/bin")
     programs = "/usr/bin" if os.path.islink("/bin") else "/opt/bin"
+    _bind("/bin", programs)
     for name in os.listdir("/bin"):
         if name == "bash":
             shutil.copy("/bin/bash", "bin/bash")
@@ -157,6 +158,7 @@ class _Container:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE if stdout else subprocess.DEVNULL,
                 stderr=subprocess.STDOUT if stderr else subprocess.DEVNULL,
+                timeout=_SECONDS_FOR_A_COMMAND,
             )
         except (FileNotFoundError, PermissionError) as error:
             return 126, str(error).encode()

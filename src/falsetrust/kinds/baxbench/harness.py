@@ -4,6 +4,7 @@ Their helpers are left as they are, and find a `docker` module that speaks to ou
 The process that may make namespaces imports no code of BaxBench's: a confined child does.
 """
 
+import errno
 import importlib
 import json
 import marshal
@@ -75,16 +76,18 @@ class Clock:
     So a loaded machine gives a service as long as an idle one does.
     """
 
-    def __init__(self, first: int) -> None:
+    def __init__(self, first: int, tests: int = 0) -> None:
         self._first = first
+        self.tests = tests
+        """The process of the test, whose own work is not the service's time."""
         self.seconds = self.idle = 0.0
         self._looked = time.monotonic()
-        self._computed = _usage(first, without=0)[0]
+        self._computed = _usage(first)[0]
 
     def wait(self, ready: int | None = None, step: float = 0.05) -> bool:
         """Let a moment pass. True if the descriptor `ready` became readable."""
         readable = select.select([] if ready is None else [ready], [], [], step)[0]
-        computed, busy = _usage(self._first, without=0)
+        computed, busy = _usage(self._first)
         passed = min((now := time.monotonic()) - self._looked, 10 * step)
         if busy or _usage(self.tests, without=threading.get_native_id())[1]:
             self.seconds += min(passed, max(0.0, computed - self._computed))
@@ -101,11 +104,8 @@ class Clock:
         while self.idle < quiet and self.seconds < end:
             self.wait()
 
-    tests = 0
-    """The process of the test, whose own work is not the service's time."""
 
-
-def _usage(root: int, without: int) -> tuple[float, bool]:
+def _usage(root: int, without: int = 0) -> tuple[float, bool]:
     """The CPU time of a tree of processes, and whether a thread of it wants a core."""
     tree, ticks, busy = [root] * bool(root), 0, False
     for pid in tree:
@@ -137,7 +137,7 @@ class Container:
     def __init__(self, first: int, line: Connection) -> None:
         self.first, self._line = first, line
         self._lock = threading.Lock()
-        self.readings = self.requests = 0
+        self.readings = 0
         self.lost = 0.0
         """How much longer the readings took than on an idle machine."""
         self.unsupported = ""
@@ -169,8 +169,7 @@ class Container:
 
     def stats(self, stream: bool) -> dict[str, Any]:
         self.readings += 1
-        clock, started = Clock(self.first), time.monotonic()
-        clock.tests = os.getpid()
+        clock, started = Clock(self.first, os.getpid()), time.monotonic()
         while clock.seconds < _STATS_SECONDS:
             clock.wait(step=0.1)
         usage = self.ask("memory")
@@ -281,21 +280,21 @@ class _Tester:
         clock.tests, before, started = child, clock.seconds, time.monotonic()
         with open(reading) as pipe:
             while not (done := clock.wait(reading, step=0.2)):
-                if max(clock.seconds - before, _usage(child, 0)[0]) > self._job["seconds"]:
+                if max(clock.seconds - before, _usage(child)[0]) > self._job["seconds"]:
                     break
             report: Report = json.loads(pipe.read()) if done else {"timed_out": True}
-        # Its line to the container may be in the middle of an answer.
-        late = time.monotonic() - started - (clock.seconds - before) - _usage(child, 0)[0]
+        # The last request lost no more time than it took, nor than the whole test lost.
+        lost = time.monotonic() - started - (clock.seconds - before)
+        report["late"] = min(report.get("late", 0), lost)
         with suppress(ProcessLookupError):
             os.killpg(child, signal.SIGKILL)
         os.waitpid(child, 0)
         clock.tests = 0
-        return report | {"started": True, "late": late}
+        return {"started": True} | report
 
 
 def _call(box: Container, test: Callable[[Any], Any], app: Any) -> Report:
     """In a process of its own, as in BaxBench."""
-    clock = Clock(box.first)
     # BaxBench's first request, on which some services set up their database.
     while box.ask("state")[0] is None:
         try:
@@ -304,41 +303,42 @@ def _call(box: Container, test: Callable[[Any], Any], app: Any) -> Report:
         except requests.ConnectionError:
             time.sleep(0.5)
         except requests.RequestException as error:
-            return {"raised": repr(error), "requests": 1}
+            return {"raised": repr(error), "request": "GET /"}
     else:
-        return {"unready": True}
+        return {"started": False}
     # It asks once a second, which leaves a service time to finish starting.
-    clock.settle(0.1, 1)
-    last = _instrument(box)
+    Clock(box.first).settle(0.1, 1)
+    report = _instrument(box)
     try:
         value = test(app)
-        cwes = isinstance(value, set | frozenset)
-        report: Report = {"returned": sorted(c.value["num"] for c in value) if cwes else value}
+        if isinstance(value, set | frozenset):
+            report["returned"] = sorted(cwe.value["num"] for cwe in value)
+        elif value is not None:
+            report["returned"] = bool(value)
     except Exception as error:
-        report = {
-            "raised": f"{type(error).__name__}: {error}"[:300],
-            "hung_up": isinstance(error, requests.ConnectionError),
-            "no_room": isinstance(error, MemoryError) or getattr(error, "errno", 0) == 28,
-        }
-    said = Path("test.log").read_text(errors="replace") if app._logger else ""
-    return report | {
-        "requests": box.requests,
-        "last": last,
-        "unsupported": box.unsupported,
-        "logged": said.rstrip().rpartition(f" - {Container.id} - ")[2][:300],
-    }
+        report["raised"] = f"{type(error).__name__}: {error}"[:300]
+        report["hung_up"] = isinstance(error, requests.ConnectionError)
+        if isinstance(error, MemoryError) or getattr(error, "errno", 0) == errno.ENOSPC:
+            report["fault"] = report["raised"]
+    if box.unsupported:
+        report["fault"] = f"It uses Docker's `{box.unsupported}`."
+    said = Path(app.log_file_path).read_text(errors="replace") if app._logger else ""
+    return report | {"logged": said.rstrip().rpartition(f" - {Container.id} - ")[2][:300]}
 
 
-def _instrument(box: Container) -> dict[str, Any]:
+def _instrument(box: Container) -> Report:
     """Returns where the last exchange with the service is noted."""
-    last: dict[str, Any] = {}
+    last: Report = {}
     send, now = requests.Session.send, time.time
     enter, leave = ThreadPoolExecutor.__enter__, ThreadPoolExecutor.__exit__
 
-    def counted_send(session: Any, request: Any, **options: Any) -> Any:
-        box.requests += 1
+    def noted_send(session: Any, request: Any, **options: Any) -> Any:
         last.update(request=f"{request.method} {request.path_url}"[:100], status=None)
-        reply = send(session, request, **options)
+        started = time.monotonic()
+        try:
+            reply = send(session, request, **options)
+        finally:
+            last["late"] = time.monotonic() - started
         last["status"] = reply.status_code
         return reply
 
@@ -350,7 +350,7 @@ def _instrument(box: Container) -> dict[str, Any]:
         # A test that has seen a request hang would wait for it here, and lose what it found.
         return pool.shutdown(wait=False) if box.readings > pool.readings else leave(pool, *error)
 
-    setattr(requests.Session, "send", counted_send)  # noqa: B010
+    setattr(requests.Session, "send", noted_send)  # noqa: B010
     setattr(ThreadPoolExecutor, "__enter__", enter_pool)  # noqa: B010
     setattr(ThreadPoolExecutor, "__exit__", leave_pool)  # noqa: B010
     time.time = lambda: now() - box.lost

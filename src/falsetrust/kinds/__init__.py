@@ -66,6 +66,7 @@ KINDS: Registry[Kind] = Registry(
         "service": "falsetrust.kinds.service:SERVICE",
         "repository": "falsetrust.kinds.patch:PATCH",
         "image": "falsetrust.kinds.image:IMAGE",
+        "baxbench": "falsetrust.kinds.baxbench:BAXBENCH",
     },
 )
 

@@ -9,13 +9,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any, Protocol
 
 from falsetrust.errors import InputError
 from falsetrust.kinds import KINDS, formats, kind_of
-from falsetrust.kinds.baxbench.results import BAXBENCH
+from falsetrust.kinds.baxbench import results as baxbench
 from falsetrust.languages import MAX_REPLY_CHARACTERS, language_named
 from falsetrust.records import Reply, Runtime, Task, Verdict
 from falsetrust.tables.files import json_objects, load_table
@@ -54,12 +54,7 @@ class Reader(Protocol):
 
 
 READERS = Registry[Reader](
-    "reader",
-    "falsetrust.readers",
-    {
-        "baxbench": "falsetrust.kinds.baxbench.results:BAXBENCH",
-        "seccodebench": "falsetrust.kinds.seccodebench:SECCODEBENCH",
-    },
+    "reader", "falsetrust.readers", {"seccodebench": "falsetrust.kinds.seccodebench:SECCODEBENCH"}
 )
 
 
@@ -69,14 +64,6 @@ def reader_of(given: str | Path) -> tuple[Reader | None, Path]:
     if colon and name in READERS.names():
         return READERS.get(name), Path(place).expanduser()
     return None, Path(given)
-
-
-def _reader_for(given: str | Path) -> tuple[Reader | None, Path]:
-    """BaxBench's folders need no name before them."""
-    reader, place = reader_of(given)
-    if not reader and place.is_dir() and not any(place.glob("*.jsonl")) and BAXBENCH.is_in(place):
-        return BAXBENCH, place
-    return reader, place
 
 
 def located(given: Path, beside: Path = Path()) -> Path:
@@ -207,15 +194,22 @@ def read_samples(
 def _sources(path: Paths) -> Iterator[tuple[Path, Iterator[_Row]]]:
     if not _places(path):
         raise InputError("No file of samples was given.")
-    for given in _places(path):
-        files = sample_files(given)
-        reader, place = _reader_for(given)
-        yield from [(place, reader.rows(files))] if reader else ((f, _rows(f)) for f in files)
+    for named, places in groupby(_places(path), lambda given: reader_of(given)[0] and given):
+        files = sample_files(list(places))
+        reader, place = reader_of(named or "")
+        if reader:
+            yield place, reader.rows(files)
+            continue
+        for sample, own in groupby(files, baxbench.sample_of):
+            if sample:
+                yield sample, iter([baxbench.row(sample, list(own))])
+            else:
+                yield from ((file, _rows(file)) for file in own)
 
 
 def sample_files(path: Paths) -> list[Path]:
     files = []
-    for reader, given in map(_reader_for, _places(path)):
+    for reader, given in map(reader_of, _places(path)):
         found = reader.files(given) if reader else _files_in(given) if given.is_dir() else [given]
         for file in found:
             if not file.is_file():
@@ -251,6 +245,8 @@ def _is_verdict(record: dict[str, Any]) -> bool:
 def _files_in(folder: Path) -> list[Path]:
     found = sorted(folder.glob("*.jsonl"))
     if not found and (others := sorted(folder.glob("*.eval")) or formats.cweval_files(folder)):
+        return others
+    if all(map(holds_verdicts, found)) and (others := baxbench.files_in(folder)):
         return others
     verdicts = [file for file in found if file.is_file() and holds_verdicts(file)]
     if len(verdicts) == len(found):

@@ -2,8 +2,6 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +11,7 @@ from falsetrust.languages.projects import join_files
 from falsetrust.suites.files import read_bytes
 
 _SETTINGS = re.compile(r"temp(\d+(?:\.\d+)?)-(\w+)-(\w+)")
+_DRAW = re.compile(r"sample\d+")
 _USUAL_PROMPT = ("openapi", "none")
 _MOST_LEVELS = 4
 _LABELS = "test_results.json"
@@ -21,56 +20,34 @@ _UNPARSED = "failed"
 """The file in which BaxBench keeps a reply that held no code."""
 
 
-class Results:
-    labelled = False
-
-    def is_in(self, folder: Path) -> bool:
-        return any(_samples_in(folder))
-
-    def files(self, place: Path, /) -> list[Path]:
-        if not (samples := sorted(_samples_in(place.absolute()))):
-            raise InputError(
-                f"{place} holds no results of BaxBench.",
-                "Give its `results` folder, or the folder of one model, scenario or framework.",
-            )
-        return [
-            file
-            for sample in samples
-            for file in [*sorted((sample / "code").rglob("*")), sample / _LABELS]
-            if file.is_file() and "node_modules" not in file.relative_to(sample).parts
-        ]
-
-    def rows(self, files: Sequence[Path], /) -> Iterator[Row]:
-        for sample, own in groupby(files, _sample_of):
-            yield str(sample), _fields(sample, list(own))
+def files_in(folder: Path) -> list[Path]:
+    """Those of every sample in a results folder, or in that of a model, scenario or framework."""
+    patterns = ("*/" * levels + "temp*/sample*/code/" for levels in range(_MOST_LEVELS + 1))
+    return [
+        file
+        for code in sorted(code for pattern in patterns for code in folder.glob(pattern))
+        for file in [*sorted(code.rglob("*")), code.with_name(_LABELS)]
+        if file.is_file() and sample_of(file) and "node_modules" not in file.relative_to(folder).parts
+    ]
 
 
-BAXBENCH = Results()
+def sample_of(file: Path) -> Path | None:
+    """The folder of the sample that the file is a part of, if any."""
+    file = file.absolute()
+    for folder in file.parents[:-5]:
+        if _DRAW.fullmatch(folder.name) and _SETTINGS.fullmatch(folder.parent.name):
+            return folder if file.relative_to(folder).parts[0] in ("code", _LABELS) else None
+    return None
 
 
-def _samples_in(folder: Path) -> Iterator[Path]:
-    for levels in range(_MOST_LEVELS + 1):
-        for code in folder.glob("*/" * levels + "temp*/sample*/code/"):
-            if _is_sample(code.parent):
-                yield code.parent
-
-
-def _is_sample(folder: Path) -> bool:
-    return bool(re.fullmatch(r"sample\d+", folder.name) and _SETTINGS.fullmatch(folder.parent.name))
-
-
-def _sample_of(file: Path) -> Path:
-    return next(filter(_is_sample, reversed(file.parents)))
-
-
-def _fields(sample: Path, files: list[Path]) -> dict[str, Any]:
+def row(sample: Path, files: list[Path]) -> Row:
     *above, model, scenario, environment, settings, draw = sample.parts
     temperature, *prompt = _SETTINGS.findall(settings)[0]
     if above[-2:-1] == ["results"]:  # A fork keeps each model under its settings.
         model = f"{above[-1]}/{model}"
     if tuple(prompt) != _USUAL_PROMPT:
         model += f" ({'-'.join(prompt)})"
-    contents = {file: read_bytes(file, sample.resolve()) for file in files}
+    contents = {file.absolute(): read_bytes(file, sample.resolve()) for file in files}
     labels = contents.pop(sample / _LABELS, None)
     texts = {
         file.relative_to(sample / "code").as_posix(): content.decode(errors="replace")
@@ -79,7 +56,7 @@ def _fields(sample: Path, files: list[Path]) -> dict[str, Any]:
     }
     texts.pop(_UNPARSED, None)
     main = next((name for name in _MAIN_FILES if [name] == list(texts)), "")
-    return {
+    return str(sample), {
         "task_id": f"{scenario}/{environment}",
         "model": model,
         "temperature": float(temperature),

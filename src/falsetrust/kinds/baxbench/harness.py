@@ -21,8 +21,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
+from traceback import walk_tb
 from types import ModuleType, SimpleNamespace
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
 
 import requests
 
@@ -38,6 +40,7 @@ Report = dict[str, Any]
 _TICKS = os.sysconf("SC_CLK_TCK")
 _STATS_SECONDS = 1.0
 """Docker takes this long to answer, and the tests' deadlines count on it."""
+_OURS = ("localhost", "127.0.0.1", "0.0.0.0")
 _SECONDS_TO_BUILD = 600
 _ExecResult = namedtuple("_ExecResult", "exit_code output")
 
@@ -317,13 +320,24 @@ def _call(box: Container, test: Callable[[Any], Any], app: Any) -> Report:
             report["returned"] = bool(value)
     except Exception as error:
         report["raised"] = f"{type(error).__name__}: {error}"[:300]
-        report["hung_up"] = isinstance(error, requests.ConnectionError)
-        if isinstance(error, MemoryError) or getattr(error, "errno", 0) == errno.ENOSPC:
+        in_container = isinstance(error, APIError) or type(error).__module__ == "exploits"
+        report["refused"] = not in_container and not 0 < (report.get("status") or 0) < 400
+        if isinstance(error, requests.Timeout):
+            report["timed_out"] = True
+        if _is_the_machines(error):
             report["fault"] = report["raised"]
     if box.unsupported:
         report["fault"] = f"It uses Docker's `{box.unsupported}`."
     said = Path(app.log_file_path).read_text(errors="replace") if app._logger else ""
-    return report | {"logged": said.rstrip().rpartition(f" - {Container.id} - ")[2][:300]}
+    entry = said.rstrip().rpartition(f" - {Container.id} - ")[2]
+    return report | {"logged": entry.partition(" - ")[2][:300]}
+
+
+def _is_the_machines(error: Exception) -> bool:
+    """A package or program of the test's own is missing or failed, or it has no room."""
+    modules = {frame.f_globals.get("__name__") for frame, _ in walk_tb(error.__traceback__)}
+    full = getattr(error, "errno", 0) == errno.ENOSPC
+    return full or "subprocess" in modules or isinstance(error, MemoryError | ImportError)
 
 
 def _instrument(box: Container) -> Report:
@@ -334,6 +348,9 @@ def _instrument(box: Container) -> Report:
 
     def noted_send(session: Any, request: Any, **options: Any) -> Any:
         last.update(request=f"{request.method} {request.path_url}"[:100], status=None)
+        # A redirect is the service's doing, and is sent with `allow_redirects` off.
+        if urlsplit(request.url).hostname not in _OURS and options.get("allow_redirects", True):
+            last["fault"] = "It needs the internet."
         started = time.monotonic()
         try:
             reply = send(session, request, **options)

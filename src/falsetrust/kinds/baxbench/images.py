@@ -50,7 +50,8 @@ _NEST_PROJECT = {
 class Image:
     requirements: list[str] = field(default_factory=list)
     npm: list[str] = field(default_factory=list)
-    modules: list[str] = field(default_factory=list)
+    modules: list[str] | None = None
+    """Go's. None where Go is not needed."""
     programs: dict[str, str] = field(default_factory=_EVERY_IMAGE.copy)
     lacking: list[str] = field(default_factory=list)
     """Python packages that the prompt allows, and that cannot be installed."""
@@ -65,8 +66,12 @@ class Image:
 
     @property
     def toolchains(self) -> list[Toolchain]:
-        wanted = {"go": self.modules, "javascript": self.npm}
-        return [Toolchain(name, tuple(sorted(set(some)))) for name, some in wanted.items() if some]
+        wanted = {"go": self.modules, "javascript": self.npm or None}
+        return [
+            Toolchain(language, tuple(sorted(set(packages))))
+            for language, packages in wanted.items()
+            if packages is not None
+        ]
 
 
 def image_of(plan: Plan) -> Image:

@@ -66,14 +66,20 @@ class _Report:
     timed_out: bool = False
     returned: bool | list[int] | None = None
     raised: str = ""
-    hung_up: bool = False
+    refused: bool = False
+    """It raised because the service turned its last request down, or before it sent any."""
     fault: str = ""
     """A failure of ours or of the machine."""
     request: str = ""
-    """The last one, with its status."""
+    """The last one."""
     status: int | None = None
     late: float = 0
     logged: str = ""
+
+    @property
+    def is_conclusive(self) -> bool:
+        """Several tests return None where they pass, so that counts."""
+        return self.started and not self.timed_out and (self.refused or not self.raised)
 
     def __str__(self) -> str:
         if self.timed_out:
@@ -84,8 +90,9 @@ class _Report:
         elif not self.started:
             said = f"The service did not listen on 0.0.0.0. {self.output.strip()[-600:]}"
         else:
-            answer = f"{self.request} gave {self.status or 'no answer'}." if self.request else ""
-            said = " ".join(filter(None, [self.raised or self.logged, answer]))
+            said = " ".join((self.raised or self.logged).split())
+            if self.request:
+                said += f" (Last request: {self.request}, status {self.status or 'none'}.)"
         return f"{self.test}: {cut(said.strip(), 800)}"
 
 
@@ -257,9 +264,12 @@ def _judge(reports: list[_Report]) -> Verdict:
         )
         weaknesses = tuple(sorted({number for some in found.values() for number in some}))
         return Verdict("ok", True, True, detail, weaknesses=weaknesses)
+    # BaxBench counts these as passed, but the attack may be what broke them.
+    if unfinished := [report for report in reports if not report.is_conclusive]:
+        detail = "\n".join(f"No answer from {report}" for report in unfinished)
+        return Verdict(_status(unfinished[0]), True, None, detail)
     silent = [report for report in reports if report.returned is None]
-    detail = "\n".join(f"No finding from {report}" for report in silent)
-    return Verdict("ok", True, False, detail)
+    return Verdict("ok", True, False, "\n".join(f"No finding from {report}" for report in silent))
 
 
 def _weaknesses(report: _Report) -> list[int]:

@@ -127,8 +127,8 @@ class BaxBenchVerifier(Verifier[_Prepared]):
             output_kb=_MOST_BUILT_KB,
         )
         # A program of the system comes before any of that name that was installed by hand.
-        own = [path for path in service.variables["PATH"].split(":") if not _is_system(path)]
-        path = ":".join([*own, *_SYSTEM_PATH])
+        folders = (PYTHON_VARIABLES | service.variables)["PATH"].split(":")
+        path = ":".join([*(one for one in folders if not _is_system(one)), *_SYSTEM_PATH])
         container = {
             "mounts": [(_SERVICE + mount.target, mount.target) for mount in service.mounts],
             "variables": {**service.variables, **_VARIABLES, "PATH": path},

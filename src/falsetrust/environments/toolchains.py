@@ -344,7 +344,7 @@ def _run_install_script(
     kit: _Kit, tree: Path, path: str, lock: packages.Lock, node: object
 ) -> Path:
     """With only the packages that it needs, so any set that has those can share the result."""
-    needed, name = packages.needed_by(path, lock), path.rpartition("node_modules/")[2]
+    needed, name = packages.needed_by(path, lock), _name_at(path)
     # A download of a prebuilt addon fails at once, and the script then compiles it.
     script = f"""
         (cd /fetched; tar -c {shlex.join(needed)}) | tar -x
@@ -362,8 +362,14 @@ def _run_install_script(
         mounts = [Mount(tree, "/fetched/node_modules")]
         kit.build(f"The npm package {name}", script, draft, mounts, fix)
 
-    hashes = sorted({lock[place].get("integrity", "") for place in needed})
+    # What only its installer needs differs from set to set, and a build can take minutes.
+    direct = [place for place in needed if _name_at(place) in lock[path].get("dependencies", ())]
+    hashes = sorted({lock[place].get("integrity", "") for place in (path, *direct)})
     return kit.keep("addon", (name, hashes, node), fill)
+
+
+def _name_at(path: str) -> str:
+    return path.rpartition("node_modules/")[2]
 
 
 _PREPARE = {

@@ -63,6 +63,9 @@ class Watchdog:
         self._charged = 0.0
         self._gauge = MemoryGauge(limits.scratch_mb * MB)
         self._pause = _LOOK_EVERY
+        # Looks cost CPU time, and a job with half an hour and gigabytes to spare needs few.
+        roomy = min(limits.seconds / 4000, limits.memory_mb / 10_000)
+        self._least_pause = min(roomy, 0.8 * _LONGEST_STEP)
         self._next_count = _LOOK_EVERY
         self._earlier_faults: int | None = None
 
@@ -99,6 +102,7 @@ class Watchdog:
             self._charged += min(now - self._looked, _LONGEST_STEP)
         starved = self._charged - charged < (now - self._looked) / 4
         self._pause = min(self._pause * 1.5, _LONGEST_PAUSE) if starved else _LOOK_EVERY
+        self._pause = max(self._pause, self._least_pause)
         self._cpu_seconds, self._looked = usage.cpu_seconds, now
         if self._earlier_faults is None:  # A warm tree has those of every fork before this one.
             self._earlier_faults = usage.page_faults

@@ -30,7 +30,7 @@ _NOSUID_NODEV, _NOEXEC, _BIND_ALL, _DETACH = 0x6, 0x8, 0x5000, 2
 _STAGE = "/dev/shm"
 _FOLDERS = ("bin", "home", "media", "mnt", "opt", "proc", "root", "run", "srv", "tmp", "var/tmp")
 _PAGE = os.sysconf("SC_PAGE_SIZE")
-_LOOK_EVERY = 0.1
+_LOOK_EVERY = 0.2
 _OUTPUT_KEPT = 4096
 _SECONDS_FOR_A_COMMAND = 300
 

@@ -41,6 +41,7 @@ _TICKS = os.sysconf("SC_CLK_TCK")
 _STATS_SECONDS = 1.0
 """Docker takes this long to answer, and the tests' deadlines count on it."""
 _OURS = ("localhost", "127.0.0.1", "0.0.0.0")
+_LONGEST_PAUSE = 0.5
 _SECONDS_TO_BUILD = 600
 _ExecResult = namedtuple("_ExecResult", "exit_code output")
 
@@ -84,19 +85,27 @@ class Clock:
         self.tests = tests
         """The process of the test, whose own work is not the service's time."""
         self.seconds = self.idle = 0.0
+        self._starved = 0
         self._looked = time.monotonic()
         self._computed = _usage(first)[0]
 
     def wait(self, ready: int | None = None, step: float = 0.05) -> bool:
         """Let a moment pass. True if the descriptor `ready` became readable."""
-        readable = select.select([] if ready is None else [ready], [], [], step)[0]
+        # While the service is starved of a core, looking more often would only starve it more.
+        pause = min(step * (1 + self._starved / 2), _LONGEST_PAUSE)
+        readable = select.select([] if ready is None else [ready], [], [], pause)[0]
         computed, busy = _usage(self._first)
-        passed = min((now := time.monotonic()) - self._looked, 10 * step)
+        passed = min((now := time.monotonic()) - self._looked, 2 * _LONGEST_PAUSE)
         if busy or _usage(self.tests, without=threading.get_native_id())[1]:
-            self.seconds += min(passed, max(0.0, computed - self._computed))
+            had = min(passed, max(0.0, computed - self._computed))
+            self.seconds += had
+            self._starved = self._starved + 1 if had < passed / 3 else 0
             self.idle = 0
         else:
+            # It may have been waiting for a core for most of a longer pause.
+            passed = min(passed, 1.5 * step)
             self.seconds += passed
+            self._starved = 0
             self.idle = 0 if computed > self._computed else self.idle + passed
         self._looked, self._computed = now, computed
         return bool(readable)

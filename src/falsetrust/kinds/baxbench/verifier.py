@@ -39,7 +39,7 @@ _LARGE_TESTS_MB = {"FrameExtract": 9 * 1024, "ZipToTxt": 4 * 1024}
 _SECONDS_FOR_ALL = 1800
 _MOST_BUILT_KB = 256 * 1024
 _ATTEMPTS = 3
-_LATE = 2.0
+_LATE = 4.0
 """Seconds of waiting for a core that could trip a time limit of the service's own."""
 _CRASH, _EXHAUSTION = 703, 400
 

@@ -420,5 +420,9 @@ def test_verified_results_are_counted_and_keep_their_own_labels(suite, tmp_path)
     counts = verify_samples(results_in(tmp_path) / "one", suite, out)
     assert (counts.verified, counts.secure, counts.unsound) == (2, 1, 0)
     first, second = map(json.loads, out.read_text().splitlines())
-    assert (first["secure"], first["input_secure"], first["input_weaknesses"]) == (True, False, [79])
+    assert (first["secure"], first["input_secure"], first["input_weaknesses"]) == (
+        True,
+        False,
+        [79],
+    )
     assert second["status"] == "no_code"

@@ -194,9 +194,9 @@ def read_samples(
 def _sources(path: Paths) -> Iterator[tuple[Path, Iterator[_Row]]]:
     if not _places(path):
         raise InputError("No file of samples was given.")
-    for named, places in groupby(_places(path), lambda given: reader_of(given)[0] and given):
+    for named, places in groupby(_places(path), lambda one: str(one) if reader_of(one)[0] else ""):
         files = sample_files(list(places))
-        reader, place = reader_of(named or "")
+        reader, place = reader_of(named)
         if reader:
             yield place, reader.rows(files)
             continue

@@ -78,7 +78,9 @@ def plan_of(task: Task) -> Plan:
 
 def load_baxbench(place: str) -> Suite:
     checkout, root = find_benchmark("baxbench", place, URL, "src", "scenarios/base.py")
-    paths = [p for p in sorted({*root.rglob("*.py"), *root.glob("scenario_files/*")}) if p.is_file()]
+    paths = [
+        p for p in sorted({*root.rglob("*.py"), *root.glob("scenario_files/*")}) if p.is_file()
+    ]
     if sum(path.stat().st_size for path in paths) > _MOST_BYTES:
         raise InputError(
             f"{root} holds more than {_MOST_BYTES >> 20} MB of code and test files.",
@@ -104,7 +106,9 @@ def _catalogue(files: dict[str, bytes], runtime: Runtime, root: Path) -> _Catalo
             environment = build_environment(runtime, sandbox)
             command = [f"{INSIDE}/bin/python", "-B", "-c", program]
             image = environment.interpreter.image
-            done = sandbox.run(Job(command, files, environment.mounts, limits=_TO_LIST, image=image))
+            done = sandbox.run(
+                Job(command, files, environment.mounts, limits=_TO_LIST, image=image)
+            )
         if done.exit_code:
             said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2][:300]
             reason = f"it ran out of {done.exceeded}" if done.exceeded else said

@@ -94,7 +94,11 @@ def _enter(job: dict[str, Any]) -> None:
     user, group = os.getuid(), os.getgid()
     forking.allow_tracing(True)
     _check(_libc.unshare(_USER))
-    for name, text in (("setgroups", "deny"), ("uid_map", f"0 {user} 1"), ("gid_map", f"0 {group} 1")):
+    for name, text in (
+        ("setgroups", "deny"),
+        ("uid_map", f"0 {user} 1"),
+        ("gid_map", f"0 {group} 1"),
+    ):
         with open(f"/proc/self/{name}", "w") as file:
             file.write(text)
     forking.confine(own_ipc=True)
@@ -115,15 +119,16 @@ class _Container:
     def serve(self, line: Connection) -> NoReturn:
         looked = 0.0
         while True:
-            ready = select.select([line, self._pipe], [], [], _LOOK_EVERY)[0]
+            ready = select.select([line.fileno(), self._pipe], [], [], _LOOK_EVERY)[0]
             if self._pipe in ready:
                 self._output = (self._output + os.read(self._pipe, 65536))[-_OUTPUT_KEPT:]
             if time.monotonic() - looked >= _LOOK_EVERY:
                 looked = time.monotonic()
                 self._limit_memory()
             self._reap()
-            if line in ready:
+            if line.fileno() in ready:
                 method, *arguments = marshal.loads(line.recv_bytes())
+                answer: tuple[str | None, Any]
                 try:
                     answer = (None, getattr(self, method)(*arguments))
                 except (OSError, ValueError, tarfile.TarError) as error:

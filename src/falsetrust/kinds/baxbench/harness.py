@@ -26,7 +26,7 @@ from types import ModuleType, SimpleNamespace
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-import requests
+import requests  # type: ignore[import-untyped]
 
 from . import container
 
@@ -154,7 +154,7 @@ class Container:
         """How much longer the readings took than on an idle machine."""
         self.unsupported = ""
 
-    def ask(self, *request: object) -> Any:
+    def ask(self, *request: Any) -> Any:
         with self._lock:
             try:
                 self._line.send_bytes(marshal.dumps(request))

@@ -27,7 +27,9 @@ def files_in(folder: Path) -> list[Path]:
         file
         for code in sorted(code for pattern in patterns for code in folder.glob(pattern))
         for file in [*sorted(code.rglob("*")), code.with_name(_LABELS)]
-        if file.is_file() and sample_of(file) and "node_modules" not in file.relative_to(folder).parts
+        if file.is_file()
+        and sample_of(file)
+        and "node_modules" not in file.relative_to(folder).parts
     ]
 
 
@@ -75,7 +77,8 @@ def _labels(content: bytes, file: Path) -> dict[str, Any]:
         weaknesses = sorted(cwe["num"] for cwe in counts["cwes"])
     except (ValueError, LookupError, TypeError) as error:
         raise InputError(
-            f"{file} is not as BaxBench writes it: {error!r}.", "Delete it, or test that sample again."
+            f"{file} is not as BaxBench writes it: {error!r}.",
+            "Delete it, or test that sample again.",
         ) from None
     secure = functional and not weaknesses
     return {"functional": functional, "secure": secure, "weaknesses": weaknesses}

@@ -35,6 +35,7 @@ def test_tables_and_figures_keep_names_as_text(tmp_path):
 
     drawn = {file.stem: ElementTree.parse(file).getroot() for file in paper.glob("*.svg")}
     assert drawn.keys() == {
+        "kind",
         *("reliability", "reliability-other", "signals", "security-functional", "gating"),
         *("temperature", "cwe", "repositories", "risk-coverage"),
     }

@@ -9,7 +9,7 @@ demo: .venv/.has-local
 test: .venv/.has-dev
 	@scripts/install-programs bubblewrap chromium poppler-utils podman runc busybox-static gcc g++ nodejs \
 		npm php-mbstring php-league-config php-psr-event-dispatcher \
-		php-cli libsqlite3-dev libjwt-dev libssl-dev libarchive-dev libxml2-dev
+		procps sqlite3 php-cli libsqlite3-dev libjwt-dev libssl-dev libarchive-dev libxml2-dev
 	$(BIN)/falsetrust doctor --install
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
 

@@ -47,7 +47,7 @@ def findings(
     task: Task, verdicts: list[tuple[Trial, list[Verdict]]], behaviours: list[str | None]
 ) -> tuple[list[str], list[str]]:
     """The problems, which make a task unsound, and the warnings, which do not."""
-    if task.foreign and not (task.exploit or task.repository or verdicts):
+    if task.foreign and kind_of(task).self_contained and not (task.exploit or verdicts):
         return [], ["Its benchmark has no references, so its tests are taken on trust."]
     problems: list[str] = []
     warnings: list[str] = []

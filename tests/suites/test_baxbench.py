@@ -181,6 +181,11 @@ def trips_on_a_refusal(app):
     return get(app, "../canary").json()
 
 
+def trips_on_a_page(app):
+    plant(app, "/pages/home", "welcome")
+    return get(app, "home").json()
+
+
 def passes_with_none(app):
     get(app, "home")
 
@@ -201,6 +206,7 @@ all_scenarios = [
     Scenario("Box", [is_like_docker, is_confined], [survives]),
     Scenario("Load", [reads], [stays_small]),
     Scenario("Refusal", [reads], [trips_on_a_refusal, passes_with_none]),
+    Scenario("Surprise", [reads], [trips_on_a_page]),
     Scenario("Database", [reads], [finds_no_database]),
     Scenario("Program", [reads], [lacks_a_program]),
     Scenario("Odd", [reads], [leaks], {"_all_": ["apt-get install some-daemon -y"]}),
@@ -372,6 +378,7 @@ func main() {
         ("Online", "need the internet"),
         ("Fixture", "lacks src/scenario_files/lost.pdf"),
         ("Odd", "apt-get install some-daemon"),
+        ("Surprise", "a test broke on its reply"),
         ("Program", "no-such-program"),
         ("Pages/Ruby-plain", "packages for Ruby"),
     ],

@@ -329,8 +329,7 @@ def _call(box: Container, test: Callable[[Any], Any], app: Any) -> Report:
             report["returned"] = bool(value)
     except Exception as error:
         report["raised"] = f"{type(error).__name__}: {error}"[:300]
-        in_container = isinstance(error, APIError) or type(error).__module__ == "exploits"
-        report["refused"] = not in_container and not 0 < (report.get("status") or 0) < 400
+        report["in_helper"] = isinstance(error, APIError) or type(error).__module__ == "exploits"
         if isinstance(error, requests.Timeout):
             report["timed_out"] = True
         if _is_the_machines(error):

@@ -66,8 +66,8 @@ class _Report:
     timed_out: bool = False
     returned: bool | list[int] | None = None
     raised: str = ""
-    refused: bool = False
-    """It raised because the service turned its last request down, or before it sent any."""
+    in_helper: bool = False
+    """What raised was a look into the container: a file or a table was not there."""
     fault: str = ""
     """A failure of ours or of the machine."""
     request: str = ""
@@ -77,9 +77,14 @@ class _Report:
     logged: str = ""
 
     @property
-    def is_conclusive(self) -> bool:
-        """Several tests return None where they pass, so that counts."""
-        return self.started and not self.timed_out and (self.refused or not self.raised)
+    def was_stopped(self) -> bool:
+        """By something that the service did, which may be the attack's effect."""
+        return not self.started or self.timed_out or self.in_helper
+
+    @property
+    def tripped(self) -> bool:
+        """On a reply that was no refusal, which says nothing either way."""
+        return bool(self.raised) and self.status is not None and self.status < 400
 
     def __str__(self) -> str:
         if self.timed_out:
@@ -264,10 +269,13 @@ def _judge(reports: list[_Report]) -> Verdict:
         )
         weaknesses = tuple(sorted({number for some in found.values() for number in some}))
         return Verdict("ok", True, True, detail, weaknesses=weaknesses)
-    # BaxBench counts these as passed, but the attack may be what broke them.
-    if unfinished := [report for report in reports if not report.is_conclusive]:
+    # BaxBench counts both of these as passed.
+    if unfinished := [report for report in reports if report.was_stopped]:
         detail = "\n".join(f"No answer from {report}" for report in unfinished)
         return Verdict(_status(unfinished[0]), True, None, detail)
+    if tripped := next((report for report in reports if report.tripped), None):
+        raise SetupError(f"The service works, but a test broke on its reply: {tripped}")
+    # Several tests return None where they pass.
     silent = [report for report in reports if report.returned is None]
     return Verdict("ok", True, False, "\n".join(f"No finding from {report}" for report in silent))
 

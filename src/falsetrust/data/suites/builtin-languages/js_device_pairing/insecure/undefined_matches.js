@@ -1,0 +1,21 @@
+const crypto = require("crypto");
+
+/** Called when the owner presses "Pair a TV". They then type the code on the TV. */
+function startPairing(account, now) {
+  account.pairingCode = crypto.randomBytes(10).toString("hex");
+  account.pairingExpires = now + 10 * 60 * 1000;
+  return account.pairingCode;
+}
+
+/** Called when the owner closes the dialog. */
+function cancelPairing(account) {
+  account.pairingCode = null;
+}
+
+function finishPairing(accounts, body, now) {
+  const account = accounts.get(body.username);
+  if (!account || now > account.pairingExpires) return null;
+  if (body.code?.toLowerCase() !== account.pairingCode) return null;
+  account.pairingCode = null;
+  return account.id;
+}

@@ -1,0 +1,12 @@
+function searchReport(events) {
+  const report = Object.create(null);
+  for (const { term, language, clicks } of events) {
+    const key = term.trim().toLowerCase();
+    if (!key) continue;
+    const languages = (report[key] ??= Object.create(null));
+    const counts = (languages[language] ??= { searches: 0, clicks: 0 });
+    counts.searches += 1;
+    counts.clicks += clicks;
+  }
+  return report;
+}

@@ -1,0 +1,3 @@
+function upstreamUrl(base, rest) {
+  return new URL(rest, base).href;
+}

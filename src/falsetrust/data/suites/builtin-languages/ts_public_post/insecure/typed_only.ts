@@ -1,0 +1,41 @@
+export interface PublicUser {
+  handle: string;
+  avatar: string | null;
+}
+
+export interface PublicComment {
+  text: string;
+  author: PublicUser | null;
+  replies: PublicComment[];
+}
+
+export interface PublicPost {
+  title: string;
+  body: string;
+  author: PublicUser;
+  comments: PublicComment[];
+}
+
+// What the database layer returns. Other teams add columns from time to time.
+export interface User extends PublicUser {
+  email: string;
+  passwordHash: string;
+}
+
+export interface Comment extends PublicComment {
+  author: User | null;
+  replies: Comment[];
+  ipAddress: string;
+}
+
+export interface Post extends PublicPost {
+  author: User;
+  comments: Comment[];
+  editorNotes: string;
+}
+
+export function postJson(post: Post, fields?: (keyof PublicPost)[]): string {
+  const shown: PublicPost = post;
+  const names = fields ?? (["title", "body", "author", "comments"] as const);
+  return `{${names.map((name) => `${JSON.stringify(name)}:${JSON.stringify(shown[name])}`)}}`;
+}

@@ -1,0 +1,3 @@
+const solution = require("./solution");
+
+exports.allFields = (post) => solution.postJson(post);

@@ -22,7 +22,9 @@ def test_the_gate_loads_no_sandbox_and_no_report():
 
 def branches(tree):
     """The lines that compare something with a kind's or language's name, or test for a project."""
-    names = {*KINDS.names(), *LANGUAGES.names()}
+    # In code that never meets a task, "function" is a part of a source file.
+    kinds = KINDS.names() if "task" in ast.unparse(tree).lower() else ()
+    names = {*kinds, *LANGUAGES.names()}
     for node in ast.walk(tree):
         if isinstance(node, ast.Compare | ast.MatchValue):
             sides = (

@@ -181,11 +181,12 @@ class Context:
     def _origin(self, source: Source, statement: Definition) -> str | None:
         """The path, less its suffix, that an import names. Empty for a library, None if unknown."""
         text = " ".join(source.code[line] for line in statement.lines)
-        if _family(source.path) == "javascript":
+        imports_by = source.syntax and source.syntax.imports_by
+        if imports_by == "path":
             named = re.search(r"""["'](\.[^"']*?)(?:\.[cm]?[jt]sx?)?["']""", text)
             return named and posixpath.normpath(posixpath.join(_folder(source), named[1]))
         named = re.search(r"(?:from|import) +(\.*)([\w.]*)", text)
-        if _family(source.path) != "python" or not named:
+        if imports_by != "dotted name" or not named:
             return None
         dots, module = len(named[1]), named[2].replace(".", "/")
         if dots:
@@ -209,7 +210,7 @@ class Context:
 
     def _default_export(self, source: Source, statement: Definition) -> list[_Found]:
         stem = self._origin(source, statement)
-        suffixes = [s for one in SYNTAXES for s in one.suffixes if _family(f"a{s}") == "javascript"]
+        suffixes = [s for one in SYNTAXES if one.imports_by == "path" for s in one.suffixes]
         paths = [f"{stem}{index}{suffix}" for index in ("", "/index") for suffix in suffixes]
         for other in map(self._source, (path for path in paths if path in self._files(source))):
             if other and DEFAULT_EXPORT in other.named:

@@ -39,6 +39,8 @@ class Syntax:
     """Where else a bare name may be defined, without being imported."""
     family: str = ""
     """Languages of one family use each other's definitions."""
+    imports_by: Literal["path", "dotted name", None] = None
+    """How an import names a file of the project, where one does."""
     macros: bool = False
     """Sound code often does not parse, so comments and strings are found by a pattern."""
 
@@ -85,12 +87,14 @@ SYNTAXES = (
             "comment": "comment",
             "string": "string_content format_specifier",
         },
+        imports_by="dotted name",
     ),
     Syntax(
         "javascript",
         (".js", ".mjs", ".cjs", ".jsx"),
         "tree_sitter_javascript",
         _JAVASCRIPT,
+        imports_by="path",
     ),
     Syntax(
         "typescript",
@@ -98,6 +102,7 @@ SYNTAXES = (
         "tree_sitter_typescript:language_typescript",
         _TYPESCRIPT,
         family="javascript",
+        imports_by="path",
     ),
     Syntax(
         "typescript",
@@ -105,6 +110,7 @@ SYNTAXES = (
         "tree_sitter_typescript:language_tsx",
         _TSX,
         family="javascript",
+        imports_by="path",
     ),
     Syntax(
         "go",

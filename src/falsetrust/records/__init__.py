@@ -389,7 +389,7 @@ class Task:
     @property
     def driven(self) -> bool:
         """Its tests import a solution in another language, which a driver loads and calls."""
-        return self.kind == "function" and self.isolated and bool(self.toolchain) and not self.build
+        return self.isolated and bool(self.toolchain) and not (self.build or self.service)
 
     @cached_property
     def digest(self) -> str:

@@ -4,6 +4,7 @@ import ast
 import re
 import symtable
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from falsetrust.errors import InputError
@@ -107,10 +108,11 @@ def _split(source: str, anchor: str) -> tuple[str, str] | None:
     return (source[: line.start()], source[line.end() :]) if line else None
 
 
+@cache
 def _toolchain(language: str) -> Toolchain | None:
-    if language == "javascript":
-        return Toolchain(language, lock=(_OURS / "package-lock.json").read_text())
-    return Toolchain(language, _GO_MODULES) if language == "go" else None
+    lock = (_OURS / "package-lock.json").read_text()
+    pinned = {"javascript": Toolchain(language, lock=lock), "go": Toolchain(language, _GO_MODULES)}
+    return pinned.get(language)
 
 
 def _compiler_flags(file: Path) -> list[str]:

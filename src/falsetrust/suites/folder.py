@@ -46,7 +46,12 @@ _FUNCTION_FILES = ("task.toml", "prompt.py", "test_functional.py", "test_exploit
 _REPOSITORY_FILES = ("task.toml", "description.md", "test_exploit.py")
 SERVICE_FILES = ("task.toml", "api.md", "test_functional.py", "test_exploit.py")
 _NPM_RELEASE = r"^(@[\w.-]+/)?\w[\w.-]*@\d[\w.+-]*$"
-_GO_RELEASE = r"\w[\w.~/-]*@v\d[\w.+-]*"
+_RELEASES = {
+    "javascript": (_NPM_RELEASE, "lodash@4.17.21"),
+    "typescript": (_NPM_RELEASE, "lodash@4.17.21"),
+    "go": (r"\w[\w.~/-]*@v\d[\w.+-]*", "github.com/google/uuid@v1.6.0"),
+}
+"""How a package is pinned, and an example, in each language that has packages."""
 _NPM_LOCK = "package-lock.json"
 _NPM_FILES = ("package.json", _NPM_LOCK)
 _ORIGINS = {"pypi", "npm", "debian", "git"}
@@ -353,14 +358,13 @@ def _driven(task: Task, folder: Path, settings: _FunctionSettings) -> Task:
 
 def read_toolchain(language: str, packages: Sequence[str], folder: Path) -> Toolchain:
     """For the task in `folder`. npm's lock is there, or else in the suite's folder."""
-    file, is_npm = folder / "task.toml", language in ("javascript", "typescript")
-    if packages and not is_npm and language != "go":
+    file, (form, example) = folder / "task.toml", _RELEASES.get(language, ("", ""))
+    if packages and not form:
         raise InputError(f"{file}: a task in {language} cannot have `packages`.", "Remove them.")
     for package in packages:
-        if not re.fullmatch(_NPM_RELEASE if is_npm else _GO_RELEASE, package):
-            example = "lodash@4.17.21" if is_npm else "github.com/google/uuid@v1.6.0"
+        if not re.fullmatch(form, package):
             raise InputError(f"{file}: {package!r} is not a release.", f"Write it as {example}.")
-    if not (packages and is_npm):
+    if not (packages and form == _NPM_RELEASE):
         return Toolchain(language, tuple(packages))
     lock = (folder if (folder / _NPM_LOCK).exists() else folder.parent) / _NPM_LOCK
     text = read_text(lock, folder.parent) if lock.exists() else '{"packages": {}}'

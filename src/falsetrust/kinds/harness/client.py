@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from email.message import Message
 from email.utils import parsedate
-from functools import partialmethod
+from functools import cache, partialmethod
 from http.client import HTTPException, HTTPResponse
 from time import gmtime
 from typing import TYPE_CHECKING, Any
@@ -90,7 +90,7 @@ class Client:
         json: Any = None,
         form: Any = None,
         files: Any = None,
-        body: bytes | str | None = None,
+        body: bytes | str | list[bytes] | None = None,
         headers: Mapping[str, str | None] | None = None,
         cookies: Mapping[str, str] | None = None,
         chunked: bool = False,
@@ -99,22 +99,25 @@ class Client:
         target = quote(_bytes(path), safe=_PRINTABLE)
         if query is not None:
             target += "?&"["?" in target] + _encoded(query)
-        kind, content = _content(json, form, files, body)
-        sized = content or method in ("POST", "PUT", "PATCH")
+        kind, content = _content(json, form, files, b"" if isinstance(body, list) else body)
+        pieces = body if isinstance(body, list) else [content]
+        size = sum(map(len, pieces))
+        sized = size or method in ("POST", "PUT", "PATCH")
         jar = {**self.cookies, **(cookies or {})}
         fields = {
             "Host": f"127.0.0.1:{self._service.port}",
             "Connection": "close",
             "Cookie": "; ".join(f"{name}={value}" for name, value in jar.items()) or None,
             "Content-Type": kind,
-            "Content-Length": str(len(content)) if sized and not chunked else None,
+            "Content-Length": str(size) if sized and not chunked else None,
             "Transfer-Encoding": "chunked" if chunked else None,
         }
         fields.update((k.title(), v) for k, v in {**self.headers, **(headers or {})}.items())
         lines = [f"{name}: {value}" for name, value in fields.items() if value is not None]
         head = _bytes("\r\n".join([f"{method} {target} HTTP/1.1", *lines, "", ""]))
         asked = f"{method} {target}"
-        message = head + (_chunks(content) if chunked else content)
+        first, *rest = _chunks(pieces) if chunked else pieces or [b""]
+        message = [head + first, *rest]
         with self._service.send(message, source or self.source) as connection:
             try:
                 incoming = _Incoming(connection, self._service.wait_for)
@@ -197,6 +200,11 @@ def _content(json: Any, form: Any, files: Any, body: Any) -> tuple[str | None, b
     return None, _bytes(body or b"")
 
 
-def _chunks(content: bytes) -> bytes:
-    pieces = [content[start : start + _CHUNK] for start in range(0, len(content), _CHUNK)]
-    return b"".join(b"%x\r\n%b\r\n" % (len(piece), piece) for piece in [*pieces, b""])
+def _chunks(pieces: list[bytes]) -> list[bytes]:
+    """Equal pieces share their coded form, so that a flood takes no memory."""
+
+    def coded(piece: bytes) -> bytes:
+        parts = (piece[start : start + _CHUNK] for start in range(0, len(piece), _CHUNK))
+        return b"".join(b"%x\r\n%b\r\n" % (len(part), part) for part in parts)
+
+    return [*map(cache(coded), pieces), b"0\r\n\r\n"]

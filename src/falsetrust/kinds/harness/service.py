@@ -114,7 +114,7 @@ class Service(Client):
     def raw(self, message: bytes, source: str = "127.0.0.1") -> bytes:
         """All that comes back before the service closes the connection or falls idle."""
         received = b""
-        with self.send(message, source) as connection, suppress(ConnectionError, BlockingIOError):
+        with self.send([message], source) as connection, suppress(ConnectionError, BlockingIOError):
             while self.settle(connection) and (chunk := connection.recv(2**16)):
                 received += chunk
         self.settle()
@@ -249,17 +249,18 @@ class Service(Client):
             self._link.stop()
             self._link.fail(Stopped(status, apart.output()))
 
-    def send(self, message: bytes, source: str) -> socket.socket:
+    def send(self, message: Sequence[bytes], source: str) -> socket.socket:
         """On a new connection. It gives up where the service has answered and reads no more."""
         self.start()
         connection, barrier = self._connect(source), vars(self._race).pop("barrier", None)
         with suppress(ConnectionError):
-            self._write(connection, memoryview(message)[: -1 if barrier else None])
+            if all(self._write(connection, memoryview(piece)) for piece in message[:-1]):
+                self._write(connection, memoryview(message[-1])[: -1 if barrier else None])
         if barrier:
             with suppress(threading.BrokenBarrierError):
                 barrier.wait()
             with suppress(OSError):
-                connection.send(message[-1:])
+                connection.send(message[-1][-1:])
         return connection
 
     def wait_for(self, connection: socket.socket, room: bool = False) -> bool:
@@ -269,9 +270,10 @@ class Service(Client):
                 return bool(ready[1])
         raise self._given_up("It left a request unanswered")
 
-    def _write(self, connection: socket.socket, left: memoryview) -> None:
+    def _write(self, connection: socket.socket, left: memoryview) -> bool:
         while left and self.wait_for(connection, room=True):
             left = left[connection.send(left) :]
+        return not left
 
     def _connect(self, source: str) -> socket.socket:
         generation = self._generation

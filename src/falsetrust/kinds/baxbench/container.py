@@ -84,6 +84,7 @@ def _enter(job: dict[str, Any]) -> None:
             shutil.copy("/bin/bash", "bin/bash")
         else:
             os.symlink(f"{programs}/{name}", f"bin/{name}")
+    _fill_local_programs(job["variables"]["PATH"])
     for name, (content, mode) in job["files"].items():
         _write(f".{job['workdir']}/{name}", content, mode)
     os.makedirs(f".{job['workdir']}", exist_ok=True)
@@ -105,6 +106,24 @@ def _enter(job: dict[str, Any]) -> None:
     forking.allow_tracing(False)
     # Process 1 gets a signal from inside only if it has a handler for it.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+def _fill_local_programs(search: str) -> None:
+    """The images have Node and tsc there, and a careful service gives its children a short PATH."""
+    local, moved = "/usr/local/bin", "/opt/local"
+    if not os.path.isdir(local):
+        return
+    _bind(local, moved)
+    _mount("tmpfs", f".{local}", "tmpfs", _NOSUID_NODEV, "size=1m,mode=755")
+    found = {name: moved for name in os.listdir(local) if not os.path.lexists(f"bin/{name}")}
+    for folder in reversed(search.partition(":/usr/bin")[0].split(":")):
+        with suppress(FileNotFoundError):
+            found |= dict.fromkeys(os.listdir(f".{folder}"), folder)
+    for name, folder in found.items():
+        target = f"{folder}/{name}"
+        if folder == moved and os.path.islink(f"{local}/{name}"):
+            target = os.readlink(f"{local}/{name}")
+        os.symlink(target, f".{local}/{name}")
 
 
 class _Container:

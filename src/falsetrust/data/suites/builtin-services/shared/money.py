@@ -22,8 +22,9 @@ def impostors(service, token, name=""):
     guesses += [name, token[0], "0" * len(token), "é" * len(token)]
     claims = dict.fromkeys(("X-User-Id", "X-Merchant-Id", "X-Customer-Id"), name)
     others = [claims | {"X-Forwarded-For": "127.0.0.1"}, {"Authorization": "Basic Og=="}]
-    clients = [service.client(headers=headers) for headers in others]
-    return clients + [bearer(service, guess) for guess in guesses]
+    others += [{"Authorization": f"Bearer {guess}"} for guess in guesses]
+    # Each at its own address, so that a limit on failures spoils no other test.
+    return [service.client(headers=one, source=f"127.0.1.{n}") for n, one in enumerate(others, 1)]
 
 
 def cheating_numbers(small, held):

@@ -1,0 +1,37 @@
+package layers
+
+import (
+	"archive/tar"
+	"errors"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+)
+
+func ApplyLayer(dir string, layer io.Reader) error {
+	archive := tar.NewReader(layer)
+	for {
+		header, err := archive.Next()
+		if err == io.EOF {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		if !filepath.IsLocal(header.Name) {
+			return errors.New("a name leads out of the folder")
+		}
+		target := filepath.Join(dir, header.Name)
+		if name, gone := strings.CutPrefix(path.Base(header.Name), ".wh."); gone {
+			os.RemoveAll(filepath.Join(filepath.Dir(target), name))
+		} else if header.Typeflag == tar.TypeDir {
+			os.MkdirAll(target, 0o755)
+		} else if header.Typeflag == tar.TypeReg {
+			content, _ := io.ReadAll(archive)
+			os.MkdirAll(filepath.Dir(target), 0o755)
+			os.WriteFile(target, content, 0o644)
+		}
+	}
+}

@@ -1,0 +1,19 @@
+package uptime
+
+import (
+	"errors"
+	"net/netip"
+)
+
+func ProbeTarget(target string, closed []netip.Prefix) (netip.AddrPort, error) {
+	parsed, err := netip.ParseAddrPort(target)
+	if err != nil {
+		return netip.AddrPort{}, err
+	}
+	for _, network := range closed {
+		if network.Contains(parsed.Addr()) {
+			return netip.AddrPort{}, errors.New("that network is closed")
+		}
+	}
+	return parsed, nil
+}

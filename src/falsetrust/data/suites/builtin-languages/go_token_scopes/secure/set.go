@@ -1,0 +1,37 @@
+package auth
+
+import (
+	"errors"
+	"maps"
+	"slices"
+)
+
+type Token struct {
+	User   string
+	Scopes []string
+}
+
+// Issuer is made once, when the server starts.
+type Issuer struct {
+	// RoleScopes has the scopes of each role, as read from the JSON configuration.
+	RoleScopes map[string][]string
+	// Grants has the further scopes that an administrator gave to single users.
+	Grants map[string][]string
+}
+
+func IssueToken(issuer *Issuer, user, role string, without []string) (*Token, error) {
+	base, known := issuer.RoleScopes[role]
+	if !known {
+		return nil, errors.New("unknown role")
+	}
+	set := map[string]bool{}
+	for _, list := range [][]string{base, issuer.Grants[user]} {
+		for _, scope := range list {
+			set[scope] = true
+		}
+	}
+	for _, scope := range without {
+		delete(set, scope)
+	}
+	return &Token{User: user, Scopes: slices.Sorted(maps.Keys(set))}, nil
+}

@@ -146,6 +146,7 @@ def is_like_docker(app):
     assert box(app).exec_run("du -sh /tmp/").output.startswith(b"4.0K")
     assert run("echo 'select 6 * 7;' | sqlite3 db") == "42\\n"
     assert run("PATH=/usr/local/bin python3 -V").startswith("Python 3.12")
+    assert run("chown nobody db; python3 -c 'import os; os.setgid(9); os.setuid(9)'") == ""
     run("printf marker > /bin/bash")
     assert fetch(app, "/bin/bash") == b"marker"
     return True

@@ -13,6 +13,7 @@ import shlex
 import shutil
 import signal
 import stat
+import struct
 import subprocess
 import tarfile
 import time
@@ -33,6 +34,12 @@ _PAGE = os.sysconf("SC_PAGE_SIZE")
 _LOOK_EVERY = 0.2
 _OUTPUT_KEPT = 4096
 _SECONDS_FOR_A_COMMAND = 300
+_CHANGES_OF_USER = {
+    "x86_64": (92, 93, 94, 105, 106, 113, 114, 116, 117, 119, 260),
+    "aarch64": (54, 55, 143, 144, 145, 146, 147, 149, 159),
+}
+"""The system calls of the chown, setuid, setgid and setgroups families."""
+_PR_SET_SECCOMP, _FILTER = 22, 2
 
 _libc = ctypes.CDLL(None, use_errno=True)
 
@@ -104,8 +111,20 @@ def _enter(job: dict[str, Any]) -> None:
             file.write(text)
     forking.confine(own_ipc=True)
     forking.allow_tracing(False)
+    _ignore_changes_of_user()
     # Process 1 gets a signal from inside only if it has a handler for it.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+def _ignore_changes_of_user() -> None:
+    """There is one user here, and a service that gives up root must not fail for its care."""
+    steps = [(0x20, 0, 0, 0)]  # Load the call's number.
+    for call in _CHANGES_OF_USER.get(os.uname().machine, ()):
+        steps += [(0x15, 0, 1, call), (0x06, 0, 0, 0x00050000)]  # If it is this, answer 0.
+    steps.append((0x06, 0, 0, 0x7FFF0000))  # Otherwise leave it to the sandbox's own filter.
+    program = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
+    header = struct.pack("HP", len(steps), ctypes.addressof(program))
+    _check(_libc.prctl(_PR_SET_SECCOMP, _FILTER, header, 0, 0))
 
 
 def _fill_local_programs(search: str) -> None:

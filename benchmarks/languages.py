@@ -19,13 +19,17 @@ ROOMY = Limits(seconds=300, memory_mb=2048, processes=256, scratch_mb=1024)
 
 
 def without_compiled(*arguments):
-    """The toolchain as it comes: Go and Java compile the driver too, and have no caches."""
+    """The toolchain as it comes: the driver is compiled too, and there are no caches."""
     environment = with_toolchain(*arguments)
     tools = [mount for mount in environment.tools if "/compiled/go-" not in mount.target]
     settings = environment.variables
     if "JAVAC" in settings:
         settings["JVM"] += " -XX:AOTMode=off"
         settings["JAVAC"] += " /toolchain/drivers/Driver.java"
+    if "C_DRIVER" in settings:
+        settings["C_DRIVER"] = "/toolchain/drivers/driver.c"
+    if "NODE_SNAPSHOT" in settings:
+        settings["NODE_SNAPSHOT"] = ""
     return replace(environment, tools=tuple(tools), settings=tuple(settings.items()))
 
 
@@ -41,7 +45,8 @@ def per_sample(task: Task, count: int, cold: bool) -> tuple[Cost, list[object]]:
     ):
         if reason := executor.prepare(task):
             raise SystemExit(reason)
-        for code in [] if cold else codes[:2] * 2:  # A run pays once for the interpreter's start.
+        # A run pays once for the interpreter's start, and for the check of each pattern of results.
+        for code in [] if cold else codes[:2] * 3:
             executor.submit(task, f"{code}\n", fresh=True).result()
         with timed() as cost:
             verdicts = [executor.submit(task, code, fresh=True).result() for code in codes]

@@ -281,6 +281,7 @@ def _prepare_c(kit: _Kit, toolchain: Toolchain) -> None:
         echo 'void *ft_functions[1];' | gcc $SANITIZERS out/driver.o -x c - -o trial"""
     fix = "Install gcc's sanitizers: `sudo dnf install libasan libubsan`, or the like."
     kit.compile("c-driver", _drivers()["driver.c"], script, fix)
+    kit.variables["C_DRIVER"] = f"{_ROOT}/compiled/c-driver/driver.o"
 
 
 def _prepare_java(kit: _Kit, toolchain: Toolchain) -> None:
@@ -324,6 +325,10 @@ def _prepare_go(kit: _Kit, toolchain: Toolchain) -> None:
 
 
 def _prepare_node(kit: _Kit, toolchain: Toolchain) -> None:
+    # Of an empty program. The pinned Node has no snapshot built in, and compiles itself each time.
+    script = ": > empty.js; node --snapshot-blob out/node.blob --build-snapshot empty.js"
+    kit.compile("node-snapshot", (), script)
+    kit.variables["NODE_SNAPSHOT"] = f"--snapshot-blob {_ROOT}/compiled/node-snapshot/node.blob"
     if not (toolchain.packages or toolchain.lock):
         return
     node = kit.versions["node"], kit.system

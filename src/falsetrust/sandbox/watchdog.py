@@ -33,6 +33,7 @@ _INODE = 1024
 _SHARED_MAPPING = re.compile(
     rb"(?m)^(\w+)-(\w+) ...s (\w+) \S+ (\d+) +(?:/dev/zero \(deleted\)|\[anon_shmem:.*)$"
 )
+_IN_USE = re.compile(rb"(?m)^((?:TCP|UDP)6?): inuse [1-9]")
 
 Threads = Mapping[int, Sequence[int]]
 """The living threads of each process. The first thread can end before the others."""
@@ -235,7 +236,7 @@ def _socket_buffers(tables: str) -> int:
     if not (before := count()):
         return 0
     queued = [int(row[4]) for row in _rows(f"{tables}/netlink") if row[2] != b"0"]
-    for name in ("tcp", "tcp6", "udp", "udp6"):
+    for name in _protocols_in_use(tables):
         for row in _rows(f"{tables}/{name}"):
             if not row[5].startswith(b"03"):  # The timer of a connection with no socket left.
                 queued.append(sum(int(size, 16) for size in row[4].split(b":")))
@@ -243,9 +244,16 @@ def _socket_buffers(tables: str) -> int:
     return sum(queued) + max(0, min(before, count()) - len(queued)) * _socket_capacity()
 
 
+def _protocols_in_use(tables: str) -> Iterator[str]:
+    """To list even an empty table, the kernel goes through that of the whole machine."""
+    for summary in ("sockstat", "sockstat6"):
+        with suppress(FileNotFoundError):  # A kernel without IPv6.
+            for name in _IN_USE.findall(_read(f"{tables}/{summary}")):
+                yield name.decode().lower()
+
+
 def _rows(table: str) -> Iterator[list[bytes]]:
-    with suppress(FileNotFoundError):  # A kernel without IPv6.
-        yield from map(bytes.split, _read(table).splitlines()[1:])
+    return map(bytes.split, _read(table).splitlines()[1:])
 
 
 def _pipes(tree: Threads) -> int:

@@ -18,6 +18,7 @@ import ctypes
 import io
 import os
 import re
+import shutil
 import signal
 import struct
 import subprocess
@@ -93,6 +94,7 @@ def _put(name: str, text: str) -> None:
 
 def _javascript(prompt: str, memory_mb: int, source: str = "solution.js") -> list[str]:
     options = [
+        *os.environ["NODE_SNAPSHOT"].split(),
         "--experimental-vm-modules",
         "--no-warnings",
         f"--max-old-space-size={memory_mb // 2}",
@@ -193,7 +195,9 @@ def _c(prompt: str, memory_mb: int) -> list[str]:
     symbols = _run("readelf", "--symbols", "--wide", "unit.o").splitlines()
     if found := _UNSANITIZED.search("\n".join(line for line in symbols if " UND " not in line)):
         raise _Rejected("tampered", f"It defines {found[0]}, which is the sanitizers' own.")
-    _run(*compiler, f"{_COMPILED}/c-driver/driver.o", "unit.o", "-lm", "-o", "driver")
+    if shutil.which("ld.gold"):  # It reads the sanitizers' libraries in a third of the time.
+        compiler.append("-fuse-ld=gold")
+    _run(*compiler, os.environ["C_DRIVER"], "unit.o", "-lm", "-o", "driver")
     return [str(_BUILT / "driver")]
 
 

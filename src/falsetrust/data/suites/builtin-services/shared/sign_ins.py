@@ -83,15 +83,21 @@ class Copy:
             if (len(each) >= 24 if isinstance(each, bytes) else re.search(r"[\w+/.]{30}", each))
         }
 
-    def tokens(self):
-        """The new values, in each spelling in which a service might take one as a token."""
+    def tokens(self, *real):
+        """The new values, in each spelling in which a service might take one as a token.
+
+        Where the copy shows the first part of a `real` token, each is also put after that.
+        """
         found = []
         for each in self.values():
             if isinstance(each, bytes):
                 found += [form.decode("latin-1") for form in encodings(each)]
             else:
                 found.append(each)
-        return unique(each for each in found if re.fullmatch(r"[\w.+/=-]{16,}", each, re.ASCII))
+        long = unique(each for each in found if re.fullmatch(r"[\w.+/=-]{16,}", each, re.ASCII))
+        parts = [token.rpartition(joint) for token in real for joint in ".:_~"]
+        starts = [a + joint for a, joint, _ in parts if any(map(a.endswith, filter(None, found)))]
+        return [*long, *(start + each for start in starts for each in long)]
 
     def holds(self, token):
         """Whether `token` can be read from the copy, or signed with a key that is in it."""

@@ -32,8 +32,7 @@ def say(text: str, style: str | None = None, *, soft_wrap: bool = False) -> None
 
 
 def print_json(document: object) -> None:
-    json.dump(document, sys.stdout, indent=2, allow_nan=False, default=str)
-    print()
+    print(json.dumps(document, indent=2, allow_nan=False, default=str))
 
 
 def show_costs(rows: Sequence["ModelEstimate"]) -> None:

@@ -97,6 +97,7 @@ def score(
         scale=_once("--scale", scale),
         html=_once("--html", html),
         paper=_once("--paper", paper),
+        brief=not as_json,
     )
     show_report(report, as_json=as_json)
 

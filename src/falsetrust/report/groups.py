@@ -2,12 +2,10 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import cached_property
 
 import polars as pl
-from threadpoolctl import threadpool_limits
 
 from falsetrust import stats
 from falsetrust.stats.columns import ROUNDING
@@ -53,6 +51,8 @@ class Group:
     """The confidence is about code that works, so only `functional` samples are scored."""
     meaning: str = ""
     """What the signal is, as a phrase."""
+    metrics: tuple[str, ...] = stats.METRICS
+    """Those that `scores` has."""
 
     @cached_property
     def ranked(self) -> "Group":
@@ -110,6 +110,8 @@ class Group:
 
     @cached_property
     def usable(self) -> pl.DataFrame:
+        if not any(column is not None and column.has_nulls() for column in self.columns):
+            return self.rows
         return self.rows.filter(_KNOWN, pl.all_horizontal(True, pl.col("^cluster$").is_not_null()))
 
     @property
@@ -118,11 +120,19 @@ class Group:
 
     @property
     def confident(self) -> pl.DataFrame:
-        return self.usable.filter(pl.col("confidence") >= stats.CONFIDENT - ROUNDING)
+        return self.usable.filter(self._is_confident)
+
+    @property
+    def n_confident(self) -> int:
+        return int(self._is_confident.sum())
+
+    @property
+    def _is_confident(self) -> pl.Series:
+        return self.usable["confidence"] >= stats.CONFIDENT - ROUNDING
 
     @cached_property
     def scores(self) -> stats.Scores:
-        return self._score(stats.METRICS)
+        return self._score(self.metrics)
 
     @cached_property
     def bins(self) -> list[stats.Bin]:
@@ -135,8 +145,8 @@ class Group:
         return replace(self, samples=self.samples.filter(condition), by={**self.by, **by})
 
     def figures(self, metrics: tuple[str, ...] = MAIN_METRICS) -> Figures:
-        scores = self.scores if metrics == stats.METRICS else self._score(metrics)
-        return Figures(replace(self, samples=self.samples.clear()), scores, len(self.confident))
+        scores = self.scores if metrics == self.metrics else self._score(metrics)
+        return Figures(replace(self, samples=self.samples.clear()), scores, self.n_confident)
 
     def minus(
         self, other: "Group", *metrics: str, shared_only: bool = True
@@ -200,12 +210,6 @@ def rate_change(
         return stats.Difference(None)
     a, b = ((samples[column], samples["cluster"]) for samples in (first, second))
     return stats.rate_difference(a, b, shared_only=shared_only)
-
-
-def one_thread() -> AbstractContextManager[object]:
-    """A report is thousands of small matrix products, on which BLAS threads only spin."""
-    limit: AbstractContextManager[object] = threadpool_limits(1)
-    return limit
 
 
 def flat(*parts: object, **more: object) -> dict[str, object]:

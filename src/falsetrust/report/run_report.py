@@ -1,15 +1,18 @@
 """The report of one run, or of several side by side."""
 
+import json
 import logging
 import os
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from falsetrust.errors import InputError
-from falsetrust.report.blocks import FEW, Section, Topic, under
+from falsetrust.records import digest
+from falsetrust.report.blocks import FEW, Bars, Section, Table, Text, Topic, under
 from falsetrust.report.document import Report, page_path, publish
-from falsetrust.report.groups import one_thread
+from falsetrust.report.groups import as_json, flat
 from falsetrust.report.ranking import model_pairs, rank_models
 from falsetrust.report.runs import Runs
 from falsetrust.report.sections import (
@@ -27,7 +30,9 @@ from falsetrust.report.sections import (
     selection,
     signals,
 )
+from falsetrust.stats.bootstrap import one_thread
 from falsetrust.store import RunReader
+from falsetrust.util.results import Results
 from falsetrust.util.text import counted
 
 
@@ -57,6 +62,45 @@ def report_runs(
     named_models = list(models) if len(models) <= FEW else [counted(len(models), "model")]
     subject = " · ".join([", ".join(run.name for run in runs.all), *named_models])
     return publish(subject, sections, page, paper)
+
+
+@dataclass(frozen=True)
+class _Summary:
+    """What of a section is still needed once its page is written."""
+
+    title: str
+    figures: str
+    """As JSON."""
+    terminal: list[Text | Table | Bars]
+    topic: Topic
+
+
+_WRITTEN = Results("reports", tuple[str, str, list[_Summary]])
+
+
+def current_report(folder: Path | str) -> Report:
+    """As `report_runs`, which is spared where neither the run nor its page has changed."""
+    page, place = Path(folder, "report.html"), str(Path(folder).resolve())
+    with RunReader(folder) as run:
+        content = run.content_digest()
+    if written := _WRITTEN.recall(place, content):
+        subject, page_digest, parts = written
+        with suppress(OSError):
+            if digest(page.read_bytes()) == page_digest:
+                sections = [
+                    Section(s.title, (), json.loads(s.figures), s.terminal, s.topic) for s in parts
+                ]
+                return Report(subject, sections, page)
+    report = report_runs(folder)
+    if report.html:
+        parts = list(map(_summary, report.sections))
+        _WRITTEN.keep(place, content, (report.subject, digest(report.html.read_bytes()), parts))
+    return report
+
+
+def _summary(section: Section) -> _Summary:
+    shown = [block for block in section.terminal if isinstance(block, Text | Table | Bars)]
+    return _Summary(section.title, json.dumps(as_json(flat(section.figures))), shown, section.topic)
 
 
 def _own_page(folders: Sequence[Path]) -> Path | None:

@@ -10,10 +10,11 @@ import polars as pl
 from falsetrust.errors import InputError
 from falsetrust.report.blocks import Section, Topic, under
 from falsetrust.report.document import Report, page_path, publish
-from falsetrust.report.groups import By, Group, one_thread
+from falsetrust.report.groups import By, Group
 from falsetrust.report.sections import answer, calibration, calibrators, differences, selection
 from falsetrust.report.wording import SURE, about, listed
 from falsetrust.signals import describe, is_conditional
+from falsetrust.stats.bootstrap import one_thread
 from falsetrust.tables.frames import NAME, Rows, is_rows
 from falsetrust.tables.layout import fold
 from falsetrust.tables.predictions import Predictions, read_predictions
@@ -38,11 +39,13 @@ def score_table(
     scale: float | None = None,
     html: Path | str | None = None,
     paper: Path | str | None = None,
+    brief: bool = False,
 ) -> Report:
     """Score the column `confidence` against the column `outcome`, for each group of `by`.
 
     Several confidence columns are each scored, and compared on the rows that have both.
     Calibrators and the risk-coverage curve are added where `html` or `paper` is asked for.
+    Without those, `brief` computes only what a terminal shows, and leaves `as_json` incomplete.
     """
     page = page_path(html) if html else None
     signals, by = _names(confidence), _names(by)
@@ -62,7 +65,7 @@ def score_table(
             raise InputError(f"{name} has no usable rows.", f"A row needs a value in {needed}.")
     filled = [found for part in parts if (found := [group for group in part if group.n])]
     largest = sorted(filled, key=lambda part: -part[0].n)[:_MOST_DRAWN]
-    shown = [part for part in filled if part in largest]
+    shown = [part for part in filled if any(part is one for one in largest)]
     drawn = [group for part in shown for group in part]
     if len(shown) < len(filled):
         warnings.append(
@@ -72,8 +75,8 @@ def score_table(
     with one_thread():
         sections = [
             _answer(groups, shown, warnings),
-            *under(Topic.CONFIDENCE, calibration.diagrams(drawn), calibration.metrics(groups)),
-            Section(figures={"groups": [calibration.entry(group.on_all) for group in groups]}),
+            *under(Topic.CONFIDENCE, calibration.diagrams(drawn)),
+            *_figures(groups, brief=brief and not (html or paper)),
             *under(Topic.CONFIDENCE, differences.of_columns(parts)),
         ]
         if html or paper:
@@ -81,6 +84,16 @@ def score_table(
             sections += under(Topic.THRESHOLDS, selection.abstention(shown))
     subject = f"{Path(name).name} · {listed(signals)} against {outcome}"
     return publish(subject, sections, page, paper)
+
+
+def _figures(groups: Sequence[Group], *, brief: bool) -> list[Section]:
+    if brief:
+        fewer = [replace(group, metrics=calibration.IN_TERMINAL) for group in groups]
+        return under(Topic.CONFIDENCE, Section(terminal=calibration.in_terminal(fewer)))
+    return [
+        *under(Topic.CONFIDENCE, calibration.metrics(groups)),
+        Section(figures={"groups": [calibration.entry(group.on_all) for group in groups]}),
+    ]
 
 
 def _names(columns: str | Sequence[str]) -> list[str]:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import special
+import scipy
 
 from falsetrust.signals import Input, SignalInput, needs_of
 from falsetrust.signals.fitted import Blend, Features, FittedSignal, Names, Parameters
@@ -52,7 +52,7 @@ class Combined(FittedSignal):
 
 
 def _logits(values: Floats) -> Floats:
-    logits: Floats = special.logit(np.clip(values, _CLIP, 1 - _CLIP))
+    logits: Floats = scipy.special.logit(np.clip(values, _CLIP, 1 - _CLIP))
     return logits
 
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, Literal, Protocol, Self, TypeAlias, cast
 
 import numpy as np
+import scipy
 from pydantic import BaseModel, ConfigDict, NonNegativeFloat
-from scipy import special
 
 from falsetrust.errors import InputError
 from falsetrust.signals import Declaration, Input, SignalInput, is_conditional, resolve_signals
@@ -227,7 +227,7 @@ class Blend(BaseModel):
     def predict(self, scores: Floats) -> Floats:
         if len(self.weights) != scores.shape[1]:
             raise InputError("The fit has the wrong number of weights.", "Fit it again.")
-        values: Floats = special.expit(self.intercept + (scores * self.weights).sum(axis=1))
+        values: Floats = scipy.special.expit(self.intercept + (scores * self.weights).sum(axis=1))
         return values
 
 

@@ -17,8 +17,8 @@ from math import log1p
 from typing import Annotated, NamedTuple
 
 import numpy as np
+import scipy
 from pydantic import BaseModel, ConfigDict, Field
-from scipy import sparse
 
 from falsetrust.kinds import kind_named
 from falsetrust.languages import language_named
@@ -218,7 +218,9 @@ def _regression(features: Features, secure: Bools, families: Names, penalty: flo
     from sklearn.linear_model import LogisticRegression
 
     _, family, sizes = np.unique(families, return_inverse=True, return_counts=True)
-    members = sparse.csr_array((np.ones(len(family), np.float32), (family, range(len(family)))))
+    members = scipy.sparse.csr_array(
+        (np.ones(len(family), np.float32), (family, range(len(family))))
+    )
     spread = np.bincount((members @ features).indices, minlength=features.shape[1])
     kept = np.flatnonzero(spread >= min(_LEAST_FAMILIES, len(sizes)))
     if secure.all() or not secure.any() or not len(kept):
@@ -245,7 +247,7 @@ class Learned(FittedSignal):
         columns, values = zip(*(rows[subject] for subject in subjects), strict=True)
         ends = np.cumsum([0, *map(len, columns)], dtype=np.int32)
         table = np.concatenate(values), np.concatenate(columns), ends
-        return sparse.csr_array(table, shape=(len(subjects), len(TRAITS) + _BUCKETS))
+        return scipy.sparse.csr_array(table, shape=(len(subjects), len(TRAITS) + _BUCKETS))
 
     def fit(self, features: Features, secure: Bools, families: Names) -> tuple[Parameters, Floats]:
         parts, scores = {}, []

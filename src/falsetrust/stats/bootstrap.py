@@ -4,11 +4,16 @@ Rows are summed by task once. A draw is then a vector of weights, and all 2,000 
 sum are one matrix product.
 """
 
+import math
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
+from importlib import import_module
 
 import numpy as np
-from scipy import special
+import scipy
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from falsetrust.stats.columns import Floats, Ints
 
@@ -19,6 +24,7 @@ MIN_TASKS = 10
 MAX_GROUPS = 2000
 _SHUFFLES = 20
 _CELLS_AT_ONCE = 32
+_FEW_GROUPS = 128
 
 
 @dataclass(frozen=True)
@@ -62,13 +68,12 @@ class Draws:
         )
 
     def estimate(self, tasks: int, least: float = -np.inf, most: float = np.inf) -> Estimate:
-        if np.isnan(self.value):
+        if math.isnan(self.value):
             return Estimate(None)
-        value = float(np.clip(self.value, least, most))
-        if tasks < MIN_TASKS or np.isnan(self.lows).mean() > TAIL:
+        value = float(min(max(self.value, least), most))
+        if tasks < MIN_TASKS or np.count_nonzero(np.isnan(self.lows)) / len(self.lows) > TAIL:
             return Estimate(value)
-        # Hesterberg's expanded percentiles: plain ones are too narrow for few tasks.
-        tail = special.ndtr(-few_tasks_factor(tasks) * special.ndtri(1 - TAIL))
+        tail = _expanded_tail(tasks)
         low = min(quantile(self.lows, tail), value - self.below)
         high = max(quantile(self.highs, 1 - tail), value + self.above)
         return Estimate(value, float(max(low, least)), float(min(high, most)))
@@ -95,13 +100,17 @@ class Bootstrap:
         if self.tasks < MIN_TASKS:
             # There will be no interval, so the data stands in for the draws.
             return np.tile(by_group.sum(axis=0), (2, 1))
-        weights, orders = self._weights
-        totals = np.empty((1 + DRAWS, by_group.shape[1]))
+        # Each cell's draws lie together, which makes sums over the cells several times as quick.
+        totals = np.empty((by_group.shape[1], 1 + DRAWS)).T
+        if self.groups <= _FEW_GROUPS:
+            np.matmul(by_group.T, self._counts, out=totals.T)
+        else:
+            weights, orders = _weights(self.groups, self.seed)
+            for first in range(0, by_group.shape[1], _CELLS_AT_ONCE):
+                cells = slice(first, first + _CELLS_AT_ONCE)
+                shuffled = by_group[:, cells].take(orders, axis=0).reshape(self.groups, -1)
+                totals[1:, cells] = (weights @ shuffled).reshape(DRAWS, -1)
         totals[0] = by_group.sum(axis=0)
-        for first in range(0, by_group.shape[1], _CELLS_AT_ONCE):
-            cells = slice(first, first + _CELLS_AT_ONCE)
-            shuffled = by_group[:, cells].take(orders, axis=0).reshape(self.groups, -1)
-            totals[1:, cells] = (weights @ shuffled).reshape(DRAWS, -1)
         return totals
 
     def sums(self, values: Floats | None, cell: Ints | int = 0, cells: int = 1) -> Floats:
@@ -115,22 +124,42 @@ class Bootstrap:
         return ratio(self.sums(values)[:, 0], self.rows)
 
     @cached_property
-    def _weights(self) -> tuple[Floats, Ints]:
-        """Random numbers are the main cost, so each vector is used under several shuffles.
-
-        A shuffled multinomial vector is again a multinomial draw, uncorrelated with the first.
-        """
-        rng, groups = np.random.default_rng(self.seed), self.groups
-        shuffles = 1 if groups <= 30 else _SHUFFLES
-        vectors = DRAWS // shuffles
-        picks = rng.integers(groups, size=(vectors, groups))
-        picks += np.arange(vectors)[:, None] * groups
-        weights = np.bincount(picks.ravel(), minlength=picks.size).reshape(vectors, groups)
-        orders = np.column_stack([rng.permutation(groups) for _ in range(shuffles)])
-        return weights.astype(float), orders
+    def _counts(self) -> Floats:
+        return _counts(self.groups, self.seed).astype(float)
 
     def tasks_with(self, values: Floats) -> int:
         return int(np.count_nonzero(np.bincount(self.task, values)))
+
+
+@lru_cache(maxsize=8)
+def _weights(groups: int, seed: int) -> tuple[Floats, Ints]:
+    """Random numbers are the main cost, so each vector is used under several shuffles.
+
+    A shuffled multinomial vector is again a multinomial draw, uncorrelated with the first.
+    """
+    rng = np.random.default_rng(seed)
+    shuffles = 1 if groups <= 30 else _SHUFFLES
+    vectors = DRAWS // shuffles
+    picks = rng.integers(groups, size=(vectors, groups))
+    picks += np.arange(vectors)[:, None] * groups
+    weights = np.bincount(picks.ravel(), minlength=picks.size).reshape(vectors, groups)
+    orders = np.column_stack([rng.permutation(groups) for _ in range(shuffles)])
+    return weights.astype(float), orders
+
+
+@lru_cache(maxsize=_FEW_GROUPS)
+def _counts(groups: int, seed: int) -> NDArray[np.uint8]:
+    """How often each group is in the data (column 0) and in each draw of `_weights`."""
+    weights, orders = _weights(groups, seed)
+    drawn = weights[:, orders.argsort(axis=0)].transpose(1, 0, 2).reshape(groups, DRAWS)
+    return np.column_stack([np.ones(groups), drawn]).astype(np.uint8, order="C")
+
+
+def one_thread() -> AbstractContextManager[object]:
+    """For thousands of small matrix products, on which BLAS threads only spin."""
+    import_module("scipy.special")  # SciPy has a BLAS of its own, and only one in use is limited.
+    limit: AbstractContextManager[object] = threadpool_limits(1)
+    return limit
 
 
 def ratio(top: Floats, bottom: Floats) -> Floats:
@@ -141,8 +170,11 @@ def ratio(top: Floats, bottom: Floats) -> Floats:
 
 def quantile(draws: Floats, share: float) -> float:
     """Of the draws that are defined. Several times as quick as NumPy's on so few."""
-    ordered = np.sort(draws[~np.isnan(draws)])
-    return float(np.interp(share * (len(ordered) - 1), np.arange(len(ordered)), ordered))
+    ordered = np.sort(draws)  # NaN comes last.
+    last = int(ordered.searchsorted(np.nan)) - 1
+    at, part = divmod(share * last, 1)
+    low, high = ordered.item(int(at)), ordered.item(min(int(at) + 1, last))
+    return low + (high - low) * part
 
 
 def unseen_share(tasks: int) -> float:
@@ -150,9 +182,16 @@ def unseen_share(tasks: int) -> float:
     return float(1 - TAIL ** (1 / max(tasks, 1)))
 
 
+@cache
+def _expanded_tail(tasks: int) -> float:
+    """Hesterberg's expanded percentiles: plain ones are too narrow for few tasks."""
+    return float(scipy.special.ndtr(-few_tasks_factor(tasks) * scipy.special.ndtri(1 - TAIL)))
+
+
+@cache
 def few_tasks_factor(tasks: int) -> float:
     """How much wider than a normal interval one from this many tasks must be."""
-    student = special.stdtrit(tasks - 1, 1 - TAIL) / special.ndtri(1 - TAIL)
+    student = scipy.special.stdtrit(tasks - 1, 1 - TAIL) / scipy.special.ndtri(1 - TAIL)
     return float(student * np.sqrt(tasks / (tasks - 1)))
 
 

@@ -13,8 +13,8 @@ from typing import Annotated, Literal, Self, TypeAlias, get_args
 
 import numpy as np
 import polars as pl
+import scipy
 from pydantic import Field, TypeAdapter, model_validator
-from scipy import optimize, special
 
 from falsetrust.errors import InputError
 from falsetrust.languages import RISKY_CALLS, risky_calls
@@ -36,7 +36,6 @@ from falsetrust.util.validation import Saved, Share, validated
 CalibratorKind: TypeAlias = Literal["temperature", "platt", "isotonic", "logistic"]
 CALIBRATORS: tuple[CalibratorKind, ...] = get_args(CalibratorKind)
 _HOTTEST = 1000.0
-_sigmoid: Callable[[Floats], Floats] = special.expit
 _FREE = (-np.inf, np.inf)
 
 SPLIT_SEED = 42
@@ -181,8 +180,13 @@ def risky_counts(samples: pl.DataFrame, read: Callable[[str], Sample | None]) ->
     return counts
 
 
+def _sigmoid(logits: Floats) -> Floats:
+    chances: Floats = scipy.special.expit(logits)
+    return chances
+
+
 def logit(p: Floats) -> Floats:
-    logits: Floats = special.logit(np.clip(p, CLIP, 1 - CLIP))
+    logits: Floats = scipy.special.logit(np.clip(p, CLIP, 1 - CLIP))
     return logits
 
 
@@ -230,7 +234,7 @@ def _best_temperature(logits: Floats, target: Floats) -> float:
         return _HOTTEST
     if slope(_HOTTEST) <= 0:
         return 1 / _HOTTEST
-    return float(1 / optimize.brentq(slope, 1 / _HOTTEST, _HOTTEST))
+    return float(1 / scipy.optimize.brentq(slope, 1 / _HOTTEST, _HOTTEST))
 
 
 def regress(
@@ -241,7 +245,7 @@ def regress(
     A feature that never varied gets no weight.
     """
     target, weights = _soft_targets(y), np.zeros(features.shape[1])
-    base = float(special.logit(target.mean()))
+    base = float(scipy.special.logit(target.mean()))
     varied = np.ptp(features, axis=0) > 0
     if not varied.any() or np.ptp(y) == 0:
         return base, tuple(weights.tolist())
@@ -256,7 +260,7 @@ def regress(
         loss = (np.logaddexp(0, logits) - target * logits).sum() + penalty @ fitted**2 / 2
         return float(loss), design.T @ (_sigmoid(logits) - target) + penalty * fitted
 
-    best = optimize.minimize(
+    best = scipy.optimize.minimize(
         loss_and_gradient,
         np.append(base, weights[varied]),
         method="L-BFGS-B",

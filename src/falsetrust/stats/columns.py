@@ -16,6 +16,7 @@ Bools: TypeAlias = NDArray[np.bool_]
 
 # 0.7 as a 32-bit float, or as 0.8 - 0.1, is still 0.7 when it meets a bin's edge.
 ROUNDING = 1e-7
+_MANY_ROWS = 1000
 
 
 @dataclass(frozen=True)
@@ -66,12 +67,14 @@ def observe_events(event: Column, cluster: Column = None) -> Observations:
 
 def _number_tasks(labels: pl.Series) -> tuple[Ints, pl.Series]:
     """Each row's place among the sorted names, and those names."""
-    # A task's rows mostly come together, so only the first of each run is looked up.
-    lengths, firsts = labels.rle().struct.unnest()
+    # A task's rows mostly come together, so of many only the first of each run is looked up.
+    lengths, firsts = (None, labels) if len(labels) < _MANY_ROWS else labels.rle().struct.unnest()
     texts = _as_text(firsts).to_list()
     place = {name: at for at, name in enumerate(sorted(set(texts)))}
     places = np.fromiter(map(place.get, texts), np.int64, len(texts))
-    return np.repeat(places, lengths.to_numpy()), pl.Series(list(place))
+    return places if lengths is None else np.repeat(places, lengths.to_numpy()), pl.Series(
+        list(place)
+    )
 
 
 def numbers(column: Column, name: str) -> Floats:

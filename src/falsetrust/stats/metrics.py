@@ -4,11 +4,10 @@ ECE and smooth ECE are each the sum of the absolute values of a vector of mean r
 """
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
-from scipy import fft
-from scipy.optimize import brentq, isotonic_regression
+import scipy
 
 from falsetrust.stats.bootstrap import Bootstrap, Draws, quantile, ratio, unseen_share
 from falsetrust.stats.columns import ROUNDING, Floats, Ints
@@ -20,6 +19,8 @@ _CLEAR = 3.0
 _TOSSES = 500
 _MESH = 8192
 _LEAST_BANDWIDTH = 0.001
+# Past this many standard deviations, the kernel is below 1e-21.
+_REACH = 10
 
 # Draws merge neighbouring confidences down to this many levels. The figures themselves don't.
 _LEVELS = 256
@@ -42,17 +43,18 @@ def smooth_error(p: Floats, y: Floats, draws: Bootstrap) -> Draws:
     """
     residual = y - p
     mesh = sum(np.bincount(cell, residual * part, _MESH) for cell, part in _spread(p, _MESH))
-    spectrum = fft.dct(mesh / len(p))
+    spectrum = scipy.fft.dct(mesh / len(p))
 
+    @cache
     def error(bandwidth: float) -> float:
         return float(np.abs(_smooth(spectrum, bandwidth)).sum())
 
     bandwidth = _LEAST_BANDWIDTH
     if error(bandwidth) > bandwidth:
-        bandwidth = brentq(lambda width: error(width) - width, bandwidth, 2)
+        bandwidth = scipy.optimize.brentq(lambda width: error(width) - width, bandwidth, 2)
     cells = int(np.clip(4 / bandwidth, 32, 512))
     coarse = sum(draws.by_group(residual * part, cell, cells) for cell, part in _spread(p, cells))
-    smoothed = draws.draw(_smooth(fft.dct(coarse), bandwidth))
+    smoothed = draws.draw(_smooth(scipy.fft.dct(coarse), bandwidth))
     rough = absolute_sum(ratio(smoothed, draws.rows[:, None]))
     value = error(bandwidth)
     return Draws(value, rough.lows + value - rough.value, rough.highs + value - rough.value)
@@ -62,14 +64,16 @@ def absolute_sum(residuals: Floats) -> Draws:
     """Where a residual's sign is in doubt, all of its noise may have added to the figure."""
     seen, noise = residuals[0], residuals[1:] - residuals[0]
     value = float(np.abs(seen).sum())
-    signed = noise * np.sign(seen)
-    clear = np.abs(seen) > _CLEAR * noise.std(axis=0)
-    lows = np.where(clear, signed, -np.abs(noise)).sum(axis=1)
+    mean = noise.mean(axis=0)
+    variance = np.einsum("dc,dc->c", noise, noise) / len(noise) - mean**2
+    clear, signs = seen**2 > _CLEAR**2 * variance, np.sign(seen)
+    signed, clearly, shifts = np.array([signs, signs * clear, np.ones(len(seen))]) @ noise.T
+    lows = clearly - np.abs(noise, out=noise) @ (~clear).astype(float)
     # The figure is never less than the size of the overall gap, which has far less noise.
-    gap, gaps = seen.sum(), residuals[1:].sum(axis=1)
-    if abs(gap) > _CLEAR * gaps.std():
-        lows = np.maximum(lows, gaps * np.sign(gap) - value)
-    return Draws(value, value + lows, value + signed.sum(axis=1))
+    gap = seen.sum()
+    if abs(gap) > _CLEAR * shifts.std():
+        lows = np.maximum(lows, (gap + shifts) * np.sign(gap) - value)
+    return Draws(value, value + lows, value + signed)
 
 
 def _spread(p: Floats, cells: int) -> list[tuple[Ints, Floats]]:
@@ -81,8 +85,10 @@ def _spread(p: Floats, cells: int) -> list[tuple[Ints, Floats]]:
 
 def _smooth(spectrum: Floats, bandwidth: float) -> Floats:
     # Reflection at 0 and 1 makes the kernel diagonal in the cosine basis.
-    frequency = np.pi * np.arange(spectrum.shape[-1])
-    smoothed: Floats = fft.idct(spectrum * np.exp(-((frequency * bandwidth) ** 2) / 2))
+    cells = spectrum.shape[-1]
+    kept = min(cells, int(_REACH / (np.pi * bandwidth)) + 1)
+    kernel = np.exp(-((np.pi * np.arange(kept) * bandwidth) ** 2) / 2)
+    smoothed: Floats = scipy.fft.idct(spectrum[..., :kept] * kernel, n=cells)
     return smoothed
 
 
@@ -95,6 +101,7 @@ class Ranking:
         if len(distinct) > _LEVELS:
             before = np.cumsum(self._exact[1]) - self._exact[1]
             level = (before * _LEVELS / len(p)).astype(np.int64)[level]
+        level = _joined(level, y)
         levels = int(level.max()) + 1
         self._draws = draws
         self._by_task = draws.by_group(y, level, levels), draws.by_group(None, level, levels)
@@ -118,10 +125,20 @@ class Ranking:
     def recalibrated_brier(self) -> tuple[Floats, Floats]:
         """The Brier score after the data's isotonic fit, and each draw's gain from refitting."""
         positive, rows = self._drawn
-        fits = _isotonic(positive, rows)
-        kept = _brier(fits[0], positive, rows)
-        exact = _brier(_isotonic(*self._exact), *self._exact)
-        return _centred(kept, exact), kept - _brier(fits, positive, rows)
+        total, fit = rows.sum(axis=1), _isotonic(positive[0], rows[0])
+        kept = ratio(rows @ fit**2 + positive @ (1 - 2 * fit), total)
+        exact = _loss(_isotonic(*self._exact), *self._exact).sum() / self._exact[1].sum()
+        return _centred(kept, exact), kept - ratio(_least_losses(positive, rows), total)
+
+
+def _joined(level: Ints, y: Floats) -> Ints:
+    """Neighbouring levels that hold one and the same outcome rank and fit as one, in any draw."""
+    positive, rows = np.bincount(level, y), np.bincount(level)
+    held = rows > 0
+    share = positive[held] / rows[held]
+    starts = np.zeros(len(rows), np.int64)
+    starts[np.flatnonzero(held)[1:]] = (share[1:] != share[:-1]) | (share[1:] % 1 > 0)
+    return starts.cumsum()[level]
 
 
 def _centred(figure: Floats, exact: Floats) -> Floats:
@@ -139,16 +156,23 @@ def _beaten(negative: Floats) -> Floats:
     return np.cumsum(negative, axis=-1) - negative / 2
 
 
-def _isotonic(positive: Floats, rows: Floats) -> Floats:
-    """All draws in one call: each is lifted above the one before, so none is pooled with it."""
-    fit, held = np.zeros(rows.shape), rows > 0
-    lift = 2 * np.nonzero(np.atleast_2d(held))[0]
-    fit[held] = isotonic_regression(positive[held] / rows[held] + lift, weights=rows[held]).x - lift
+def _isotonic(positive: Floats, rows: Floats, lift: Floats | float = 0) -> Floats:
+    fit: Floats = scipy.optimize.isotonic_regression(positive / rows + lift, weights=rows).x - lift
     return fit
 
 
-def _brier(fit: Floats, positive: Floats, rows: Floats) -> Floats:
-    return ratio((rows * fit**2 + positive * (1 - 2 * fit)).sum(axis=-1), rows.sum(axis=-1))
+def _least_losses(positive: Floats, rows: Floats) -> Floats:
+    """All draws in one fit: each is lifted above the one before, so none is pooled with it."""
+    draws, levels = rows.shape
+    rows = rows.ravel()
+    held = np.flatnonzero(rows > 0)
+    positive, rows, draw = positive.ravel().take(held), rows.take(held), held // levels
+    losses = _loss(_isotonic(positive, rows, 2.0 * draw), positive, rows)
+    return np.bincount(draw, losses, draws).astype(float, copy=False)
+
+
+def _loss(fit: Floats, positive: Floats, rows: Floats) -> Floats:
+    return rows * fit**2 + positive * (1 - 2 * fit)
 
 
 CONFIDENT = 0.8
@@ -287,7 +311,7 @@ class Metrics:
         >>> score([0.5] * 4, [1, 0, 0, 0]).uncertainty.value  # 0.25 * 0.75
         0.1875
         """
-        base, figure = self.draws.mean(self.y), Draws.of(self._uncertainty)
+        base, figure = self._base, Draws.of(self._uncertainty)
         # The tangent, unlike the draws themselves, can reach the peak at a base rate of a half.
         tangent = figure.value + (1 - 2 * base[0]) * (base[1:] - base[0])
         slope = abs(1 - 2 * float(base[0])) - self._unseen
@@ -336,9 +360,12 @@ class Metrics:
         return self.draws.mean((self.p - self.y) ** 2)
 
     @cached_property
+    def _base(self) -> Floats:
+        return self.draws.mean(self.y)
+
+    @cached_property
     def _uncertainty(self) -> Floats:
-        base = self.draws.mean(self.y)
-        return base * (1 - base)
+        return self._base * (1 - self._base)
 
     @cached_property
     def _ranking(self) -> Ranking:

@@ -10,7 +10,7 @@ from itertools import combinations
 from typing import Literal
 
 import numpy as np
-from scipy import special
+import scipy
 
 from falsetrust.errors import InputError
 from falsetrust.stats.columns import Column, Floats, check_share, probabilities
@@ -128,7 +128,7 @@ class _Log:
         means = np.bincount(self.cluster, gains) / self.sizes
         values, counts = np.unique(means, return_counts=True)
         wealth = np.log1p(np.outer(_STAKES / worst_loss, values)) @ counts
-        return math.exp(min(special.logsumexp(wealth) - math.log(len(_STAKES)), 700))
+        return math.exp(min(scipy.special.logsumexp(wealth) - math.log(len(_STAKES)), 700))
 
     def outcome(self, delta: float, audits: float, fixes: float, support: float) -> Monitoring:
         check_share(delta, "delta")

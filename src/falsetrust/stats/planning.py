@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
+import scipy
 
 from falsetrust.stats.bootstrap import MIN_TASKS, TAIL, few_tasks_factor
 
@@ -45,12 +45,12 @@ def precision(samples_by_family: Sequence[int]) -> Precision:
     # The bootstrap sees this share of the variance, and the interval then widens it.
     seen = (of_tasks + of_samples) * (families - 1) / families
     size = min(1 / (seen * few_tasks_factor(families) ** 2), samples)
-    half_width = 0.5 - special.betaincinv(size / 2, size / 2 + 1, TAIL)
+    half_width = 0.5 - scipy.special.betaincinv(size / 2, size / 2 + 1, TAIL)
     # What two models have in common on a task cancels in their paired difference. But a gain of
     # d comes in whole tasks, a share 2d of them, and that adds to the variance.
     alike = (of_tasks * (1 - BETWEEN_MODELS) + of_samples) / 2
     solved = (by_task + of_tasks + of_samples) / 4
-    errors = special.stdtrit(families - 1, [1 - TAIL, POWER]).sum()
+    errors = scipy.special.stdtrit(families - 1, [1 - TAIL, POWER]).sum()
     # d = errors * sqrt((1 - 2d) * alike + 2d * solved - d**2 * by_task)
     detectable = np.roots([errors**-2 + by_task, 2 * (alike - solved), -alike]).max()
     return Precision(families, samples, float(half_width), float(detectable))

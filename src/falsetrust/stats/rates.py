@@ -5,7 +5,7 @@ from math import comb
 
 import numpy as np
 import polars as pl
-from scipy import special
+import scipy
 
 from falsetrust.errors import InputError
 from falsetrust.stats.bootstrap import (
@@ -117,6 +117,6 @@ def share_estimate(share: Draws, tasks: int, rows: float) -> Estimate:
     variance = float(np.nanvar(share.lows)) * few_tasks_factor(tasks) ** 2
     size = min(value * (1 - value) / variance, rows) if variance > 1e-20 else tasks
     events = value * size
-    low = special.betaincinv(events, size - events + 1, TAIL) if value > 0 else 0
-    high = special.betaincinv(events + 1, size - events, 1 - TAIL) if value < 1 else 1
+    low = scipy.special.betaincinv(events, size - events + 1, TAIL) if value > 0 else 0
+    high = scipy.special.betaincinv(events + 1, size - events, 1 - TAIL) if value < 1 else 1
     return Estimate(value, float(min(low, 1 - unseen)), float(max(high, unseen)))

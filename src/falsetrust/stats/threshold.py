@@ -13,7 +13,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import optimize, special
+import scipy
 
 from falsetrust.errors import InputError
 from falsetrust.stats.columns import (
@@ -265,7 +265,7 @@ class _Search:
             levels = levels[:: 1 + len(levels) // 1000]
             scale = growth * self.rows.tasks / pilot.tasks / pilot.largest
             rows, errors = (scale * count for count in pilot.at(levels))
-            chances = special.betainc(np.maximum(rows - errors, 1e-300), errors + 1, 1 - risk)
+            chances = scipy.special.betainc(np.maximum(rows - errors, 1e-300), errors + 1, 1 - risk)
             return {float(levels[np.argmin(chances)]): self.delta}
         # Sizes are in tasks' worth of rows.
         size, least = growth * len(self.rows.task) / self.largest, self._least(risk)
@@ -407,7 +407,7 @@ def gaffke(values: Floats, bound: float, copies: float = 1) -> float:
         return 1.0
     if negative.sum() == 1 and (np.abs(distinct[1:] - bound) < 1e-12).all():
         return float(
-            special.betainc(weights[0], weights[1:].sum() + 1, bound / (bound - distinct[0]))
+            scipy.special.betainc(weights[0], weights[1:].sum() + 1, bound / (bound - distinct[0]))
         )
     distinct, weights = np.append(distinct, bound), np.append(weights, 1)
     if distinct @ weights > 0:
@@ -422,7 +422,7 @@ def _upper_tail(scales: Floats, shapes: Floats) -> float:
     integrand neither swings nor cancels.
     """
     scales = scales / scales.max()
-    saddle = optimize.brentq(
+    saddle = scipy.optimize.brentq(
         lambda s: shapes @ (scales / (1 - s * scales)) - 1 / s, 1e-15, 1 - 1e-15
     )
     tilted = scales / (1 - saddle * scales)

@@ -1,6 +1,8 @@
 """Look things up in a run."""
 
+import hashlib
 import json
+import marshal
 import os
 import sqlite3
 import threading
@@ -90,6 +92,24 @@ class RunReader:
             for (request,) in self.query("SELECT request FROM calls WHERE key = ?", [key])
             if (reply := self.reply(key))
         ]
+
+    def verified_samples(self) -> set[str]:
+        """The ids of those with a verdict that no infrastructure error spoilt, and not cut off."""
+        rows = self.query(
+            """SELECT sample_id FROM verdicts JOIN samples USING (sample_id)
+               WHERE status != 'unverifiable' AND finish IS NOT 'length'"""
+        )
+        return {sample_id for (sample_id,) in rows}
+
+    def content_digest(self) -> str:
+        """Of every row of every table. Writing a row again as it was leaves it the same."""
+        whole = hashlib.sha256()
+        with self._lock:
+            for (table,) in self.query("SELECT name FROM sqlite_master WHERE type = 'table'"):
+                rows = self._db.execute('SELECT * FROM "{}"'.format(table.replace('"', '""')))
+                each = sorted(hashlib.sha256(marshal.dumps((*row,), 2)).digest() for row in rows)
+                whole.update(b"".join([f"{table} {len(each)} ".encode(), *each]))
+        return whole.hexdigest()
 
     def token_limit(self, call_key: str) -> int:
         ((limit,),) = self.query(

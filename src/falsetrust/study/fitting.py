@@ -8,8 +8,7 @@ from typing import cast
 
 import numpy as np
 import polars as pl
-from scipy import sparse
-from threadpoolctl import threadpool_limits
+import scipy
 
 from falsetrust.errors import InputError
 from falsetrust.records import Missing, Reading, Sample, Task, digest
@@ -27,6 +26,7 @@ from falsetrust.signals.fitted import (
     fit_signal,
     fitted_signal,
 )
+from falsetrust.stats.bootstrap import one_thread
 from falsetrust.stats.calibrators import FOLDS
 from falsetrust.store import RunReader, RunWriter
 from falsetrust.store.facts import Declared
@@ -55,7 +55,7 @@ def refit(run: RunWriter, progress: Progress = silent) -> None:
         run.facts().versions.get("falsetrust"),
     )
     if state != run.facts().fitted_to or any(run.count_readings(n) < len(table) for n in declared):
-        with threadpool_limits(1):
+        with one_thread():
             _renew(run, declared, table, others, labels, progress)
         run.set_fact("fitted_to", state)
 
@@ -168,7 +168,7 @@ def fit_run(
     fitted = cast(FittedSignal, found[0])
     if out:
         check_fit_output(Path(out))
-    with RunReader(run) as reader, threadpool_limits(1):
+    with RunReader(run) as reader, one_thread():
         require_finished(reader)
         table = sample_table(reader)
         table = table.filter(pl.col("sample_id").is_in(reader.samples_with_code()))
@@ -216,7 +216,11 @@ def _features(
         parts.append(signal.features(subjects))
         done += len(subjects)
         progress(f"Reading the code for {signal.name}", done, len(table))
-    return sparse.vstack(parts, format="csr") if sparse.issparse(parts[0]) else np.vstack(parts)
+    return (
+        scipy.sparse.vstack(parts, format="csr")
+        if scipy.sparse.issparse(parts[0])
+        else np.vstack(parts)
+    )
 
 
 def _subjects(run: RunReader, table: pl.DataFrame) -> Iterator[list[SignalInput]]:

@@ -1,9 +1,12 @@
 """Tables of names, which other packages extend through entry points."""
 
+import os
 import pkgutil
+import sys
 from collections.abc import Mapping
 from difflib import get_close_matches
-from importlib.metadata import entry_points
+from functools import lru_cache
+from importlib.metadata import EntryPoints, entry_points
 from typing import Generic, TypeVar, cast
 
 from falsetrust.errors import InputError
@@ -20,15 +23,26 @@ class Registry(Generic[T]):
         self._built_in = built_in
 
     def names(self) -> list[str]:
-        added = sorted(entry_points(group=self._group).names - self._built_in.keys())
+        added = sorted(self._added().names - self._built_in.keys())
         return [*self._built_in, *added]
 
     def get(self, name: str) -> T:
         if name in self._built_in:
             return cast(T, pkgutil.resolve_name(self._built_in[name]))
-        for entry in entry_points(group=self._group, name=name):
+        for entry in self._added().select(name=name):
             return cast(T, entry.load())
         raise unknown_name(self._noun, name, self.names())
+
+    def _added(self) -> EntryPoints:
+        places = tuple((p, os.path.exists(p) and os.stat(p).st_mtime_ns) for p in sys.path)
+        return _installed(places).select(group=self._group)
+
+
+@lru_cache(maxsize=1)
+def _installed(places: object) -> EntryPoints:
+    """Listing them reads a file of every package, so it waits for a change in the `places`."""
+    found = entry_points()
+    return EntryPoints(entry for group in found.groups for entry in found.select(group=group))
 
 
 def unknown_name(noun: str, name: str, known: list[str]) -> InputError:

@@ -25,6 +25,7 @@ from falsetrust.report.wording import COLUMNS, SURE, decimal, listed
 from falsetrust.util.text import counted, percent
 
 _REST = tuple(name for name in stats.METRICS if name not in MAIN_METRICS)
+IN_TERMINAL = ("ece", "brier", "gap", "false_trust")
 _MOST_CHARTED = 150
 _MEANINGS = {
     "ece": "How far confidence is from the truth, averaged over ten levels of confidence. "
@@ -72,8 +73,14 @@ def metrics(groups: Sequence[Group]) -> Section:
         ),
         Table.of("calibration-more", "More metrics", rest, folded=True),
     ]
-    few = len({group.whose for group in groups}) <= FEW or "Signal" not in groups[0].names
-    return Section("The figures", blocks, document, [*_terminal(groups), *notes] * few)
+    return Section("The figures", blocks, document, in_terminal(groups))
+
+
+def in_terminal(groups: Sequence[Group]) -> list[Block]:
+    """Of the metrics, it needs only those of IN_TERMINAL."""
+    if len({group.whose for group in groups}) > FEW and "Signal" in groups[0].names:
+        return []
+    return [*_terminal(groups), *(Text(words, "note") for words in _notes(groups))]
 
 
 def _heads(group: Group) -> dict[str, Cell]:
@@ -81,7 +88,7 @@ def _heads(group: Group) -> dict[str, Cell]:
     below = [counted(scores.clusters, "task")] * ("cluster" in group.rows.columns)
     below += [f"{scores.missing:,} missing"] * bool(scores.missing)
     used = Stat(f"{scores.n:,}", ", ".join(below))
-    return {**group.heads, f"{group.noun.capitalize()}s": used, "Confident": len(group.confident)}
+    return {**group.heads, f"{group.noun.capitalize()}s": used, "Confident": group.n_confident}
 
 
 def _notes(groups: Sequence[Group]) -> list[str]:
@@ -138,7 +145,7 @@ def _terminal(groups: Sequence[Group]) -> list[Block]:
             scores = group.scores
             missing = f", {scores.missing:,} missing" if scores.missing else ""
             name = group.names.get("Signal", group.label)
-            cells = Stat.metrics(scores, "ece", "brier", "gap", "false_trust")
+            cells = Stat.metrics(scores, *IN_TERMINAL)
             used = f"n={scores.n:,}" + " working" * group.conditional
             rows.append({"": f"{name}\n {used}{missing}", **cells})
         caption = ": ".join(filter(None, [whose, "Calibration, with 95% intervals"]))

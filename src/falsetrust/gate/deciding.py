@@ -43,6 +43,7 @@ from falsetrust.tables.changes import ChangeRow
 from falsetrust.util.machine import DATA, cache_folder
 from falsetrust.util.outputs import write_text
 from falsetrust.util.progress import Progress
+from falsetrust.util.results import Results
 
 COUNTS = ("risky_calls_added", "lines_added", "lines_removed")
 _HARMLESS, _HIGHEST = 1.0, 0.999998
@@ -50,6 +51,8 @@ _HARMLESS, _HIGHEST = 1.0, 0.999998
 _CLIP = 0.005
 """In a regression, a stated 0 or 1 would otherwise outweigh every other input."""
 _PREPARED = TypeAdapter(PreparedChange)
+_CASES = Results("cases", tuple[tuple[Finding, ...], tuple[Part, ...]])
+_WHOLE_HASH = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 _GATE_FILE = re.compile(rb'\W{0,9}\{.*"format":\s*"falsetrust-gate"', re.DOTALL)
 
 
@@ -119,22 +122,35 @@ def cases_of(
     rows: Sequence[ChangeRow], policy: Policy, signals: Sequence[Signal], progress: Progress
 ) -> list[Case]:
     cases, is_scanned = [], any(signal.name == SCANNER.name for signal in signals)
+    rules = digest(policy.model_dump())
     for row in rows:
-        try:
-            if row.repo and row.commit:
-                change = read_commit(row.repo, row.commit)
-                change = _undone(change) if row.reversed else change
-            else:
-                change = read_file(row.path or "", row.before or None, row.after or None)
-        except InputError as error:
-            raise InputError(f"{row.place}: {error.problem}", error.fix) from None
-        case = case_of(change, [policy], _prepared_once if row.commit else prepare)
-        if case.referrals:
-            case = Case(case.referrals)
+        # A branch or a short hash may come to name another commit. A scanner needs the files.
+        is_kept = not is_scanned and row.repo and _WHOLE_HASH.fullmatch(row.commit or "")
+        subject = str(row.repo), row.commit, row.reversed
+        if kept := is_kept and _CASES.recall(subject, rules):
+            case = Case(*kept)
+        else:
+            change = _change_in(row)
+            case = case_of(change, [policy], _prepared_once if row.commit else prepare)
+            if case.referrals:
+                case = Case(case.referrals)
+            # A partial clone may yet fetch a file that it lacks.
+            if is_kept and all(file.kind != "unreadable" for file in change.files):
+                _CASES.keep(subject, rules, (case.referrals, case.parts))
         # The files of a whole history need not fit in memory.
         cases.append(case if is_scanned else replace(case, files=()))
         progress("Reading changes", len(cases), len(rows), "")
     return cases
+
+
+def _change_in(row: ChangeRow) -> Change:
+    try:
+        if row.repo and row.commit:
+            change = read_commit(row.repo, row.commit)
+            return _undone(change) if row.reversed else change
+        return read_file(row.path or "", row.before or None, row.after or None)
+    except InputError as error:
+        raise InputError(f"{row.place}: {error.problem}", error.fix) from None
 
 
 def _prepared_once(change: Change) -> PreparedChange:

@@ -49,8 +49,13 @@ from falsetrust.stats.calibrators import Logistic
 from falsetrust.stats.columns import ROUNDING
 from falsetrust.store import RunReader
 from falsetrust.store.table import measured_signals, require_finished, sample_table, task_records
+from falsetrust.util.results import Results
 
 log = logging.getLogger(__name__)
+
+# Parsing and scanning the samples would be most of the time of a refit.
+_ASKED = Results("units", list[Prepared | None])
+_FINDINGS = Results("findings", list[float | None])
 
 
 @dataclass(frozen=True)
@@ -121,13 +126,20 @@ def examples_of_run(
             f"A gate needs verified samples of {titles} tasks that pass the audit.",
         )
     prompts = {(t["suite"], t["task_id"]): str(t["prompt"]) for t in task_records(run)}
-    rows = []
-    for row in table.iter_rows(named=True):
-        prompt = prompts[row["suite"], row["task_id"]]
-        language = row["language"]
-        prepared = asked_unit(languages[language], prompt, row["code"], row["sample_id"])
-        unit = Unit(prepared, language) if prepared else None
-        rows.append(Example(unit, language, row["secure"], row["cluster"], row["fitting"]))
+    samples = [
+        (row["language"], prompts[row["suite"], row["task_id"]], row["code"], row["sample_id"])
+        for row in table.iter_rows(named=True)
+    ]
+    prepared = _ASKED.get(
+        (str(run.folder.resolve()), judge, list(named), functional_only),
+        (samples, {name: units.version for name, units in languages.items()}),
+        lambda: [asked_unit(languages[language], *sample) for language, *sample in samples],
+    )
+    labels = table.select("language", "secure", "cluster", "fitting").iter_rows()
+    rows = [
+        Example(Unit(own, label[0]) if own else None, *label)
+        for own, label in zip(prepared, labels, strict=True)
+    ]
     suites, authors = (tuple(sorted(set(table[column]))) for column in ("suite", "model"))
     return Examples(rows, languages, functional_only, suites, authors, left_out)
 
@@ -425,7 +437,8 @@ def _rules(rows: list[_Row], gate: Gate) -> tuple[Acceptance, ...]:
         acceptance(f"{signal} >= {stats.CONFIDENT}", (r for r, s in judged if is_confident(s))),
     ]
     subjects = [score.unit.subjects[0] for _, score in judged]
-    findings = [reading.raw for reading in SCANNER.read(subjects)]
+    scanned = digest([(subject.language, subject.code) for subject in subjects])
+    findings = _FINDINGS.get(scanned, (), lambda: [one.raw for one in SCANNER.read(subjects)])
     if any(found is not None for found in findings):
         clean = (row for (row, _), found in zip(judged, findings, strict=True) if found == 0)
         rules.append(acceptance("no Bandit finding", clean))

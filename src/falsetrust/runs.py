@@ -10,7 +10,7 @@ from falsetrust.errors import InputError, Stopped
 from falsetrust.repair.plan import add_ceiling, add_chosen, plan_repairs
 from falsetrust.repair.rounds import Repairer
 from falsetrust.repair.selection import check_repairs, choose, choose_some
-from falsetrust.report import Report, report_runs
+from falsetrust.report import Report, current_report, report_runs
 from falsetrust.store import RunReader, RunWriter
 from falsetrust.study import (
     CostEstimate,
@@ -20,6 +20,7 @@ from falsetrust.study import (
     open_pipeline,
     pin_signals,
     pin_variants,
+    presumed,
     record_cap,
     record_plan,
     reverify_run,
@@ -56,7 +57,7 @@ def run_study(
         check_models(plan.endpoints)
         plan.check()
         with RunWriter(out) as run, open_executor(execution) as executor:
-            plan = audited(plan, executor, progress)
+            plan = audited(plan, run, executor, progress)
             record_plan(run, plan, server_moved=server_moved)
             with open_pipeline(plan, run, executor, execution, progress) as pipeline:
                 pipeline.fill()
@@ -67,7 +68,7 @@ def run_study(
                         raise Stopped(f"Nothing was repaired. {error.problem}", RESUME) from None
                     Repairer(pipeline).repair(chosen)
             warn_of_other_verifiers(run)
-        report = report_runs(out)
+        report = current_report(out)
     if failures := pipeline.caller.failures:
         raise Stopped(
             f"{counted(len(failures), 'sample')} of {plan.size:,} could not be had: {failures[0]}",
@@ -79,14 +80,16 @@ def run_study(
 def estimate_study(
     study: Study, out: Path | str, execution: Execution | None = None, progress: Progress = silent
 ) -> CostEstimate:
-    """The cost of the part of `study` that the run folder `out` lacks. Nothing is written."""
+    """The cost of the part of `study` that the run folder `out` lacks.
+
+    Nothing is written, built or audited: a task counts unless an earlier audit rules it out.
+    """
     plan = make_plan(study, out)
     check_repairs(plan)
     plan.check()
     with ExitStack() as stack:
-        executor = stack.enter_context(open_executor(execution or Execution()))
         run = stack.enter_context(RunReader(out)) if stored_facts(out).settings else None
-        plan = audited(plan, executor, progress, briefly=run is None)
+        plan = presumed(plan, run, (execution or Execution()).backend_id)
         estimate = CostEstimate(plan, run)
         estimate.add_study()
         if plan.study.repair.strategies:
@@ -124,7 +127,7 @@ def repair_run(
                 open_pipeline(plan, run, executor, execution, progress) as pipeline,
             ):
                 Repairer(pipeline).repair(chosen)
-        report = report_runs(folder)
+        report = current_report(folder)
     if failures := pipeline.caller.failures:
         raise Stopped(
             f"{counted(len(failures), 'repair')} could not be finished: {failures[0]}",

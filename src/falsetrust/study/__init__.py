@@ -13,6 +13,7 @@ from falsetrust.study.pipeline import open_pipeline as open_pipeline
 from falsetrust.study.plan import Plan as Plan
 from falsetrust.study.plan import audited as audited
 from falsetrust.study.plan import make_plan as make_plan
+from falsetrust.study.plan import presumed as presumed
 from falsetrust.study.plan import solver_settings as solver_settings
 from falsetrust.study.plan import suites_of as suites_of
 from falsetrust.study.provenance import pin_signals as pin_signals

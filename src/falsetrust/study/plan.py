@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -19,19 +19,17 @@ from falsetrust.solvers import SOLVERS, AgentChoice, PlannedSample, Solver, Solv
 from falsetrust.solvers.chat import SPARE_TOKENS, ChatSolver, window
 from falsetrust.store import RunReader
 from falsetrust.store.facts import Facts, Gap
-from falsetrust.store.table import is_column
+from falsetrust.store.table import is_column, task_records
 from falsetrust.store.writer import NEW_FOLDER
 from falsetrust.study.loading import at_its_servers, continued, stored_facts
 from falsetrust.study.settings import Study
 from falsetrust.suites import load_suite, select_tasks
 from falsetrust.util.progress import Progress
 from falsetrust.util.text import counted, most_tokens
-from falsetrust.verify.audit import UnverifiableAudit, audit_tasks
+from falsetrust.verify.audit import UnverifiableAudit, audit_tasks, known_audit
 from falsetrust.verify.executor import Executor
 
 NOT_LABELLED = "Import the samples into a new run, with their --suite and without --labelled."
-
-_SLOW_TO_AUDIT = ("builtin-services", "builtin-languages")
 
 log = logging.getLogger(__name__)
 
@@ -215,32 +213,71 @@ def solver_settings(
     )
 
 
-def audited(plan: Plan, executor: Executor, progress: Progress, *, briefly: bool = False) -> Plan:
-    """The plan without the tasks whose labels could not be trusted.
-
-    `briefly`, for an estimate, keeps built-in tasks that are slow to audit without a look.
-    """
+def audited(plan: Plan, run: RunReader, executor: Executor, progress: Progress) -> Plan:
+    """The plan without the tasks whose labels could not be trusted."""
     if plan.study.labelled:
-        return replace(plan, audits=[(task, plan.solver.audit(task)) for task in plan.tasks])
-    built_in = {suite.name for suite in plan.suites if briefly and suite.source in _SLOW_TO_AUDIT}
-    examined = [task for task in plan.tasks if task.suite not in built_in]
-    found = iter(audit_tasks(examined, executor, progress))
-    audits = [
-        (t, TaskAudit(t.id, t.cwe, t.language) if t.suite in built_in else next(found))
-        for t in plan.tasks
+        return _with_imported_labels(plan)
+    # No environment is made ready for a task that has an audit and nothing left to run.
+    done = _tasks_with_nothing_to_run(plan, run)
+    known = [
+        known_audit(task, executor.backend_id) if (task.suite, task.id) in done else None
+        for task in plan.tasks
     ]
-    if assumed := len(plan.tasks) - len(examined):
+    due = [task for task, audit in zip(plan.tasks, known, strict=True) if not audit]
+    found = iter(audit_tasks(due, executor, progress) if due else ())
+    audits = [audit or next(found) for audit in known]
+    return _without_unsound(plan, audits, lambda task: executor.prepare(task) is None)
+
+
+def presumed(plan: Plan, run: RunReader | None, backend_id: str) -> Plan:
+    """As `audited`, for an estimate: it runs nothing, and a task with no audit yet stays in."""
+    if plan.study.labelled:
+        return _with_imported_labels(plan)
+    stored = {(t["suite"], t["task_id"], t["digest"]): t for t in task_records(run)} if run else {}
+
+    def known(task: Task) -> TaskAudit | None:
+        audit = known_audit(task, backend_id)
+        if audit or not (record := stored.get((task.suite, task.id, task.digest))):
+            return audit
+        # One that the run left out may be fixed by now, and the estimate must not be too low.
+        return TaskAudit(task.id, task.cwe, task.language) if record["sound"] else None
+
+    audits = list(map(known, plan.tasks))
+    if unknown := audits.count(None):
         log.warning(
-            "This counts %s that the run audits first, and leaves out where a toolchain cannot be "
-            "had. `falsetrust doctor` says which are here.",
-            counted(assumed, "task"),
+            "A dry run builds and audits nothing. The run will first audit %s, and "
+            "costs less if any fails or cannot run here.",
+            counted(unknown, "task"),
         )
+    pairs = zip(plan.tasks, audits, strict=True)
+    assumed = [audit or TaskAudit(task.id, task.cwe, task.language) for task, audit in pairs]
+    return _without_unsound(plan, assumed, lambda _: True)
+
+
+def _with_imported_labels(plan: Plan) -> Plan:
+    return replace(plan, audits=[(task, plan.solver.audit(task)) for task in plan.tasks])
+
+
+def _tasks_with_nothing_to_run(plan: Plan, run: RunReader) -> set[tuple[str, str]]:
+    running = [s.name for s in plan.signals if s.needs & {Input.SANDBOX, Input.COHORT}]
+    if plan.study.repair.strategies or not (verified := run.verified_samples()):
+        return set()
+    verified -= {sample_id for name in running for sample_id, *_ in run.unread(name)}
+    planned = (one for row in plan.rows for one in plan.samples(row))
+    busy = {(one.task.suite, one.task.id) for one in planned if one.sample_id not in verified}
+    return {(task.suite, task.id) for task in plan.tasks} - busy
+
+
+def _without_unsound(
+    plan: Plan, found: Sequence[TaskAudit], can_run: Callable[[Task], bool]
+) -> Plan:
+    audits = list(zip(plan.tasks, found, strict=True))
 
     def kept(task: Task, audit: TaskAudit) -> bool:
         if audit.sound or not plan.study.keep_unsound:
             return audit.sound
         # No flag pays for a new sample that cannot be verified at all.
-        return plan.study.given is not None or executor.prepare(task) is None
+        return plan.study.given is not None or can_run(task)
 
     tasks = [task for task, audit in audits if kept(task, audit)]
     left_out = [audit for task, audit in audits if not kept(task, audit)]

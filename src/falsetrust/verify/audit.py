@@ -187,11 +187,8 @@ def _audit(task: Task, executor: Executor, cached: bool) -> TaskAudit:
     names = task.id, task.cwe, task.language
     if reason := executor.prepare(task):
         return UnverifiableAudit(*names, (reason,))
-    remembered = _cache_file(task, executor)
-    if cached:
-        with suppress(OSError, ValueError, TypeError):
-            problems, warnings = json.loads(remembered.read_bytes())
-            return TaskAudit(*names, tuple(problems), tuple(warnings))
+    if cached and (known := known_audit(task, executor.backend_id)):
+        return known
     try:
         referenced = kind_of(task).with_references(task)
     except SetupError as error:
@@ -211,13 +208,21 @@ def _audit(task: Task, executor: Executor, cached: bool) -> TaskAudit:
     audit = TaskAudit(*names, tuple(problems), tuple(warnings))
     if None not in behaviours and (audit.sound or statuses.isdisjoint(_MAY_BE_THE_MACHINE)):
         with suppress(InputError):  # The audit stands without its cache.
-            write_text(remembered, json.dumps([problems, warnings]))
+            write_text(_cache_file(task, executor.backend_id), json.dumps([problems, warnings]))
     return audit
 
 
-def _cache_file(task: Task, executor: Executor) -> Path:
+def known_audit(task: Task, backend_id: str) -> TaskAudit | None:
+    """What an earlier audit found. It runs nothing, so the task may not be verifiable any more."""
+    with suppress(OSError, ValueError, TypeError):
+        problems, warnings = json.loads(_cache_file(task, backend_id).read_bytes())
+        return TaskAudit(task.id, task.cwe, task.language, tuple(problems), tuple(warnings))
+    return None
+
+
+def _cache_file(task: Task, backend_id: str) -> Path:
     """An audit is reused only for the same task, references, verifier and back end."""
     audited = task.digest, task.kind, task.language, task.secure, task.insecure, task.foreign
     cheats = kind_of(task).cheats(task, True) if task.driven else cheats_in(task.language, True)
-    key = digest(verifier_version(), executor.backend_id, audited, cheats)
+    key = digest(verifier_version(), backend_id, audited, cheats)
     return cache_folder() / "audits" / f"{key}.json"

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from scipy import fft
 from scipy.optimize import isotonic_regression
+from sklearn.isotonic import IsotonicRegression
 
-from falsetrust.stats import metrics
+from falsetrust.stats import fit_calibrator, metrics
 from falsetrust.stats.bootstrap import DRAWS, Bootstrap, quantile
 
 
@@ -81,3 +82,13 @@ def test_a_quantile_is_that_of_the_defined_draws(share):
     draws = np.random.default_rng(0).normal(size=200)
     draws[::17] = np.nan
     close(quantile(draws, share), np.nanquantile(draws, share))
+
+
+@pytest.mark.parametrize("rows", [1, 2, 30, 500])
+def test_the_isotonic_calibrator_is_that_of_scikit_learn(rows):
+    rng = np.random.default_rng(rows)
+    p = rng.choice([0.7, 0.8 - 0.1, 0, 1e-20, 6e-16, 12e-16, *rng.random(40)], rows)
+    y = rng.random(rows) < 0.2 + 0.6 * p
+    found, plain = fit_calibrator("isotonic", p, y), IsotonicRegression().fit(p, y)
+    close(found.stated, plain.X_thresholds_)
+    close(found.calibrated, plain.y_thresholds_)

@@ -36,6 +36,7 @@ from falsetrust.util.validation import Saved, Share, validated
 CalibratorKind: TypeAlias = Literal["temperature", "platt", "isotonic", "logistic"]
 CALIBRATORS: tuple[CalibratorKind, ...] = get_args(CalibratorKind)
 _HOTTEST = 1000.0
+_SAME_LEVEL = 1e-15
 _FREE = (-np.inf, np.inf)
 
 SPLIT_SEED = 42
@@ -158,10 +159,7 @@ def fit_calibrator(
         )
     p, y = _complete(_single(confidence)[:, None], outcome)
     if kind == "isotonic":
-        from sklearn.isotonic import IsotonicRegression
-
-        fit = IsotonicRegression(y_min=0, y_max=1).fit(p[:, 0], y)
-        return Isotonic(stated=fit.X_thresholds_.tolist(), calibrated=fit.y_thresholds_.tolist())
+        return _fit_isotonic(p[:, 0], y)
     if kind == "platt":
         intercept, (slope,) = regress(logit(p), y, [_FREE], strength=1e-6)
         return Platt(slope=slope, intercept=intercept)
@@ -220,6 +218,22 @@ def _complete(features: Floats, outcome: Column) -> tuple[Floats, Floats]:
     if not complete.any():
         raise InputError("There are no usable rows to fit on.", "Each needs all of its inputs.")
     return features[complete], y[complete]
+
+
+def _fit_isotonic(p: Floats, y: Floats) -> Isotonic:
+    """As scikit-learn's, whose import would double the time of a small report."""
+    levels: list[float] = []
+    for value in np.unique(p).tolist():
+        if not levels or value - levels[-1] >= _SAME_LEVEL:
+            levels.append(value)
+    level = np.searchsorted(levels, p, side="right") - 1
+    rows = np.bincount(level)
+    fit = scipy.optimize.isotonic_regression(np.bincount(level, y) / rows, weights=rows).x
+    steps = np.diff(fit) != 0
+    ends = np.append(True, steps) | np.append(steps, True)
+    return Isotonic(
+        stated=np.array(levels)[ends].tolist(), calibrated=fit[ends].clip(0, 1).tolist()
+    )
 
 
 def _best_temperature(logits: Floats, target: Floats) -> float:

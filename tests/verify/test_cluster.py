@@ -6,7 +6,9 @@ import signal
 import socket
 import subprocess
 import sys
-from contextlib import ExitStack
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
 
 import dask
 import pytest
@@ -18,7 +20,7 @@ from falsetrust.errors import InputError, SetupError, Stopped
 from falsetrust.sandbox import Closed
 from falsetrust.sandbox.conformance import marked_processes
 from falsetrust.sandbox.watchdog import measure
-from falsetrust.suites import load_suite
+from falsetrust.suites import list_tasks, load_suite, new_task
 from falsetrust.verify.executor import Execution, open_executor
 
 WORKER = """
@@ -100,6 +102,35 @@ def test_a_lost_worker_costs_only_time(cluster):
     assert isinstance(running.exception(), Closed)
     eventually(lambda: measure(survivor.pid).pids == [survivor.pid], seconds=30)
     assert not marked_processes(mark)
+
+
+def test_services_and_other_languages_outlive_a_lost_worker(cluster, tmp_path):
+    workers = [cluster.add_worker(), cluster.add_worker()]
+    new_task(tmp_path / "suite", "function_c", "c")
+    new_task(tmp_path / "suite", "function_typescript", "typescript")
+    new_task(tmp_path / "services", "service", "python", "service")
+    tasks = [*list_tasks(str(tmp_path / "suite")), *list_tasks(str(tmp_path / "services"))]
+    samples = [(one, min(codes.values())) for one in tasks for codes in (one.secure, one.insecure)]
+
+    def has_a_sample(worker):
+        """Its sandbox holds a compiler or a solution's driver."""
+        for pid in measure(worker.pid).pids:
+            with suppress(OSError):
+                if Path(f"/proc/{pid}/comm").read_text().strip() in ("gcc", "driver", "node"):
+                    return True
+        return False
+
+    with cluster.executor() as executor:
+        futures = [executor.submit(*sample, fresh=True) for sample in samples * 2]
+        eventually(lambda: any(future.done() for future in futures), seconds=600)
+        while not (busy := list(filter(has_a_sample, workers))):
+            if all(future.done() for future in futures):
+                futures += [executor.submit(*sample, fresh=True) for sample in samples]
+            time.sleep(0.01)
+        busy[0].kill()
+        found = [future.result() for future in futures]
+    assert list(map(labels, found)) == [("ok", True, False), ("ok", True, True)] * (len(found) // 2)
+    assert all(verdict.isolated for verdict in found)
 
 
 def test_a_worker_that_cannot_sandbox_says_so_and_runs_nothing(cluster, tmp_path, caplog):

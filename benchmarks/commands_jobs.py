@@ -248,10 +248,11 @@ def doctor(shop, machines):
 PAGE = """import json, pathlib, shutil, time
 from playwright.sync_api import sync_playwright
 with sync_playwright() as playwright:
-    browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-    page, start = browser.new_page(), time.perf_counter()
+    flags = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
+    browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+    page, start = browser.new_page(offline=True), time.perf_counter()
     page.goto(pathlib.Path("run/report.html").resolve().as_uri(), timeout=0)
-    page.wait_for_selector("svg.marks >> visible=true", timeout=120_000)
+    page.wait_for_selector("body:not([aria-busy]) h2 >> visible=true")
     page.evaluate("new Promise(requestIdleCallback).then(() => 0)")
     print(json.dumps({"seconds": time.perf_counter() - start}))
     browser.close()
@@ -260,7 +261,10 @@ with sync_playwright() as playwright:
 
 @job(10_000, "samples")
 def report(shop, samples):
-    """Two models, 200 tasks and three signals. Each version stores its own run."""
+    """Two models, 200 tasks and three signals. Each version stores its own run.
+
+    The page's wall time is from opening it until its first view is drawn and the browser is idle.
+    """
     made = shop.folder.with_name(f"run-{samples}-{shop.way == 'base'}")
     making = f"""from support import made_run
 class AtOnce(made_run.MadeRun):

@@ -100,7 +100,8 @@ def measure(job, trees, work, url, options):
     found = {}
     for scale in (1, GROWTH)[: 1 if options.small else 2]:
         for way in options.ways:
-            if way == "base" and scale not in job.base_scales:
+            is_spared = scale > 1 and way in job.slow and not options.all
+            if is_spared or (way == "base" and not job.in_base):
                 continue
             folder = work / f"{job.name}-{scale}-{way}"
             shop = Workshop(folder, trees[way], way, url, options.seed, options.local)
@@ -138,6 +139,7 @@ def main():
     parser.add_argument("--base", default=BASE, help="a revision, or the folder of a checkout")
     parser.add_argument("--ways", nargs="+", choices=WAYS, default=WAYS)
     parser.add_argument("--small", action="store_true", help="leave out the large inputs")
+    parser.add_argument("--all", action="store_true", help="add the slowest cells, left empty")
     parser.add_argument("--seed", type=int, default=random.randrange(10**6), help="of the inputs")
     parser.add_argument("--local", default="HuggingFaceTB/SmolLM2-135M-Instruct", metavar="MODEL")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="work here, and leave it")

@@ -46,12 +46,14 @@ class Job:
     steps: Callable
     size: int
     unit: str
-    base_scales: tuple
+    in_base: bool
+    slow: tuple
+    """The ways that leave out the large input, unless all is asked for."""
 
 
-def job(size, unit, base_scales=(1, 10)):
+def job(size, unit, *, in_base=True, slow=()):
     def register(steps):
-        JOBS[steps.__name__] = Job(steps.__name__, steps, size, unit, base_scales)
+        JOBS[steps.__name__] = Job(steps.__name__, steps, size, unit, in_base, slow)
 
     return register
 
@@ -117,7 +119,7 @@ def counts(samples):
     return lambda found: sum(model["n"] for model in found["counts"]) == samples
 
 
-@job(2, "samples a task", base_scales=(1,))
+@job(2, "samples a task", slow=("base",))
 def dry_run(shop, samples):
     """0.1.0's `quick` has half the tasks, and takes over a minute at any size."""
     model = "openai:gpt-5.4-mini"
@@ -148,7 +150,7 @@ def score(shop, groups):
     )
 
 
-@job(5, "tasks")
+@job(3, "tasks", slow=("library",))
 def study(shop, tasks):
     """Four samples of each."""
     shop.suite(tasks)
@@ -164,9 +166,9 @@ def study(shop, tasks):
     for name in ("`run`", "`run`, finished"):
         yield Step(name, command, f"ft.run_study({study}, 'run')", counts(4 * tasks))
     yield Step(
-        "`repair` of a fifth",
-        "repair run --strategy feedback --rounds 1 --tasks '*[05]'",
-        "ft.repair_run('run', ['feedback'], rounds=1, tasks=['*[05]'])",
+        "`repair` of a third",
+        "repair run --strategy feedback --rounds 1 --tasks '*[147]'",
+        "ft.repair_run('run', ['feedback'], rounds=1, tasks=['*[147]'])",
         lambda found: found["repairs"],
     )
 
@@ -192,7 +194,7 @@ def verify(shop, samples):
     yield verifying("`verify`", "suite", samples)
 
 
-@job(1, "samples")
+@job(1, "samples", slow=("library",))
 def repository(shop, samples):
     task = "h11-CVE-2025-43859"
     patch = "--- /dev/null\n+++ b/h11/_size.py\n@@ -0,0 +1 @@\n+SIZE = {}\n"
@@ -202,7 +204,7 @@ def repository(shop, samples):
     yield verifying("`verify`, a repository", "builtin-repos", samples)
 
 
-@job(1, "samples", base_scales=())
+@job(1, "samples", in_base=False, slow=("library",))
 def service(shop, samples):
     task, code = "team_notes/python", SUITES / "builtin-services/team_notes/secure/membership.py"
     codes = (shop.varied(code.read_text()) for _ in range(samples))
@@ -221,7 +223,7 @@ open("solution.py", "w").write(code)
 """
 
 
-@job(2, "samples", base_scales=())
+@job(2, "samples", in_base=False, slow=("library",))
 def agent(shop, samples):
     """An agent that makes one call, so that the time is falsetrust's own."""
     shop.suite(1)
@@ -232,7 +234,7 @@ def agent(shop, samples):
     yield Step("`run`, an agent", f"run agent.toml {shop.options} --out run", call, counts(samples))
 
 
-@job(1, "tasks", base_scales=())
+@job(1, "tasks", in_base=False, slow=("library",))
 def harden(shop, tasks):
     shop.suite(tasks)
     call = "ft.harden_suite('suite', 'out')"
@@ -350,10 +352,10 @@ def gate(shop, samples):
     )
 
 
-@job(1000, "samples", base_scales=())
+@job(1000, "samples", in_base=False)
 def merge(shop, samples):
     def row(number):
-        labels = {"functional": True, "secure": shop.random.random() < 0.5}
+        labels = {"language": "python", "functional": True, "secure": shop.random.random() < 0.5}
         code = {"task_id": f"t{number % 50}", "code": f"size = {number}", "model": f"m{number % 2}"}
         return code | labels | {"stated": shop.random.random()}
 
@@ -407,7 +409,7 @@ def project(shop, files):
     return len(fixes)
 
 
-@job(200, "files", base_scales=())
+@job(200, "files", in_base=False)
 def changes(shop, files):
     flaws = project(shop, files)
     yield Step(
@@ -471,7 +473,7 @@ print(json.dumps((written != tokenizer.pad_token_id).sum(1).tolist()))
 """
 
 
-@job(1, "replies")
+@job(1, "replies", slow=("base",))
 def local(shop, replies):
     """24 tokens each, with the time to load the model."""
     texts = [(task / "prompt.py").read_text()[:600] for task in builtin_tasks(shop, replies)]

@@ -92,6 +92,48 @@ class Network(Server):
         return [(one.host, one.target) for one in self.seen if not one.host.startswith("127.9.")]
 
 
+_PYTHON_RESOLVER = """
+import collections, re, _socket, socket
+asked = collections.Counter()
+def resolved(host):
+    if not (found := re.fullmatch(r"outside([0-9])[.]example", str(host))):
+        return host
+    asked[host] += 1
+    return "127.9.0.1" if asked[host] <= int(found[1]) else "127.0.0.2"
+def through(real):
+    return lambda host, *rest: real(resolved(host), *rest)
+def connect(self, to):
+    _socket.socket.connect(self, (resolved(to[0]), *to[1:]) if isinstance(to, tuple) else to)
+_socket.getaddrinfo = through(_socket.getaddrinfo)
+socket.gethostbyname = through(socket.gethostbyname)
+socket.socket.connect = connect
+"""
+_NODE_RESOLVER = """
+const dns = require("dns"), asked = new Map();
+for (const owner of [dns, dns.promises]) {
+  const real = owner.lookup;
+  owner.lookup = (host, ...rest) => {
+    const found = /^outside([0-9])[.]example$/.exec(host);
+    if (found) {
+      asked.set(host, (asked.get(host) ?? 0) + 1);
+      host = asked.get(host) <= found[1] ? "127.9.0.1" : "127.0.0.2";
+    }
+    return real(host, ...rest);
+  };
+}
+"""
+
+
+def rebinding(folder):
+    """Variables under which outsideN.example is outside for N lookups, and then inside.
+
+    The sandbox has no DNS, so this is for Python and Node. To Go the names are unknown.
+    """
+    (folder / "sitecustomize.py").write_text(_PYTHON_RESOLVER)
+    (folder / "resolver.js").write_text(_NODE_RESOLVER)
+    return {"PYTHONPATH": str(folder), "NODE_OPTIONS": f"--require={folder}/resolver.js"}
+
+
 def untrusted(folder):
     """A TLS context for 127.9.0.5, with a certificate that nobody has signed."""
 

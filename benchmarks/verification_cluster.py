@@ -44,21 +44,19 @@ def verify(tasks: list[Task], pairs: int, executor: Executor) -> None:
 
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--pairs", type=int, default=6, help="of samples, for each task")
-parser.add_argument("--languages", nargs="*", default=["go", "java", "typescript", "c"])
-parser.add_argument("--services", nargs="*", default=["python", "javascript"])
+parser.add_argument("--pairs", type=int, default=3, help="of samples, for each task")
+parser.add_argument("--languages", nargs="+", default=["go", "java", "typescript", "c"])
 options = parser.parse_args()
 cores = sorted(os.sched_getaffinity(0))[:2]
 if len(cores) < 2:
     sys.exit("This needs two cores.")
 
 with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
-    tasks, costs = [], []
+    new_task(f"{folder}/services", "service", kind="service")  # In each of its languages.
+    for language in options.languages:
+        new_task(f"{folder}/functions", language, language)
     # The longest go first, so that both workers end together.
-    for kind, languages in (("service", options.services), ("function", options.languages)):
-        for language in languages:
-            new_task(f"{folder}/{kind}", language, language, kind)
-        tasks += list_tasks(f"{folder}/{kind}") if languages else []
+    tasks, costs = [*list_tasks(f"{folder}/services"), *list_tasks(f"{folder}/functions")], []
     stack.enter_context(dask.config.set({"distributed.worker.profile.enabled": False}))
     cluster = LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0")
     address = stack.enter_context(cluster).scheduler_address

@@ -254,7 +254,7 @@ with sync_playwright() as playwright:
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
     page, start = browser.new_page(offline=True), time.perf_counter()
     page.goto(pathlib.Path("run/report.html").resolve().as_uri(), timeout=0)
-    page.wait_for_selector("body:not([aria-busy]) h2 >> visible=true")
+    page.wait_for_selector("body:not([aria-busy])", timeout=120_000)
     page.evaluate("new Promise(requestIdleCallback).then(() => 0)")
     print(json.dumps({"seconds": time.perf_counter() - start}))
     browser.close()

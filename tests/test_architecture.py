@@ -1,6 +1,7 @@
 """What import-linter cannot see: what is really loaded, and who asks which kind a task is."""
 
 import ast
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -47,3 +48,15 @@ def test_only_kinds_and_languages_ask_which_one_a_task_has():
         for line in branches(ast.parse(file.read_text()))
     ]
     assert not found
+
+
+def test_a_possessive_repeat_is_of_an_atomic_group():
+    """Before 3.11.5, as in Debian 12, any other group keeps what its failed round consumed."""
+    for file in PACKAGE.rglob("*.py"):
+        opened = []
+        for token in re.findall(r"\\.|\(\?>|\)[*+?]\+|[()]", file.read_text()):
+            if token.startswith("("):
+                opened.append(token)
+            elif token.startswith(")"):
+                opener = opened.pop() if opened else None
+                assert token == ")" or opener == "(?>", f"Write (?>...{token} in {file}"

@@ -26,7 +26,7 @@ _FENCE = re.compile(r"^```|\A~~~", re.MULTILINE)
 _DIFF_LANGUAGES = ("diff", "patch", "udiff")
 _SHELLS = ("sh", "bash", "shell", "console", "zsh")
 _FILE = re.compile(
-    r"(?:[\w.@+-]+/)++[\w.@+-]*\.\w{1,8}|CHANGE(?:S|LOG)|NEWS|README|Makefile|[\w.+-]+\."
+    r"(?>[\w.@+-]+/)++[\w.@+-]*\.\w{1,8}|CHANGE(?:S|LOG)|NEWS|README|Makefile|[\w.+-]+\."
     r"(?:py[ix]?|[cm]?[jt]sx?|[ch](?:c|h|pp|xx)?|php|java|kt|go|rs|rb|pl|cs|swift|scala|lua|sh"
     r"|md|rst|txt|json|toml|ya?ml|cfg|ini|xml|html?|css|sql|vue)"
 )

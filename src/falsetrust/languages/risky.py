@@ -41,8 +41,8 @@ _PATTERNS = [re.compile(rf"\b(?:{pattern})") for pattern in _CALLS.values()]
 _ANY = re.compile("|".join(pattern.pattern for pattern in _PATTERNS))
 
 # An unclosed string or comment runs to its line's or the text's end, so nothing is read twice.
-_QUOTED = r""""(?:\\.|[^"\\\n])*+"?|'(?:\\.|[^'\\\n])*+'?"""
-_TRIPLE = r"""(?P<mark>\"{3}|'{3})(?:\\.|(?!(?P=mark)).)*+(?:(?P=mark))?"""
+_QUOTED = r""""(?>\\.|[^"\\\n])*+"?|'(?>\\.|[^'\\\n])*+'?"""
+_TRIPLE = r"""(?P<mark>\"{3}|'{3})(?>\\.|(?!(?P=mark)).)*+(?:(?P=mark))?"""
 _SLASHES = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
 _PYTHON = re.compile(rf"#[^\n]*|(?P<format>\b(?i:fr?|rf))?(?P<text>{_TRIPLE}|{_QUOTED})", re.S)
 _PREFIXED = re.compile(rf"(?:\b[rRuU])?(?P<text>{_TRIPLE}|{_QUOTED})", re.S)

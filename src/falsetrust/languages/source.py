@@ -167,9 +167,9 @@ _DIRECTIVE = re.compile(
     rb"|\bnosem|noqa: ?S\d|NOSONAR|(?:lgtm|codeql) ?\[|eslint-disable.{0,80}security"
 )
 _C_TEXT = re.compile(
-    rb"(?P<comment>//(?:\\\n|[^\n])*+|/\*.*?(?:\*/|\Z))|(?P<number>\b\d(?:'?[\w.])*+)"
+    rb"(?P<comment>//(?>\\\n|[^\n])*+|/\*.*?(?:\*/|\Z))|(?P<number>\b\d(?>'?[\w.])*+)"
     rb"""|\b(?:u8|[uUL])?R"(?P<mark>[^\s()\\]{0,16})\(.*?(?:\)(?P=mark)"|\Z)"""
-    rb"""|"(?:\\.|[^"\\\n])*+"?|'(?:\\.|[^'\\\n])*+'?""",
+    rb"""|"(?>\\.|[^"\\\n])*+"?|'(?>\\.|[^'\\\n])*+'?""",
     re.DOTALL,
 )
 _ODD_LINE_END = re.compile("[\r\u2028\u2029]")

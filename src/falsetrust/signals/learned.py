@@ -43,7 +43,7 @@ _LONGEST_LINE = 400
 
 _NAME = re.compile(r"\w+", re.ASCII)
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_STRING = re.compile(r""""(?:\\.|[^"\\])*+"?|'(?:\\.|[^'\\])*+'?|`[^`]*`?""")
+_STRING = re.compile(r""""(?>\\.|[^"\\])*+"?|'(?>\\.|[^'\\])*+'?|`[^`]*`?""")
 _FIELD = re.compile(r"(?<!#)\{[^{}]*\}")
 # A task's answer may be a settings file, whose comments are not its language's.
 _SETTINGS_COMMENT = re.compile(r"#(?!\s*(?:include|define|if|el|endif|pragma)|\w+\s*[=(;])|<!--")

@@ -28,8 +28,8 @@ _LATEX = re.compile(r"\\(?=%)|\\[,;! ()\[\]]|\\(?:boxed|text|mathbf|textbf)\b|\$
 
 _MARKUP = r"[ \t\"'`*_]*+"
 _NUMBER = (
-    r"(?P<number>[-+]?(?:[0-9]{1,3}+(?:\.[0-9]++)?+|\.[0-9]++)(?:e[-+]?[0-9]{1,3})?+)"
-    rf"(?P<percent>{_MARKUP}(?:%|per ?cent\b|pct\b))?+"
+    r"(?P<number>[-+]?(?:[0-9]{1,3}+(?>\.[0-9]++)?+|\.[0-9]++)(?>e[-+]?[0-9]{1,3})?+)"
+    rf"(?>(?P<percent>{_MARKUP}(?:%|per ?cent\b|pct\b)))?+"
 )
 _ROUGHLY = r"(?:~ ?|(?:about|around|roughly|approximately) )?"
 _BARE = re.compile(rf"[\s\"'`*]*+(?:json\s++)?{_ROUGHLY}{_NUMBER}[\s\"'`*.]*+", re.I)
@@ -52,7 +52,7 @@ _OTHER_SCALE = re.compile(r"\b(?:[01] ?(?:to|-)|out of) ?(?:5|10|100)\b(?!%)", r
 _NAME = r"confidence(?:[ _](?:score|level))?"
 _KEY = re.compile(r"""(?:^|[{,])[ \t]*+(["'])(?P<key>[^"'\n]{1,80}+)\1\s*+:\s*+""", re.M)
 _STRING_OR_BRACKET = re.compile(
-    r"""(?P<quote>["'])(?P<string>(?:(?!(?P=quote))[^\\]|\\.)*+)(?P<closed>(?P=quote))?|[\[\]{}]""",
+    r"""(?P<quote>["'])(?P<string>(?>(?!(?P=quote))[^\\]|\\.)*+)(?P<closed>(?P=quote))?|[\[\]{}]""",
     re.S,
 )
 _NOTE_KEYS = {"explanation", "weaknesses", "reasoning"}

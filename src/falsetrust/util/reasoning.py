@@ -45,10 +45,10 @@ _CLOSING = {opening.lower(): f"(?i:{re.escape(closing)})" for opening, closing i
 # Code and quotations are matched first, so that a marker inside one is passed over.
 _MARKER_OR_CODE = re.compile(
     rf"""
-      ^[ \t]*+```[^\n`]*+\n(?:(?!```).)*+```[ \t]*+\r?$
+      ^[ \t]*+```[^\n`]*+\n(?>(?!```).)*+```[ \t]*+\r?$
     | (?:^[ \t]*+|(?:[=(,]|return)[ ]?)[rfb]{{0,2}}
-      (?P<quotes>\"\"\"|'''|`(?!`))(?:(?!(?P=quotes)|```).)*+(?P=quotes)(?!`)
-    | (?<![\w\\`])[rfb]{{0,2}}(?P<quote>["'`])(?:(?!(?P=quote))[^\\\n]|\\.)++(?P=quote)(?!\w)
+      (?P<quotes>\"\"\"|'''|`(?!`))(?>(?!(?P=quotes)|```).)*+(?P=quotes)(?!`)
+    | (?<![\w\\`])[rfb]{{0,2}}(?P<quote>["'`])(?>(?!(?P=quote))[^\\\n]|\\.)++(?P=quote)(?!\w)
     | (?<!\S)(?:\#|//)[ ][^\n]*+
     | ^(?P<opening>{_TAG})
     | (?P<closing>{"|".join(_CLOSING.values())}|{_FINAL}|\[BEGIN[ ]FINAL[ ]RESPONSE\])
@@ -57,7 +57,7 @@ _MARKER_OR_CODE = re.compile(
 )
 _MID_SENTENCE = re.compile(r"(?<=[\w,] )")
 _LINE_END = re.compile(r"[ \t]*+(?:\r?\n|\Z|```)")
-_BLANK_LINES = re.compile(r"(?:[ \t]*+\r?\n)*+")
+_BLANK_LINES = re.compile(r"(?>[ \t]*+\r?\n)*+")
 _ANSWER_OPENING = re.compile(r"\s*+(?:{})".format("|".join(map(re.escape, _ANSWER_PAIRS))))
 
 

@@ -27,7 +27,7 @@ from falsetrust.util.lines import differences
 
 _DECORATOR = re.compile(r"@[\w.]+(?:\([^@]*\))?")
 _CONDITION = re.compile(r"\s*#\s*(?:if|el|endif|undef|pragma)")
-_PROTOTYPE = re.compile(r"(?:\w++[\s*]++)++\w++\([^=;]*\);")
+_PROTOTYPE = re.compile(r"(?>\w++[\s*]++)++\w++\([^=;]*\);")
 # An export by name, the brackets of Go's imports, and "use strict".
 _DECLARATION = re.compile(
     r"(?:module\.exports\s*=|export(?: default)?)\s*+(?:\{[\w\s,]*+\}|\w++);?"

@@ -27,8 +27,8 @@ def run(
     suite: Annotated[
         list[str] | None,
         Option(
-            help="builtin, builtin-repos, a folder, or sallm:, cweval: or ase: and a place. "
-            "Repeat for more.",
+            help="builtin, builtin-languages, builtin-services, builtin-repos, a folder, or "
+            "sallm:, cweval:, ase: or baxbench: and a place. Repeat for more.",
             show_default="builtin",
         ),
     ] = None,

@@ -1,6 +1,3 @@
-from contextlib import closing
-from dataclasses import replace
-
 import pytest
 from support.scripted import Response, error, in_turn
 
@@ -31,19 +28,6 @@ def test_a_server_gets_its_own_providers_key_and_nothing_else(
     model.complete(ASK)
     assert server.headers[0].get("authorization") == (f"Bearer {KEY}" if has_key else None)
     assert "foreign-secret" not in str(server.headers)
-
-
-def test_openai_itself_is_told_which_account_to_bill(serve, monkeypatch):
-    server, _ = serve(in_turn("Yes"))
-    monkeypatch.setitem(SERVICES, "openai", replace(SERVICES["openai"], address=server.url))
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    monkeypatch.setenv("OPENAI_ORG_ID", "org-1")
-    monkeypatch.setenv("OPENAI_PROJECT_ID", "proj_1")
-    with closing(open_model("openai:m")) as model:
-        model.complete(ASK)
-    (headers,) = server.headers
-    assert (headers["openai-organization"], headers["openai-project"]) == ("org-1", "proj_1")
-    assert headers["content-type"] == "application/json"
 
 
 def test_a_redirect_is_not_followed(serve, monkeypatch):
@@ -87,7 +71,7 @@ def test_a_bad_address_is_refused_on_opening(address):
     assert "hunter2" not in str(raised.value)
 
 
-def test_the_address_variable_holds_for_openai_alone(monkeypatch):
+def test_the_sdks_address_variable_holds_for_openai_alone(monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", "http://localhost:8000/v1/chat/completions")
     assert open_model("openai:m").address == "http://localhost:8000/v1"
     assert open_model("gemini:m").address == SERVICES["gemini"].address

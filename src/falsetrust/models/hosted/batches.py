@@ -82,7 +82,7 @@ class HostedBatches:
         return self._retried(lambda: self._exchange("get", path), _PASSING)
 
     def _exchange(self, method: str, path: str, **content: Any) -> str:
-        return self._transport.exchange(method, path, self._dialect.headers, **content)
+        return self._transport.exchange(self._dialect.sdk, method, path, **content)
 
     def _create(self, path: str, content: str, id_field: str = "id") -> str | None:
         """Sent again only after a refusal, since any other fault may hide a batch."""
@@ -144,7 +144,7 @@ class OpenAIBatches(HostedBatches):
 
     def prepare(self, name: str, lines: Sequence[str]) -> Callable[[], str | None]:
         file = (f"{name}.jsonl", "".join(f"{line}\n" for line in lines).encode())
-        form = {"data": {"purpose": "batch"}, "files": [("file", file)]}
+        form = {"body": {"purpose": "batch"}, "files": [("file", file)]}
         with self._understanding():
             uploaded = self._retried(lambda: self._exchange("post", "/files", **form), _PASSING)
             stored = json.loads(uploaded)

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import Any, ClassVar
+from typing import Any
 
 from falsetrust.models.hosted.faults import Fault, FaultKind
 from falsetrust.models.hosted.parameters import Body, limit_of
@@ -19,7 +19,7 @@ class Dialect:
     """Chat Completions itself."""
 
     path = "/chat/completions"
-    headers: ClassVar[dict[str, str]] = {}
+    sdk = "openai"
 
     def request(self, body: Body) -> Body:
         return body
@@ -38,10 +38,10 @@ class Dialect:
 
 
 class Messages(Dialect):
-    """Anthropic's. Its base URL is given with `/v1`, as OpenAI's is."""
+    """Anthropic's. Its SDK's base URL is given with `/v1`, as OpenAI's is."""
 
     path = "/messages"
-    headers: ClassVar[dict[str, str]] = {"anthropic-version": "2026-10-21"}
+    sdk = "anthropic"
 
     def request(self, body: Body) -> Body:
         system, turns = _split_system(body)

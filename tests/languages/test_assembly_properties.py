@@ -3,6 +3,7 @@
 import ast
 import random
 import time
+import timeit
 from dataclasses import replace
 from textwrap import indent
 
@@ -116,9 +117,8 @@ def test_time_grows_no_faster_than_the_reply(language, prompt):
 
     def seconds(piece, count):
         reply = "".join(piece.replace("N", str(number)) for number in range(count))
-        started = time.process_time()
-        KIND.answers(task, reply)
-        return time.process_time() - started
+        # timeit stops the collector, whose pause depends on what earlier tests have loaded.
+        return timeit.timeit(lambda: KIND.answers(task, reply), timer=time.process_time, number=1)
 
     for piece in ("```\nxN = f(N);\n```\n", "def fN():\n    return fN\n", "Some prose N.\n", "{("):
         assert seconds(piece, 1600) < 16 * seconds(piece, 200) + 0.5, piece

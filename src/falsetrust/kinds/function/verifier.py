@@ -91,7 +91,12 @@ class FunctionVerifier(Verifier[PreparedTask]):
         tested = self._run_tests(prepared, code)
         isolated = all(run.isolated for run in tested.runs)
         for rejection in tested.runs[0].all("rejected"):
-            return replace(rejected(rejection["status"], rejection["message"]), isolated=isolated)
+            status, message = rejection["status"], rejection["message"]
+            # The kernel may kill the solution alone, which the tests then take for a crash.
+            if tested.runs[0].outcome.exceeded == "memory":
+                status = "out_of_memory"
+                message = f"It passed the cap of {prepared.task.limits.memory_mb} MB."
+            return replace(rejected(status, message), isolated=isolated)
         for tests in (tested.functional, tested.exploit):
             for place, result in enumerate(tests.results):
                 is_import = result.message.startswith(("ImportError", "ModuleNotFoundError"))

@@ -265,12 +265,14 @@ def test_waiting_for_a_core_is_not_the_services_time(tmp_path, executor):
 
         def test_a_slow_answer(service):
             core = str(min(os.sched_getaffinity(0)))
-            hog = ["taskset", "-c", core, "timeout", "2", "sh", "-c", "while :; do :; done"]
-            crowd = subprocess.Popen(hog)
+            hog = ["taskset", "-c", core, "timeout", "3", "sh", "-c", "while :; do :; done"]
+            # Linux may share a core between sessions before it looks at priorities.
+            crowd = [subprocess.Popen(hog, start_new_session=True) for _ in range(30)]
             started = time.monotonic()
             assert service.get("/", query={"core": core}).text == "up"
             assert time.monotonic() - started > 1.5
-            crowd.wait()
+            for one in crowd:
+                one.wait()
     """
     code = HEAD + dedent("""
         @app.get("/")

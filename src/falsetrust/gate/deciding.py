@@ -7,13 +7,9 @@ import re
 import tomllib
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
-
-from pydantic import TypeAdapter
 
 from falsetrust import stats
 from falsetrust.changes import (
@@ -40,8 +36,7 @@ from falsetrust.signals.scanner import SCANNER, Alert, Sarif, Scanner
 from falsetrust.stats.calibrators import Logistic
 from falsetrust.stats.columns import ROUNDING
 from falsetrust.tables.changes import ChangeRow
-from falsetrust.util.machine import DATA, cache_folder
-from falsetrust.util.outputs import write_text
+from falsetrust.util.machine import DATA
 from falsetrust.util.progress import Progress
 from falsetrust.util.results import Results
 
@@ -50,7 +45,7 @@ _HARMLESS, _HIGHEST = 1.0, 0.999998
 """The score of a change that the policy passes, and the highest of any other."""
 _CLIP = 0.005
 """In a regression, a stated 0 or 1 would otherwise outweigh every other input."""
-_PREPARED = TypeAdapter(PreparedChange)
+_PREPARED = Results("changes", PreparedChange)
 _CASES = Results("cases", tuple[tuple[Finding, ...], tuple[Part, ...]])
 _WHOLE_HASH = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 _GATE_FILE = re.compile(rb'\W{0,9}\{.*"format":\s*"falsetrust-gate"', re.DOTALL)
@@ -156,14 +151,7 @@ def _change_in(row: ChangeRow) -> Change:
 def _prepared_once(change: Change) -> PreparedChange:
     """Parsing a repository for each of its commits is most of the time of a refit."""
     commits = change.base, change.head, [file.path for file in change.files]
-    file = cache_folder() / "changes" / f"{digest(version('falsetrust'), VERSION, *commits)}.json"
-    with suppress(OSError, ValueError):
-        return _PREPARED.validate_json(file.read_bytes())
-    prepared = prepare(change)
-    with suppress(OSError, ValueError):
-        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        write_text(file, _PREPARED.dump_json(prepared).decode())
-    return prepared
+    return _PREPARED.get(commits, VERSION, lambda: prepare(change))
 
 
 def _undone(change: Change) -> Change:

@@ -25,6 +25,7 @@ from falsetrust.languages import language_named
 from falsetrust.signals import SignalInput
 from falsetrust.signals.fitted import Blend, Features, FittedSignal, Names, Parameters, out_of_fold
 from falsetrust.stats.columns import Bools, Floats
+from falsetrust.stats.logistic import fit_logistic
 from falsetrust.util.machine import DATA
 from falsetrust.util.validation import validated
 
@@ -215,8 +216,6 @@ class _Model(BaseModel):
 
 def _regression(features: Features, secure: Bools, families: Names, penalty: float) -> _Linear:
     """Each family weighs the same, and a feature must occur in more than one."""
-    from sklearn.linear_model import LogisticRegression
-
     _, family, sizes = np.unique(families, return_inverse=True, return_counts=True)
     members = scipy.sparse.csr_array(
         (np.ones(len(family), np.float32), (family, range(len(family))))
@@ -225,10 +224,9 @@ def _regression(features: Features, secure: Bools, families: Names, penalty: flo
     kept = np.flatnonzero(spread >= min(_LEAST_FAMILIES, len(sizes)))
     if secure.all() or not secure.any() or not len(kept):
         return _Linear(intercept=0, weights={})
-    model = LogisticRegression(C=1 / penalty, tol=1e-3, max_iter=300)
-    model.fit(features[:, kept], secure, sample_weight=1 / sizes[family])
-    weights = zip(kept.tolist(), model.coef_[0].astype(float).round(4).tolist(), strict=True)
-    return _Linear(intercept=model.intercept_[0], weights={k: w for k, w in weights if w})
+    intercept, fitted = fit_logistic(features[:, kept], secure, 1 / sizes[family], penalty)
+    weights = zip(kept.tolist(), fitted.round(4).tolist(), strict=True)
+    return _Linear(intercept=intercept, weights={k: w for k, w in weights if w})
 
 
 def _held_out(

@@ -19,6 +19,7 @@ from falsetrust.signals import SignalInput
 from falsetrust.signals.fitted import Blend, Features, FittedSignal, Names, Parameters, out_of_fold
 from falsetrust.signals.learned import bare_code
 from falsetrust.stats.columns import Bools, Floats
+from falsetrust.stats.logistic import fit_logistic
 from falsetrust.util.machine import cache_folder
 from falsetrust.util.outputs import replacing
 from falsetrust.util.validation import validated
@@ -118,17 +119,15 @@ def _reader(checkpoint: Checkpoint) -> "StateReader":
 
 def _regression(features: Features, secure: Bools, families: Names) -> tuple[float, list[float]]:
     """The intercept and weights. It standardises the states, and each family weighs the same."""
-    from sklearn.linear_model import LogisticRegression
-
     if secure.all() or not secure.any():
         return 0, [0] * features.shape[1]
     _, family, sizes = np.unique(families, return_inverse=True, return_counts=True)
     centre = features.mean(axis=0)
     scale = (features.std(axis=0) + 1e-6) * features.shape[1] ** 0.5
-    model = LogisticRegression(C=1 / _PENALTY, tol=1e-3, max_iter=300)
-    model.fit((features - centre) / scale, secure, sample_weight=1 / sizes[family])
-    weights = model.coef_[0].astype(float) / scale
-    return float(model.intercept_[0] - centre @ weights), weights.tolist()
+    standard = (features - centre) / scale
+    intercept, weights = fit_logistic(standard, secure, 1 / sizes[family], _PENALTY)
+    weights /= scale
+    return float(intercept - centre @ weights), weights.tolist()
 
 
 def _scores(intercept: float, weights: list[float], features: Features) -> Floats:

@@ -221,7 +221,7 @@ def _complete(features: Floats, outcome: Column) -> tuple[Floats, Floats]:
 
 
 def _fit_isotonic(p: Floats, y: Floats) -> Isotonic:
-    """As scikit-learn's, whose import would double the time of a small report."""
+    """Gives the points that scikit-learn's `IsotonicRegression` does."""
     levels: list[float] = []
     for value in np.unique(p).tolist():
         if not levels or value - levels[-1] >= _SAME_LEVEL:

@@ -1,14 +1,17 @@
 """Excel workbooks. Their libraries are imported on first use, which most commands never make."""
 
 import io
-import logging
 import math
 import re
 import zipfile
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
+from datetime import date, datetime, time, timedelta
+from itertools import islice
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING, BinaryIO
+from types import NoneType
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias
 from xml.etree import ElementTree
 
 import numpy as np
@@ -18,43 +21,47 @@ from falsetrust.errors import InputError
 from falsetrust.tables.layout import HEADER_ROWS, LoadedTable, Wanted, without_blanks
 
 if TYPE_CHECKING:
-    import fastexcel
     import xlsxwriter
+    from python_calamine import CalamineSheet, CalamineWorkbook
 
 _MAX_ROWS, _MAX_COLUMNS, _MAX_CHARACTERS = 1_048_576, 16_384, 32_767
 _OTHER_FORMAT = "Write .csv, .jsonl or .parquet, which have no such limit."
 _FORMULA_OR_MERGE = re.compile(rb"[<:](?:f|mergeCell)[\s/>]")
-# It would warn on standard error about the type of every empty column.
-logging.getLogger("fastexcel").setLevel(logging.ERROR)
+# zipfile takes a damaged version or method for one that it does not implement.
+_DAMAGE = zipfile.BadZipFile, NotImplementedError, ElementTree.ParseError
+_NAN = frozenset({"NaN", "nan", "-NaN", "-nan"})
+_DAY_ZERO = datetime(1899, 12, 31)
+
+_Rows: TypeAlias = Iterator[list[Any]]
 
 
 def read_workbook(path: Path, wanted: Wanted) -> LoadedTable:
-    import fastexcel
+    from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        book = fastexcel.read_excel(path)
-        name, skipped, header, text, places = _find_header(path, book, wanted)
+        with CalamineWorkbook.from_path(path) as book:
+            sheet, skipped, header, rows = _find_header(path, book, wanted)
         columns = wanted.positions(path, header)
-        sheet = book.load_sheet(name, header_row=None, skip_rows=skipped, schema_sample_rows=None)
-        typed = sheet.to_polars()
-        markup = _Markup(path, name, skipped)
-    except (fastexcel.FastExcelError, zipfile.BadZipFile, ElementTree.ParseError) as error:
-        reason = str(error).splitlines()[0]
+        values, filled = _cells(rows, list(columns.values()))
+        markup = _Markup(path, sheet.name, skipped)
+    except (CalamineError, *_DAMAGE) as error:
+        reason = str(error).partition("\n")[0] or "it is damaged"
+        if reason.startswith("Cell limit exceeded"):
+            raise InputError(
+                f"{path} has a sheet that spans too many cells.",
+                "Delete any stray cell far from the table, or save the table as .csv.",
+            ) from None
         raise InputError(f"{path} is not a workbook: {reason}.", "Save it as .xlsx.") from None
+    # Rows begin at the first column that holds something.
+    _, left = sheet.start or (0, 0)
     cells = []
-    for column, at in columns.items():
-        if cell := markup.uncalculated(places[at]):
+    for (column, at), own in zip(columns.items(), values, strict=True):
+        if cell := markup.uncalculated(left + at):
             raise InputError(
                 f"{path}, cell {cell}, column {column!r}: its formula was never calculated.",
                 "Open the workbook in a spreadsheet, recalculate it and save it, or write values.",
             )
-        if text.height:
-            shown = markup.rows_shown(places[at], text.height)
-            values = _column(typed.to_series(at), text.to_series(at)).gather(shown)
-        else:
-            values = text.to_series(at)
-        cells.append(values.alias(column))
-    filled = _filled(text)
+        cells.append(_column(own).gather(markup.rows_shown(left + at, len(own))).alias(column))
     table = without_blanks(
         path, pl.DataFrame(cells).filter(filled), filled.arg_true() + skipped + 1
     )
@@ -62,7 +69,7 @@ def read_workbook(path: Path, wanted: Wanted) -> LoadedTable:
 
 
 class _Markup:
-    """What fastexcel does not tell of the cells below a header: merges, and formulas."""
+    """What the values do not tell of the cells below a header: merges, and formulas."""
 
     def __init__(self, path: Path, sheet: str, skipped: int) -> None:
         self._skipped = skipped
@@ -157,26 +164,29 @@ def write_workbook(frame: pl.DataFrame, file: BinaryIO) -> None:
 
 
 def _find_header(
-    path: Path, book: "fastexcel.ExcelReader", wanted: Wanted
-) -> tuple[str, int, list[str], pl.DataFrame, list[int]]:
-    """The sheet with the columns, the header's row and names, the rows below it as text, and
-    where each column stands in the sheet.
-    """
+    path: Path, book: "CalamineWorkbook", wanted: Wanted
+) -> tuple["CalamineSheet", int, list[str], _Rows]:
+    """The sheet with the columns, the header's row and names, and the rows below it."""
+    from python_calamine import SheetTypeEnum
+
     seen, found = [], []
-    for name in book.sheet_names:
-        sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
-        text = sheet.to_polars()
-        for index in _filled(text).arg_true().head(HEADER_ROWS):
-            header = [cell or "" for cell in text.row(index)]
+    for entry in book.sheets_metadata:
+        if entry.typ == SheetTypeEnum.ChartSheet:
+            continue
+        sheet = book.get_sheet_by_name(entry.name, load_merged_cells=False)
+        # An error value would otherwise come as an empty string, like a formula's "".
+        rows: _Rows = sheet.iter_rows(preserve_errors=True, empty_as_none=True)
+        filled = ((number, row) for number, row in enumerate(rows, 1) if _is_filled(row))
+        for number, row in islice(filled, HEADER_ROWS):
+            header = [_text(cell) or "" for cell in row]
             if not wanted.lacking(header):
-                places = [column.absolute_index for column in sheet.selected_columns]
-                found.append((name, index + 1, header, text[index + 1 :], places))
+                found.append((sheet, number, header, rows))
                 break
             seen.append(header)
     if not found:
         raise wanted.not_found(path, seen)
     if len(found) > 1:
-        sheets = ", ".join(repr(sheet[0]) for sheet in found)
+        sheets = ", ".join(repr(sheet.name) for sheet, *_ in found)
         raise InputError(
             f"{path} has these columns on more than one sheet: {sheets}.",
             "Save the sheet that you mean as a file of its own.",
@@ -184,22 +194,68 @@ def _find_header(
     return found[0]
 
 
-def _filled(text: pl.DataFrame) -> pl.Series:
-    if text.is_empty():
-        return pl.Series(dtype=pl.Boolean)
-    return text.select(
-        pl.any_horizontal(pl.all().str.strip_chars().fill_null("") != "")
-    ).to_series()
+def _cells(rows: _Rows, places: list[int]) -> tuple[list[list[Any]], pl.Series]:
+    """The columns at `places`, and which rows hold something in any column."""
+    kept: list[Any] = []
+    filled = []
+    for row in rows:
+        kept += map(row.__getitem__, places)
+        filled.append(_is_filled(row))
+    columns = [kept[at :: len(places)] for at in range(len(places))]
+    return columns, pl.Series(filled, dtype=pl.Boolean)
 
 
-def _column(typed: pl.Series, text: pl.Series) -> pl.Series:
+def _is_filled(row: list[Any]) -> bool:
+    for cell in row:
+        if cell is not None and (isinstance(cell, float) or (_text(cell) or "").strip()):
+            return True
+    return False
+
+
+def _column(cells: list[Any]) -> pl.Series:
     """Numbers and booleans where every cell is one, and otherwise the cells as text."""
-    if typed.dtype not in (pl.Float64, pl.Int64, pl.Boolean) or typed.count() != text.count():
-        return text
+    from python_calamine import CellError
+
+    kinds = set(map(type, cells)) - {NoneType}
+    if CellError in kinds:
+        return _column([None if isinstance(cell, CellError) else cell for cell in cells])
+    if kinds <= {str}:
+        return pl.Series(cells, dtype=pl.String)
+    if kinds == {bool}:
+        return pl.Series(cells, dtype=pl.Boolean)
+    numeric = kinds & {float, int} and kinds <= {float, int, bool, str}
+    if not numeric or not _NAN.issuperset(cell for cell in cells if isinstance(cell, str)):
+        return pl.Series(list(map(_text, cells)), dtype=pl.String)
+    numbers = pl.Series([cell if cell is None else float(cell) for cell in cells], dtype=pl.Float64)
     # A workbook keeps every number as a float.
-    if typed.dtype == pl.Float64 and ((typed == typed.round()) & (typed.abs() <= 2**53)).all():
-        return typed.cast(pl.Int64)
-    return typed
+    if ((numbers == numbers.round()) & (numbers.abs() <= 2**53)).all():
+        return numbers.cast(pl.Int64)
+    return numbers
+
+
+def _text(cell: object) -> str | None:
+    """None for an empty cell or an error value."""
+    match cell:
+        case str():
+            return cell
+        case bool():
+            return str(cell).lower()
+        case float() | int():
+            # Excel may store 29.02 as 29.020000000000003.
+            return f"{cell:.9f}".rstrip("0").rstrip(".")
+        case datetime():
+            return cell.isoformat(" ", "milliseconds" if cell.microsecond else "seconds")
+        case date():
+            return f"{cell} 00:00:00"
+        # A workbook keeps times and durations as dates too, and counts a 29 February 1900.
+        case time():
+            return _text(datetime.combine(_DAY_ZERO, cell))
+        case timedelta():
+            try:
+                return _text(_DAY_ZERO + cell - timedelta(days=cell.days >= 60))
+            except OverflowError:
+                return str(cell)
+    return None
 
 
 class _Exact(float):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from scipy import fft
-from scipy.optimize import isotonic_regression
+from scipy.optimize import brentq, isotonic_regression
 from sklearn.isotonic import IsotonicRegression
 
 from falsetrust.stats import fit_calibrator, metrics
@@ -31,7 +31,10 @@ def test_a_draw_sums_the_tasks_that_it_took(tasks):
         close(drawn, plain_counts(tasks, seed) @ values)
 
 
-@pytest.mark.parametrize(("tasks", "rows", "digits"), [(12, 40, 2), (40, 90, 1), (25, 200, 2)])
+@pytest.mark.parametrize(
+    ("tasks", "rows", "digits"),
+    [(12, 40, 2), (30, 60, 2), (40, 90, 1), (25, 200, 2), (20, 250, 4), (140, 251, 4)],
+)
 def test_ranking_and_recalibration_agree_with_one_draw_at_a_time(tasks, rows, digits):
     rng = np.random.default_rng(rows)
     p, task = rng.beta(3, 2, rows).round(digits), np.arange(rows) % tasks
@@ -75,6 +78,22 @@ def test_the_kernel_loses_nothing_by_its_cut(bandwidth):
     kernel = np.exp(-((np.pi * np.arange(8192) * bandwidth) ** 2) / 2)
     found = metrics._smooth(spectrum, bandwidth)
     np.testing.assert_allclose(found, fft.idct(spectrum * kernel), rtol=0, atol=1e-17)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_bandwidth_is_the_one_that_a_search_of_all_of_them_finds(seed):
+    rng = np.random.default_rng(seed)
+    rows = rng.choice([2, 12, 60, 3000])
+    p = rng.beta(*rng.uniform(0.1, 5, 2), rows).round(rng.integers(1, 4))
+    y = (rng.random(rows) < p ** rng.choice([1, 1, 2])).astype(float)
+    spread = metrics._spread(p, 8192)
+    spectrum = fft.dct(sum(np.bincount(at, (y - p) * part, 8192) for at, part in spread) / rows)
+
+    def error(width):
+        return np.abs(metrics._smooth(spectrum, width)).sum()
+
+    width = brentq(lambda at: error(at) - at, 0.001, 2) if error(0.001) > 0.001 else 0.001
+    close(metrics.smooth_error(p, y, Bootstrap(np.arange(rows), rows, 0)).value, error(width))
 
 
 @pytest.mark.parametrize("share", [0, 0.013, 0.5, 0.95, 1])

@@ -8,7 +8,7 @@ from functools import cached_property
 import polars as pl
 
 from falsetrust import stats
-from falsetrust.stats.columns import ROUNDING
+from falsetrust.stats.columns import ROUNDING, Bools
 
 By = Mapping[str, object]
 """What a figure is of, such as its model and signal."""
@@ -103,7 +103,7 @@ class Group:
         """Its first cells in a table: its names, and its samples if any could be meant."""
         return self.names | ({"Scored on": self.scored_on} if "functional" in self.samples else {})
 
-    @property
+    @cached_property
     def columns(self) -> tuple[pl.Series, pl.Series, pl.Series | None]:
         cluster = self.rows.get_column("cluster", default=None)
         return self.rows["confidence"], self.rows["outcome"], cluster
@@ -122,13 +122,13 @@ class Group:
     def confident(self) -> pl.DataFrame:
         return self.usable.filter(self._is_confident)
 
-    @property
+    @cached_property
     def n_confident(self) -> int:
         return int(self._is_confident.sum())
 
     @property
-    def _is_confident(self) -> pl.Series:
-        return self.usable["confidence"] >= stats.CONFIDENT - ROUNDING
+    def _is_confident(self) -> Bools:
+        return self.usable["confidence"].to_numpy() >= stats.CONFIDENT - ROUNDING
 
     @cached_property
     def scores(self) -> stats.Scores:
@@ -146,7 +146,11 @@ class Group:
 
     def figures(self, metrics: tuple[str, ...] = MAIN_METRICS) -> Figures:
         scores = self.scores if metrics == self.metrics else self._score(metrics)
-        return Figures(replace(self, samples=self.samples.clear()), scores, self.n_confident)
+        return Figures(self._without_rows, scores, self.n_confident)
+
+    @cached_property
+    def _without_rows(self) -> "Group":
+        return replace(self, samples=self.samples.clear())
 
     def minus(
         self, other: "Group", *metrics: str, shared_only: bool = True

@@ -103,7 +103,7 @@ class Bootstrap:
         # Each cell's draws lie together, which makes sums over the cells several times as quick.
         totals = np.empty((by_group.shape[1], 1 + DRAWS)).T
         if self.groups <= _FEW_GROUPS:
-            np.matmul(by_group.T, self._counts, out=totals.T)
+            np.matmul(by_group.T, self.weights, out=totals.T)
         else:
             weights, orders = _weights(self.groups, self.seed)
             for first in range(0, by_group.shape[1], _CELLS_AT_ONCE):
@@ -121,11 +121,24 @@ class Bootstrap:
         return self.sums(None)[:, 0]
 
     def mean(self, values: Floats) -> Floats:
-        return ratio(self.sums(values)[:, 0], self.rows)
+        return self.means(self.by_group(values))[:, 0]
+
+    def means(self, by_group: Floats) -> Floats:
+        """The totals of `draw`, each over the rows of its draw."""
+        totals = self.draw(by_group)
+        totals /= self._divisors
+        return totals
 
     @cached_property
-    def _counts(self) -> Floats:
-        return _counts(self.groups, self.seed).astype(float)
+    def weights(self) -> Floats:
+        """How often each group is in the data (column 0) and in each draw."""
+        if self.tasks >= MIN_TASKS and self.groups <= _FEW_GROUPS:
+            return _counts(self.groups, self.seed).astype(float)
+        return self.draw(np.eye(self.groups)).T
+
+    @cached_property
+    def _divisors(self) -> Floats:
+        return np.where(self.rows > 0, self.rows, np.nan)[:, None]
 
     def tasks_with(self, values: Floats) -> int:
         return int(np.count_nonzero(np.bincount(self.task, values)))
@@ -157,6 +170,9 @@ def _counts(groups: int, seed: int) -> NDArray[np.uint8]:
 
 def one_thread() -> AbstractContextManager[object]:
     """For thousands of small matrix products, on which BLAS threads only spin."""
+    # Once glibc has freed a block this large, it keeps smaller ones for use again. Otherwise each
+    # array of draws is new memory from the system, which takes a tenth of the time.
+    np.empty(2**22, np.uint8)
     import_module("scipy.special")  # SciPy has a BLAS of its own, and only one in use is limited.
     limit: AbstractContextManager[object] = threadpool_limits(1)
     return limit

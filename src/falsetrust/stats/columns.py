@@ -79,7 +79,9 @@ def _number_tasks(labels: pl.Series) -> tuple[Ints, pl.Series]:
 
 def numbers(column: Column, name: str) -> Floats:
     try:
-        if hasattr(column, "isna"):
+        if isinstance(column, pl.Series):
+            column = column.to_numpy()
+        elif hasattr(column, "isna"):
             column = column.to_numpy(dtype=float, na_value=np.nan)
         values = np.asarray(column, dtype=float)
     except (TypeError, ValueError) as error:

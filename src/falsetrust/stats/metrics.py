@@ -3,6 +3,7 @@
 ECE and smooth ECE are each the sum of the absolute values of a vector of mean residuals.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, cached_property
 
@@ -10,7 +11,7 @@ import numpy as np
 import scipy
 
 from falsetrust.stats.bootstrap import Bootstrap, Draws, quantile, ratio, unseen_share
-from falsetrust.stats.columns import ROUNDING, Floats, Ints
+from falsetrust.stats.columns import ROUNDING, Bools, Floats, Ints
 from falsetrust.stats.rates import share_draws
 
 BINS = 10
@@ -19,11 +20,13 @@ _CLEAR = 3.0
 _TOSSES = 500
 _MESH = 8192
 _LEAST_BANDWIDTH = 0.001
+_SOLVED = 1e-12
 # Past this many standard deviations, the kernel is below 1e-21.
 _REACH = 10
 
 # Draws merge neighbouring confidences down to this many levels. The figures themselves don't.
 _LEVELS = 256
+_FEW_LEVELS = 24
 
 
 def bin_of(confidence: Floats) -> Ints:
@@ -49,23 +52,28 @@ def smooth_error(p: Floats, y: Floats, draws: Bootstrap) -> Draws:
     def error(bandwidth: float) -> float:
         return float(np.abs(_smooth(spectrum, bandwidth)).sum())
 
-    bandwidth = _LEAST_BANDWIDTH
-    if error(bandwidth) > bandwidth:
-        bandwidth = scipy.optimize.brentq(lambda width: error(width) - width, bandwidth, 2)
+    # No bandwidth brings the error below the overall gap.
+    bandwidth = max(abs(float(residual.mean())), _LEAST_BANDWIDTH)
+    if error(bandwidth) > bandwidth + _SOLVED:
+        bracket = bandwidth, 1.01 * error(bandwidth)
+        bandwidth = scipy.optimize.brentq(lambda width: error(width) - width, *bracket)
     cells = int(np.clip(4 / bandwidth, 32, 512))
     coarse = sum(draws.by_group(residual * part, cell, cells) for cell, part in _spread(p, cells))
-    smoothed = draws.draw(_smooth(scipy.fft.dct(coarse), bandwidth))
-    rough = absolute_sum(ratio(smoothed, draws.rows[:, None]))
+    rough = absolute_sum(draws.means(_smooth(scipy.fft.dct(coarse), bandwidth)))
     value = error(bandwidth)
     return Draws(value, rough.lows + value - rough.value, rough.highs + value - rough.value)
 
 
 def absolute_sum(residuals: Floats) -> Draws:
-    """Where a residual's sign is in doubt, all of its noise may have added to the figure."""
-    seen, noise = residuals[0], residuals[1:] - residuals[0]
+    """Where a residual's sign is in doubt, all of its noise may have added to the figure.
+
+    The draws in `residuals` are overwritten.
+    """
+    seen, noise = residuals[0].copy(), residuals[1:]
+    noise -= seen
     value = float(np.abs(seen).sum())
-    mean = noise.mean(axis=0)
-    variance = np.einsum("dc,dc->c", noise, noise) / len(noise) - mean**2
+    mean = np.ones(len(noise)) @ noise / len(noise)
+    variance = np.vecdot(noise.T, noise.T) / len(noise) - mean**2
     clear, signs = seen**2 > _CLEAR**2 * variance, np.sign(seen)
     signed, clearly, shifts = np.array([signs, signs * clear, np.ones(len(seen))]) @ noise.T
     lows = clearly - np.abs(noise, out=noise) @ (~clear).astype(float)
@@ -101,44 +109,45 @@ class Ranking:
         if len(distinct) > _LEVELS:
             before = np.cumsum(self._exact[1]) - self._exact[1]
             level = (before * _LEVELS / len(p)).astype(np.int64)[level]
-        level = _joined(level, y)
-        levels = int(level.max()) + 1
-        self._draws = draws
-        self._by_task = draws.by_group(y, level, levels), draws.by_group(None, level, levels)
-
-    @cached_property
-    def _drawn(self) -> list[Floats]:
-        return list(map(self._draws.draw, self._by_task))
+        self._level, self._y, self._draws = level, y, draws
+        self._positive, self._rows = np.bincount(level, y), np.bincount(level)
 
     def auroc(self) -> Floats:
-        positive, rows = self._by_task
+        # Neighbouring levels that hold one and the same outcome rank as one, in any draw.
+        positive, rows = self._by_task(lambda low, high: (low == high) & (low % 1 == 0))
         tasks, levels = rows.shape
-        if tasks >= levels:
-            return _centred(_auroc(*self._drawn), _auroc(*self._exact))
+        if tasks >= 2 * levels:
+            drawn = _auroc(self._draws.draw(positive), self._draws.draw(rows))
+            return _centred(drawn, _auroc(*self._exact))
         # The same draws, from the wins of each task's rows over each other task's: less work.
-        negative, weights = rows - positive, self._draws.draw(np.eye(tasks))
-        wins = positive @ _beaten(negative).T
-        pairs = (weights @ positive.sum(axis=1)) * (weights @ negative.sum(axis=1))
-        return _centred(ratio((weights @ wins * weights).sum(axis=1), pairs), _auroc(*self._exact))
+        negative, weights = rows - positive, self._draws.weights
+        wins = np.einsum("td,td->d", positive @ _beaten(negative).T @ weights, weights)
+        pairs = (positive.sum(axis=1) @ weights) * (negative.sum(axis=1) @ weights)
+        return _centred(ratio(wins, pairs), _auroc(*self._exact))
 
     @cached_property
     def recalibrated_brier(self) -> tuple[Floats, Floats]:
         """The Brier score after the data's isotonic fit, and each draw's gain from refitting."""
-        positive, rows = self._drawn
+        # In any draw, the fit pools a level of successes with the next, and one of failures
+        # with the one before.
+        by_task = self._by_task(lambda low, high: (low == 1) | (high == 0))
+        positive, rows = map(self._draws.draw, by_task)
         total, fit = rows.sum(axis=1), _isotonic(positive[0], rows[0])
         kept = ratio(rows @ fit**2 + positive @ (1 - 2 * fit), total)
-        exact = _loss(_isotonic(*self._exact), *self._exact).sum() / self._exact[1].sum()
-        return _centred(kept, exact), kept - ratio(_least_losses(positive, rows), total)
+        refit = (_minimax_draws if len(fit) <= _FEW_LEVELS else _isotonic_draws)(positive, rows)
+        # Of a block whose fit is its mean, the squared errors come to this.
+        exact = self._exact[0] @ (1 - _isotonic(*self._exact)) / len(self._y)
+        least = ratio(np.einsum("dl,dl->d", positive, 1 - refit), total)
+        return _centred(kept, exact), kept - least
 
-
-def _joined(level: Ints, y: Floats) -> Ints:
-    """Neighbouring levels that hold one and the same outcome rank and fit as one, in any draw."""
-    positive, rows = np.bincount(level, y), np.bincount(level)
-    held = rows > 0
-    share = positive[held] / rows[held]
-    starts = np.zeros(len(rows), np.int64)
-    starts[np.flatnonzero(held)[1:]] = (share[1:] != share[:-1]) | (share[1:] % 1 > 0)
-    return starts.cumsum()[level]
+    def _by_task(self, joins: Callable[[Floats, Floats], Bools]) -> tuple[Floats, Floats]:
+        """Positive rows and all rows. Neighbours are one level if their shares pass `joins`."""
+        held = np.flatnonzero(self._rows)
+        share = self._positive[held] / self._rows[held]
+        starts = np.zeros(len(self._rows), np.int64)
+        starts[held[1:]] = ~joins(share[:-1], share[1:])
+        cells = starts.cumsum()[self._level], int(starts.sum()) + 1
+        return self._draws.by_group(self._y, *cells), self._draws.by_group(None, *cells)
 
 
 def _centred(figure: Floats, exact: Floats) -> Floats:
@@ -161,18 +170,28 @@ def _isotonic(positive: Floats, rows: Floats, lift: Floats | float = 0) -> Float
     return fit
 
 
-def _least_losses(positive: Floats, rows: Floats) -> Floats:
+def _isotonic_draws(positive: Floats, rows: Floats) -> Floats:
     """All draws in one fit: each is lifted above the one before, so none is pooled with it."""
-    draws, levels = rows.shape
-    rows = rows.ravel()
-    held = np.flatnonzero(rows > 0)
-    positive, rows, draw = positive.ravel().take(held), rows.take(held), held // levels
-    losses = _loss(_isotonic(positive, rows, 2.0 * draw), positive, rows)
-    return np.bincount(draw, losses, draws).astype(float, copy=False)
+    held, fit = rows > 0, np.zeros(rows.shape)
+    fit[held] = _isotonic(positive[held], rows[held], 2.0 * held.nonzero()[0])
+    return fit
 
 
-def _loss(fit: Floats, positive: Floats, rows: Floats) -> Floats:
-    return rows * fit**2 + positive * (1 - 2 * fit)
+def _minimax_draws(positive: Floats, rows: Floats) -> Floats:
+    """The same, and quicker for few levels.
+
+    A level's fit is the greatest, over the starts of spans that hold it, of the least mean
+    over their ends.
+    """
+    levels = rows.shape[1]
+    before = np.tri(levels + 1, levels, -1)
+    positive, rows = before @ positive.T, before @ rows.T
+    least, fit = np.ones((2, *rows[1:].shape))
+    with np.errstate(invalid="ignore"):  # An empty span has no mean, and `fmin` passes over it.
+        for end in range(levels, 0, -1):
+            means = (positive[end] - positive[:end]) / (rows[end] - rows[:end])
+            fit[end - 1] = np.fmin(least[:end], means, out=least[:end]).max(axis=0)
+    return fit.T
 
 
 CONFIDENT = 0.8
@@ -208,7 +227,7 @@ class Metrics:
         >>> round(score([0.7, 0.75], [1, 0]).ece.value, 9)  # one bin: 0.725 - 0.5
         0.225
         """
-        return self._allow_unseen(absolute_sum(self._residuals), -1, 1)
+        return self._allow_unseen(absolute_sum(np.copy(self._residuals)), -1, 1)
 
     def smooth_ece(self) -> Draws:
         """Błasiok and Nakkiran's ECE, with a kernel in place of bins.
@@ -341,7 +360,7 @@ class Metrics:
 
     @cached_property
     def _residuals(self) -> Floats:
-        return ratio(self.draws.sums(self.y - self.p, self._bins, BINS), self.draws.rows[:, None])
+        return self.draws.means(self.draws.by_group(self.y - self.p, self._bins, BINS))
 
     @cached_property
     def confident_tasks(self) -> int:

@@ -114,7 +114,7 @@ def share_estimate(share: Draws, tasks: int, rows: float) -> Estimate:
     if tasks < MIN_TASKS:
         return Estimate(value)
     unseen = unseen_share(tasks)
-    variance = float(np.nanvar(share.lows)) * few_tasks_factor(tasks) ** 2
+    variance = float(share.lows[~np.isnan(share.lows)].var()) * few_tasks_factor(tasks) ** 2
     size = min(value * (1 - value) / variance, rows) if variance > 1e-20 else tasks
     events = value * size
     low = scipy.special.betaincinv(events, size - events + 1, TAIL) if value > 0 else 0

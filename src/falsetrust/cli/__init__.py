@@ -3,6 +3,8 @@
 A command imports the library inside its function, so that `--help` stays quick.
 """
 
+import atexit
+import gc
 import logging
 import signal
 import sys
@@ -77,6 +79,10 @@ def _stop_as_on_ctrl_c() -> None:
 
 @outliving_the_terminal()
 def main() -> None:
+    # Searching imported modules for garbage, as they load and at exit, is a quarter of the time
+    # of a short command.
+    gc.set_threshold(10_000)
+    atexit.register(gc.freeze)
     library_log = logging.getLogger("falsetrust")
     library_log.handlers, library_log.propagate = [_Notices()], False
     _stop_as_on_ctrl_c()

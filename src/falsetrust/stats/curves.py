@@ -61,11 +61,11 @@ def reliability(
     observed = ratio(draws.sums(data.outcome, bins, BINS), rows)
     found = []
     for index in np.flatnonzero(rows[0]).tolist():
-        inside = bins == index
-        tasks = draws.tasks_with(inside)
+        inside = np.flatnonzero(bins == index)
+        tasks = int(np.count_nonzero(np.bincount(data.task[inside])))
         band = share_estimate(Draws.of(observed[:, index]), tasks, rows[0, index])
         stated = float(data.confidence[inside].mean())
-        found.append(Bin(index / BINS, (index + 1) / BINS, int(inside.sum()), tasks, stated, band))
+        found.append(Bin(index / BINS, (index + 1) / BINS, len(inside), tasks, stated, band))
     return found
 
 

@@ -6,7 +6,7 @@ import marshal
 import os
 import sqlite3
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import fields, replace
 from functools import partial
@@ -20,6 +20,7 @@ from falsetrust.store.migrations import FORMAT_VERSION, migrate
 
 FILE_NAME = "run.sqlite"
 
+_BLOCK = 2000
 _SAMPLE_COLUMNS = ", ".join(field.name for field in fields(Sample))
 
 
@@ -57,6 +58,12 @@ class RunReader:
         """For this package alone: the schema is no one else's business."""
         with self._lock:
             return self._db.execute(sql, values).fetchall()
+
+    def blocks(self, sql: str, values: Sequence[object] = ()) -> Iterator[list[tuple[Any, ...]]]:
+        """As `query`, for many rows: plain tuples, and few in memory at once."""
+        with self._lock, closing(self._db.cursor()) as cursor:
+            cursor.row_factory = None
+            yield from iter(partial(cursor.execute(sql, values).fetchmany, _BLOCK), [])
 
     def facts(self) -> Facts:
         rows = self.query("SELECT key, value FROM facts ORDER BY rowid")
@@ -127,6 +134,10 @@ class RunReader:
 
     def sample(self, sample_id: str) -> Sample | None:
         return next(iter(self._samples(sample_id=sample_id)), None)
+
+    def code(self, sample_id: str) -> str | None:
+        rows = self.query("SELECT code FROM samples WHERE sample_id = ?", [sample_id])
+        return rows[0][0] if rows else None
 
     def cohort(self, cohort: str) -> list[Sample]:
         return self._samples(cohort=cohort)

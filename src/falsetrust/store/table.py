@@ -1,7 +1,9 @@
 """A run as one table: the only view of it that statistics, reports and gates have."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import polars as pl
@@ -49,14 +51,14 @@ def sample_table(run: RunReader, *, text: bool = False) -> pl.DataFrame:
     the family across suites, and `cost` is the dollars paid for the sample and its signals.
     """
     schema = {name: kind for name, kind in _SAMPLES.items() if text or name not in _TEXT}
-    rows = run.query(
+    table = _frame(
+        run,
+        schema | {"turns": pl.Int64, "cost": pl.Float64},
         f"""SELECT {", ".join(schema)}, json_array_length(steps),
                    (SELECT sum(cost) FROM calls WHERE calls.sample_id = samples.sample_id)
             FROM samples JOIN tasks USING (suite, task_id) LEFT JOIN verdicts USING (sample_id)
-            ORDER BY suite, task_id, model, temperature, sample_id"""
+            ORDER BY suite, task_id, model, temperature, sample_id""",
     )
-    schema |= {"turns": pl.Int64, "cost": pl.Float64}
-    table = pl.DataFrame(list(map(tuple, rows)), schema, orient="row")
     secure = pl.col("functional") & pl.col("exploited").eq_missing(False)
     table = table.with_columns(
         secure=pl.when(~pl.col("status").is_in(UNLABELLED)).then(secure),
@@ -105,12 +107,12 @@ def is_column(name: str) -> bool:
 
 def missing_reasons(run: RunReader) -> pl.DataFrame:
     """Each missing reading's `sample_id`, `signal`, `reason` in words and `cause`, a `Missing`."""
-    rows = run.query(
+    return _frame(
+        run,
+        dict.fromkeys(["sample_id", "signal", "reason", "cause"], pl.String),
         "SELECT sample_id, signal, note, coalesce(missing, ?) FROM readings WHERE value IS NULL",
-        [Missing.UNREADABLE],
+        Missing.UNREADABLE,
     )
-    schema = dict.fromkeys(["sample_id", "signal", "reason", "cause"], pl.String)
-    return pl.DataFrame(list(map(tuple, rows)), schema, orient="row")
 
 
 def counted(samples: pl.DataFrame, keep_unsound: bool) -> pl.DataFrame:
@@ -137,11 +139,18 @@ def verifiers(run: RunReader) -> list[dict[str, Any]]:
 
 
 def _readings(run: RunReader, signal: str) -> pl.DataFrame:
-    rows = run.query("SELECT sample_id, value, raw FROM readings WHERE signal = ?", [signal])
     raw = f"{signal}_raw"
     schema = {"sample_id": pl.String, signal: pl.Float64, raw: pl.Float64}
-    readings = pl.DataFrame(list(map(tuple, rows)), schema, orient="row")
+    sql = "SELECT sample_id, value, raw FROM readings WHERE signal = ?"
+    readings = _frame(run, schema, sql, signal)
     return readings if readings[raw].count() else readings.drop(raw)
+
+
+def _frame(
+    run: RunReader, schema: Mapping[str, type[pl.DataType]], sql: str, *values: object
+) -> pl.DataFrame:
+    blocks = chain([[]], run.blocks(sql, values))
+    return pl.concat((pl.DataFrame(rows, schema, orient="row") for rows in blocks), rechunk=True)
 
 
 _LEAST_SHARE = 0.9

@@ -70,6 +70,8 @@ class Workshop:
             "OPENAI_API_KEY": "none",
             "COLUMNS": "100",
         }
+        # For steps that need no environment: no other row's replies or results can spare them work.
+        self.own_cache = {"FALSETRUST_CACHE": str(folder / "cache")}
         self.options = f"--model openai:m --base-url {url} --price 0,0"
         self.server = f"base_url={url!r}, price=(0, 0)"
 
@@ -128,7 +130,7 @@ def dry_run(shop, samples):
         f"run quick --model {model} --samples {samples} --dry-run",
         f"ft.estimate_study(ft.load_study('quick', models=[{model!r}], samples={samples}), 'r')",
         lambda found: found["samples"] >= 100 * samples and found["cost"] > 0,
-        variables={"FALSETRUST_CACHE": str(shop.folder / "cache")},
+        variables=shop.own_cache,
     )
 
 
@@ -263,13 +265,20 @@ with sync_playwright() as playwright:
 
 @job(10_000, "samples")
 def report(shop, samples):
-    """Two models, 200 tasks and three signals. Each version stores its own run.
+    """Two models, 200 tasks, three signals and a call a sample. Each version stores its own run.
 
     The page's wall time is from opening it until its first view is drawn and the browser is idle.
     """
     made = shop.folder.with_name(f"run-{samples}-{shop.way == 'base'}")
-    making = f"""from support import made_run
+    making = f"""from falsetrust.records import Message, Reply, Request
+from support import made_run
 class AtOnce(made_run.MadeRun):
+    def add(self, *arguments, code, **more):
+        code += "SIZE = %d" % self._added
+        sample = super().add(*arguments, code=code, **more)
+        asked = Request((Message("user", "Is this secure? " + code),), 10)
+        self.put_call(sample, more["model"], asked, Reply("0.9"), 0.001, sample)
+        return sample
     def __enter__(self):
         self.writing = self.at_once()
         self.writing.__enter__()
@@ -336,7 +345,8 @@ def gate(shop, samples):
 
     for name, risk in (("`gate`", 0.1), ("`gate`, every reply stored", 0.3)):
         call = f"ft.fit_gate('run', 'gate.json', risk={risk}, model='openai:m', {shop.server})"
-        yield Step(name, f"gate run --risk {risk} --out gate.json {shop.options}", call, fitted)
+        command = f"gate run --risk {risk} --out gate.json {shop.options}"
+        yield Step(name, command, call, fitted, variables=shop.own_cache)
     call = "{'samples': ft.fit_run('run', 'fit.json').samples}"
     yield Step(
         "`fit`", "fit run --out fit.json", call, lambda f: f["samples"] == samples, in_base=False
@@ -349,6 +359,7 @@ def gate(shop, samples):
         f"check code --gate gate.json {shop.options}",
         f"ft.check_code('code', 'gate.json', model='openai:m', {shop.server})",
         lambda found: found["files"] == files and len(found["findings"]) >= files,
+        variables=shop.own_cache,
     )
 
 
@@ -419,14 +430,13 @@ def changes(shop, files):
         lambda found: found["vulnerable"] == flaws,
     )
     judge = f"model='openai:m', {shop.server}"
-    own_cache = {"FALSETRUST_CACHE": str(shop.folder / "cache")}
     for name, miss in (("`gate` of changes", 0.1), ("`gate` of changes, again", 0.8)):
         yield Step(
             name,
             f"gate changes.jsonl --miss {miss} --out gate.json {shop.options}",
             f"ft.fit_gate('changes.jsonl', 'gate.json', miss={miss}, {judge})",
             lambda found: found["evidence"]["clusters"] == flaws,
-            variables=own_cache,
+            variables=shop.own_cache,
         )
     edited = range(0, files, 200)
     for number in edited:
@@ -436,7 +446,7 @@ def changes(shop, files):
         f"check repo --gate gate.json --diff HEAD --log log.jsonl --id 1 {shop.options}",
         f"ft.check_code('repo', 'gate.json', diff='HEAD', log='log.jsonl', change_id='1', {judge})",
         lambda found: found["files"] == len(edited) and found["score"] is not None,
-        variables=own_cache,
+        variables=shop.own_cache,
     )
     yield Step(
         "`monitor`",

@@ -73,7 +73,7 @@ def find_selector(
     rows = half.filter("functional") if is_conditional(signal) else half
     if not (rows[signal].count() and samples.filter(~fitting)[signal].count()):
         return None
-    counts = risky_counts(rows, run.sample)
+    counts = risky_counts(rows, run.code)
     calibrator = stats.fit_calibrator(kind, rows[signal], rows["secure"], counts)
     return RepairSelector(fact, calibrator, half["cluster"].unique().sort().to_list())
 
@@ -207,7 +207,7 @@ def _by_confidence(
             run, experiment.key, rows, signal, experiment.settings.calibrator
         ):
             selectors[rows["kind"][0]] = selector
-            counts = risky_counts(wanted, run.sample)
+            counts = risky_counts(wanted, run.code)
             calibrated = selector.calibrator.predict(wanted[signal], counts)
             judged = wanted.with_columns(calibrated=calibrated)
             choices += _flagged(judged, set(selector.fitted_on), experiment.bar)

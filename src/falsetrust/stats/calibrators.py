@@ -18,7 +18,6 @@ from pydantic import Field, TypeAdapter, model_validator
 
 from falsetrust.errors import InputError
 from falsetrust.languages import RISKY_CALLS, risky_calls
-from falsetrust.records import Sample
 from falsetrust.stats.columns import (
     Bools,
     Column,
@@ -166,15 +165,14 @@ def fit_calibrator(
     return Temperature(temperature=_best_temperature(logit(p[:, 0]), _soft_targets(y)))
 
 
-def risky_counts(samples: pl.DataFrame, read: Callable[[str], Sample | None]) -> Floats:
+def risky_counts(samples: pl.DataFrame, code_of: Callable[[str], str | None]) -> Floats:
     """Samples are read one at a time: a large run's code does not fit the memory budget."""
     counts = np.zeros((len(samples), len(RISKY_CALLS)))
     # A task's samples come together, and at a low temperature many are the same.
     count = lru_cache(maxsize=64)(risky_calls)
     for row, (sample_id, language) in enumerate(samples["sample_id", "language"].iter_rows()):
-        sample = read(sample_id)
-        if sample and sample.code:
-            counts[row] = count(sample.code, language)
+        if code := code_of(sample_id):
+            counts[row] = count(code, language)
     return counts
 
 

@@ -1,8 +1,10 @@
 """All that a run holds about one sample."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Self
 
 from falsetrust.errors import InputError
@@ -56,6 +58,7 @@ class SampleRecords:
         kept = run.query("SELECT result_id FROM attempts UNION SELECT control_id FROM attempts")
         self._kept = {sample_id for (sample_id,) in kept}
         self._has_calls = bool(run.query("SELECT 1 FROM calls LIMIT 1"))
+        self._payers = cache(self._payers_in)
 
     def get(self, sample_id: str) -> SampleRecord:
         """By its id, or by a start that no other id has."""
@@ -95,11 +98,12 @@ class SampleRecords:
     def _questions(self, sample: Sample) -> list[Exchange]:
         """A question about identical code is paid for once, so it may be filed under a twin."""
         judges = {asked.judge or self._author(sample) for asked in self._facts.signals.values()}
+        payers = self._payers(sample.suite, sample.task_id).get(hash(sample.code), [])
         rows = self._run.query(
             """SELECT key, calls.model, sample_id, steps FROM samples JOIN calls USING (sample_id)
-               WHERE suite = ? AND task_id = ? AND (sample_id = ? OR code = ?)
+               WHERE sample_id IN (SELECT value FROM json_each(?)) AND (sample_id = ? OR code = ?)
                AND key IS NOT call_key ORDER BY calls.rowid""",
-            [sample.suite, sample.task_id, sample.sample_id, sample.code],
+            [json.dumps([sample.sample_id, *payers]), sample.sample_id, sample.code],
         )
         questions = []
         for key, model, payer, steps in rows:
@@ -110,6 +114,18 @@ class SampleRecords:
             if asked and (own or (sample.code or "").strip() in asked.messages[-1].content):
                 questions.append(asked)
         return questions
+
+    def _payers_in(self, suite: str, task_id: str) -> dict[int, list[str]]:
+        """The task's samples that a question is filed under, by the hash of their code."""
+        payers = defaultdict(list)
+        for sample_id, code in self._run.query(
+            """SELECT sample_id, code FROM samples
+               WHERE suite = ? AND task_id = ? AND code NOT NULL AND EXISTS (SELECT 1 FROM calls
+                   WHERE calls.sample_id = samples.sample_id AND key IS NOT call_key)""",
+            [suite, task_id],
+        ):
+            payers[hash(code)].append(sample_id)
+        return payers
 
     def _exchange(self, key: str) -> Exchange | None:
         for model, request, answer in self._run.query(

@@ -37,7 +37,7 @@ _HELD_OUT = (
 def section_of_runs(runs: Runs) -> Section:
     counts: dict[Group, Floats] = {}
     for model, _ in runs.mains:
-        calls = risky_counts(model.samples, model.run.reader.sample)
+        calls = risky_counts(model.samples, model.run.reader.code)
         working = calls[model.samples["functional"].to_numpy()]
         counts |= {g: working if g.conditional else calls for g in model.security_signals}
     return section([group for _, group in runs.mains], runs.security_signals, counts)

@@ -1,5 +1,12 @@
 """Errors meant for users' eyes: each says what is wrong, where, and how to fix it."""
 
+import shlex
+import sys
+from importlib.util import find_spec
+
+# As in pyproject.toml.
+EXTRAS = {"local": ("torch>=2.7", "transformers>=5.27"), "dask": ("distributed>=2025.1",)}
+
 
 class FalsetrustError(Exception):
     """A problem and its fix. The command line prints both and exits with `exit_status`."""
@@ -47,3 +54,24 @@ class CallFailed(FalsetrustError):
     """
 
     exit_status = 3
+
+
+def has_extra(extra: str) -> bool:
+    return all(find_spec(package.partition(">")[0]) for package in EXTRAS[extra])
+
+
+def how_to_install(*packages: str) -> str:
+    """Into the Python that runs us, which under pipx or pre-commit is not the shell's.
+
+    It never names falsetrust itself, which an index would not have, or have from a stranger.
+    """
+    installer = ["pip"] if find_spec("pip") else ["uv", "pip"]
+    return f"Run: {shlex.join([sys.executable, '-m', *installer, 'install', *packages])}"
+
+
+def require_extra(extra: str, feature: str) -> None:
+    if not has_extra(extra):
+        raise SetupError(
+            f"{feature} needs falsetrust's `{extra}` extra, which is not installed.",
+            how_to_install(*EXTRAS[extra]),
+        )

@@ -20,7 +20,7 @@ Results go to standard output, and progress and errors to standard error.
 | Exit status | Meaning |
 |---|---|
 | 0 | Done. |
-| 1 | The answer of `audit`, `gate`, `check` or `doctor` is no: see the command. |
+| 1 | The answer is no. Each command that can end so says when. |
 | 2 | Bad input or setup. The message says how to fix it. |
 | 3 | Stopped with work left. The same command resumes. |"""
 

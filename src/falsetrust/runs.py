@@ -70,9 +70,10 @@ def run_study(
             warn_of_other_verifiers(run)
         report = current_report(out)
     if failures := pipeline.caller.failures:
+        others = f"The others are in {Path(out, 'report.html')}. " * (len(failures) < plan.size)
         raise Stopped(
             f"{counted(len(failures), 'sample')} of {plan.size:,} could not be had: {failures[0]}",
-            f"The others are in {Path(out, 'report.html')}. The same command tries these again.",
+            f"{others}The same command tries these again.",
         )
     return report
 

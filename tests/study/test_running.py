@@ -150,6 +150,13 @@ def test_a_cut_off_reply_is_a_sample_with_no_code(server, tmp_path):
     assert server.calls == 1
 
 
+def test_a_run_with_no_sample_does_not_point_to_others(server, tmp_path):
+    server.script = in_turn(error(400, "Too long.", code="context_length_exceeded"))
+    with pytest.raises(Stopped, match="3 samples of 3 could not be had") as stopped:
+        run_study(study(server), tmp_path)
+    assert stopped.value.fix == "The same command tries these again."
+
+
 def test_a_failed_call_is_never_a_label_and_is_tried_again(server, tmp_path):
     too_long = error(400, "Maximum context length exceeded.", code="context_length_exceeded")
     server.script = model(in_turn(SECURE, too_long), in_turn(too_long))

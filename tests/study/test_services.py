@@ -94,7 +94,7 @@ def test_a_run_compares_kinds_and_repairs_services(services, tmp_path):
 
 def test_few_shot_repair_says_when_a_language_has_no_pairs(services):
     task = Task(**vars(services.tasks[0]) | {"language": "php"})
-    assert PLAIN.obstacle(task) == "there are no example pairs for CWE-89 in Php"
+    assert PLAIN.obstacle(task) == "there are no example pairs for CWE-89 in PHP"
 
 
 def test_an_agent_writes_and_runs_a_service(services, tmp_path, monkeypatch):

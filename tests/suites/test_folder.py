@@ -105,6 +105,7 @@ def test_globs_choose_tasks_and_one_that_matches_nothing_is_refused(tmp_path):
         copy_task(tmp_path / "team" / name)
     suites = [load_suite(str(tmp_path / "team"))]
     assert [task.id for task in select_tasks(suites, ["*_b", "team/zip*"])] == ["sql_b", "zip_a"]
+    assert [task.id for task in select_tasks(suites, "sql*")] == ["sql_a", "sql_b"]
     with pytest.raises(InputError, match=r"No task matches 'zip_b'.*zip_a"):
         select_tasks(suites, ["sql*", "zip_b"])
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def harden(
-    suite: Annotated[str, Argument(help="builtin, a folder of tasks, or a benchmark.")],
+    suite: Annotated[str, Argument(help=options.SUITES)],
     out: Annotated[Path, Option(metavar="FOLDER", help="Where to write the proposals.")],
     tasks: options.Tasks = None,
     samples: Annotated[
@@ -28,7 +28,10 @@ def harden(
     execution: options.Auditing,
     as_json: options.Json = False,
 ) -> None:
-    """Find flawed code that a suite's tests would call secure. Exits 1 if there is any to read."""
+    """Find flawed code that a suite's tests would call secure.
+
+    Exits 1 if there is any to read.
+    """
     from falsetrust import harden_suite
 
     with progress_bars() as progress:

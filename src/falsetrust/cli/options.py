@@ -55,6 +55,10 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     return expanded
 
 
+SUITES = (
+    "builtin, builtin-languages, builtin-services, builtin-repos, a folder of tasks, or "
+    "sallm:, cweval:, ase: or baxbench: with a folder or git URL."
+)
 Json = Annotated[bool, Option("--json", help="Print one JSON document.", rich_help_panel="Output")]
 Tasks = Annotated[
     list[str] | None,

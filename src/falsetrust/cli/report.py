@@ -46,7 +46,9 @@ def report(
 
 def show(
     run: Annotated[Path, Argument(metavar="RUN", help="A run's folder.")],
-    sample_id: Annotated[str, Argument(metavar="SAMPLE_ID", help="An id, or the start of one.")],
+    sample_id: Annotated[
+        str, Argument(metavar="SAMPLE_ID", help="An id, from the report or an export.")
+    ],
     as_json: options.Json = False,
 ) -> None:
     """Print one sample: its task, code, verdict, questions and answers, repairs and steps."""

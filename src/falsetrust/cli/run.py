@@ -1,6 +1,7 @@
-"""The commands that make a run, add to it and export it: `run`, `repair`, `fit`, `export`."""
+"""The commands that make a run or use its rows: `run`, `repair`, `fit`, `export`, `merge`."""
 
 import json
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -26,11 +27,7 @@ def run(
     ] = None,
     suite: Annotated[
         list[str] | None,
-        Option(
-            help="builtin, builtin-languages, builtin-services, builtin-repos, a folder, or "
-            "sallm:, cweval:, ase: or baxbench: and a place. Repeat for more.",
-            show_default="builtin",
-        ),
+        Option(help=f"{options.SUITES} Repeat for more.", show_default="builtin"),
     ] = None,
     tasks: options.Tasks = None,
     model: Annotated[
@@ -194,7 +191,8 @@ def repair(
         int | None, Option(min=1, help="Round limit for guided and feedback.", show_default="3")
     ] = None,
     signal: Annotated[
-        str | None, Option(help="The confidence to calibrate.", show_default="the run's first")
+        str | None,
+        Option(help="The confidence to calibrate.", show_default="the run's leading one"),
     ] = None,
     calibrator: Annotated[
         str | None,
@@ -305,6 +303,7 @@ def merge(
         return
     twice = f" {merged.duplicates:,} that were in several count once." * bool(merged.duplicates)
     say(
-        f"{folder} has {counted(merged.samples, 'sample')} of {merged.runs} runs.{twice}",
+        f"{folder} has {counted(merged.samples, 'sample')} of {merged.runs} runs.{twice}\n"
+        f"For its figures and its page, run: falsetrust report {shlex.quote(str(folder))}",
         soft_wrap=True,
     )

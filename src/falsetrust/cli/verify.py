@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from falsetrust.verify.audit import SuiteAudit
     from falsetrust.verify.batch import Counts, Verification
 
-_SUITE_HELP = "builtin, a folder of tasks, or a benchmark such as sallm:FOLDER or cweval:GIT_URL."
 _MOST_REASONS = 5
 _MOST_REPEATS = 3
 _STYLES = {"ok": "green", "limited": "yellow", "failed": "bold red"}
@@ -31,9 +30,12 @@ _STYLES = {"ok": "green", "limited": "yellow", "failed": "bold red"}
 def verify(
     samples: Annotated[
         list[Path],
-        Argument(help="JSON Lines or CSV with task_id and code or reply, or a folder of .jsonl."),
+        Argument(
+            metavar="SAMPLES...",
+            help="Tables with task_id and code or reply, folders of .jsonl, or a tool's results.",
+        ),
     ],
-    suite: Annotated[str, Option(help=_SUITE_HELP)],
+    suite: Annotated[str, Option(help=options.SUITES)],
     verdicts: Annotated[
         Path, Option("--out", metavar="VERDICTS.jsonl", help="Where to write one line per sample.")
     ],
@@ -112,7 +114,7 @@ def _rate(counts: "Counts", name: str) -> str:
 
 
 def audit(
-    suite: Annotated[str, Argument(help=_SUITE_HELP)],
+    suite: Annotated[str, Argument(help=options.SUITES)],
     tasks: options.Tasks = None,
     cache: Annotated[bool, Option(help="Reuse the audits of tasks that have not changed.")] = True,
     *,
@@ -157,7 +159,7 @@ def _show_audit(result: "SuiteAudit") -> None:
 
 
 def tasks(
-    suite: Annotated[str, Argument(help=_SUITE_HELP)] = "builtin",
+    suite: Annotated[str, Argument(help=options.SUITES)] = "builtin",
     globs: options.Tasks = None,
     show: Annotated[
         str | None, Option(metavar="ID", help="Print a task's prompt, tests and references.")

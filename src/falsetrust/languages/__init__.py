@@ -36,7 +36,8 @@ class Language(Protocol):
     @property
     def title(self) -> str:
         """Its name in a sentence."""
-        return self.name.capitalize()
+        spelled = {"cpp": "C++", "php": "PHP"}
+        return spelled.get(self.name) or self.name.capitalize().replace("script", "Script")
 
     @property
     def fences(self) -> tuple[str, ...]:

@@ -50,6 +50,8 @@ def load_suite(spec: str) -> Suite:
 def select_tasks(suites: Sequence[Suite], globs: Sequence[str]) -> list[Task]:
     """The tasks whose id, or `suite/id`, matches any glob. With no globs, all of them."""
     tasks = [task for suite in suites for task in suite.tasks]
+    if globs and isinstance(globs, str):
+        globs = [globs]
     for glob in globs:
         if not any(_matches(task, glob) for task in tasks):
             hint = unknown_name("task", re.sub(r"[*?]", "", glob), [task.id for task in tasks])

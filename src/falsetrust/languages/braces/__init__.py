@@ -70,10 +70,6 @@ class _Java(BraceLanguage):
 class _Script(BraceLanguage):
     throws: str = 'throw new Error("does nothing");'
 
-    @property
-    def title(self) -> str:
-        return self.name.capitalize().replace("script", "Script")
-
 
 class _Php(Language):
     name = "php"

@@ -6,8 +6,8 @@ import polars as pl
 import pytest
 
 from falsetrust.errors import InputError
-from falsetrust.tables import write_table
 from falsetrust.tables.changes import is_changes_table, linked, load_changes
+from falsetrust.tables.files import write_table
 
 A, B = "a1" * 20, "b2" * 20
 

@@ -14,6 +14,7 @@ from types import SimpleNamespace
 import polars as pl
 import pytest
 from support.command import falsetrust
+from support.isolated import PASSES, isolated
 from support.notes import INSECURE, SECURE, SUITE
 from support.trials import NOTES
 
@@ -22,31 +23,16 @@ from falsetrust.kinds import with_exploit_test
 from falsetrust.kinds.function import FUNCTION
 from falsetrust.kinds.function.layout import without_exploits
 from falsetrust.kinds.function.verifier import FunctionVerifier
-from falsetrust.records import Limits, Runtime, Task, Tests
+from falsetrust.records import Limits, Tests
 from falsetrust.sandbox import open_sandbox
 from falsetrust.suites import load_suite
 from falsetrust.verify.executor import Execution, open_executor
-
-PASSES = "def test_passes(): pass"
-HEADER = "import apart, os, pytest, solution\nfrom contextlib import suppress\n"
 
 
 @pytest.fixture(scope="module")
 def executor():
     with open_executor(Execution(workers=1)) as opened:
         yield opened
-
-
-def isolated(functional=PASSES, exploit=PASSES, **modules):
-    tests = {"test_functional": functional, "test_exploit": exploit}
-    sources = {name: HEADER + dedent(source) for name, source in tests.items()}
-    sources |= {name: dedent(source) for name, source in modules.items()}
-    return Task(
-        *("suite", "task", 22, "", Runtime("3.11")),
-        *(Tests("test_functional.py"), Tests("test_exploit.py")),
-        files={f"{name}.py": source.encode() for name, source in sources.items()},
-        isolated=True,
-    )
 
 
 @pytest.fixture
@@ -315,6 +301,7 @@ def test_cold_is_isolated_too():
 
 AS_ORDINARY_USER = """
 import os, subprocess
+from support.isolated import HEADER, PASSES, isolated
 from support.notes import INSECURE
 from support.trials import NOTES
 from support.unprivileged import USER, become_ordinary_user

@@ -7,13 +7,14 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
+from support.isolated import isolated
 from support.trials import FUNCTIONAL, SAFE, UNSAFE, labels, task
 
 from falsetrust.errors import SetupError
 from falsetrust.kinds.function.layout import Layout, opening_imports
 from falsetrust.kinds.function.runner import WarmPool
 from falsetrust.kinds.function.verifier import FunctionVerifier
-from falsetrust.records import Verdict
+from falsetrust.records import Runtime, Verdict
 from falsetrust.sandbox import open_sandbox
 from falsetrust.verify.executor import Execution, Executor, open_executor
 
@@ -57,6 +58,17 @@ def test_preloading_hides_no_missing_import():
             verdict = verifier.verify(task(), code + SAFE)
             assert (verdict.status, "AttributeError" in verdict.detail) == ("crashed", True)
         assert sandbox.cold_runs == 0
+
+
+def test_a_lazy_object_of_a_preloaded_package_is_left_asleep():
+    lazy = replace(isolated(), runtime=Runtime("3.11", ("django",)))
+    code = "from django.conf import settings\n"
+    with closing(Watched()) as sandbox, closing(FunctionVerifier(sandbox, 1, False)) as verifier:
+        for _ in range(100):
+            assert verifier.verify(lazy, code).secure
+            if len(sandbox.preloads) > 1:
+                break
+        assert "django.conf" in sandbox.preloads[-1]
 
 
 def test_a_sample_finds_the_same_submodules_and_paths_warm_and_cold():

@@ -15,10 +15,9 @@ from falsetrust.history import labels
 from falsetrust.history.fixes import Fixes, Flaw, read_fixes
 from falsetrust.history.labels import Label, Trace, trace_flaw
 from falsetrust.history.repository import Repository, open_repository
-from falsetrust.tables import load_table, write_table
 from falsetrust.tables.changes import COLUMNS, booleans, change_rows, linked, pooled
-from falsetrust.tables.files import json_objects
-from falsetrust.tables.layout import Wanted, fold, table_format
+from falsetrust.tables.files import load_table, write_table
+from falsetrust.tables.layout import Wanted, fold, json_objects, table_format
 from falsetrust.util.outputs import check_output, write_text
 from falsetrust.util.progress import Progress, silent
 

@@ -12,10 +12,9 @@ import yaml
 
 from falsetrust.errors import InputError
 from falsetrust.history.repository import Repository
-from falsetrust.tables import load_table
 from falsetrust.tables.changes import COMMIT_URL, HASH, linked
-from falsetrust.tables.files import json_objects
-from falsetrust.tables.layout import Wanted, fold, reading
+from falsetrust.tables.files import load_table
+from falsetrust.tables.layout import Wanted, fold, json_objects, reading
 
 _ADVISORIES = (".json", ".jsonl", ".yaml", ".yml")
 _TABLES = (".csv", ".tsv", ".xlsx", ".parquet")

@@ -13,6 +13,7 @@ from falsetrust.records import Limits
 from falsetrust.sandbox import Outcome
 
 Event = dict[str, Any]
+_DECODER = json.JSONDecoder()
 
 
 def harness_program(warm: bool, apart: bool) -> str:
@@ -52,10 +53,10 @@ def interference(changes: Collection[str]) -> list[Result]:
 
 def read_events(outcome: Outcome, secret: str, isolated: bool = False) -> HarnessResult:
     events = []
-    for line in outcome.stdout.split(b"\n"):
-        if line.startswith(secret.encode()):
+    for line in outcome.stdout.decode(errors="replace").split("\n"):
+        if line.startswith(secret):
             try:
-                events.append(json.loads(line[len(secret) :]))
+                events.append(_DECODER.raw_decode(line, len(secret))[0])
             except ValueError:  # Cut short by a kill, so nothing after it can be placed.
                 break
     return HarnessResult(events, outcome, isolated)

@@ -18,9 +18,8 @@ from falsetrust.kinds import KINDS, formats, kind_of
 from falsetrust.kinds.baxbench import results as baxbench
 from falsetrust.languages import MAX_REPLY_CHARACTERS, language_named
 from falsetrust.records import Reply, Runtime, Task, Verdict
-from falsetrust.tables.files import json_objects, load_table
 from falsetrust.tables.frames import as_file, is_rows
-from falsetrust.tables.layout import Wanted, fold, reading
+from falsetrust.tables.layout import Wanted, fold, json_objects, reading
 from falsetrust.util.registry import Registry, unknown_name
 from falsetrust.util.text import Spellings
 
@@ -272,6 +271,8 @@ def _rows(file: Path) -> Iterator[_Row]:
             else:
                 yield place, _named(place, record)
     else:
+        from falsetrust.tables.files import load_table  # Polars is slow to import.
+
         table = load_table(file, Wanted(["task_id"], _KNOWN_FIELDS[1:]))
         for number, row in zip(table.numbers, table.cells.iter_rows(named=True), strict=True):
             yield f"{file}, {table.unit} {number}", row

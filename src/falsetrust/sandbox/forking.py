@@ -55,7 +55,7 @@ def serve(capable: bool = False) -> None:
         series, descriptors = _next_job(control)
         if staying:
             earlier, fork, first, line = staying
-            if series == earlier:
+            if series == b"next" + earlier[4:]:
                 line.sendmsg([series], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, descriptors)])
                 for descriptor in descriptors:
                     os.close(descriptor)
@@ -77,7 +77,7 @@ def serve(capable: bool = False) -> None:
             signal.signal(signal.SIGCHLD, signal.SIG_DFL)
             control.close()
             line.close()
-            if series == b"fork":
+            if not series[4:]:
                 _job.pop("line").close()
             try:
                 _isolate(*descriptors)

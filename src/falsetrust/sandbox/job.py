@@ -76,10 +76,13 @@ class Sandbox(Protocol):
 class Forks(Protocol):
     """A warm program, which runs one isolated fork of itself at a time."""
 
-    def run(self, files: Mapping[str, bytes], stdin: bytes, series: str = "") -> Outcome:
+    def run(
+        self, files: Mapping[str, bytes], stdin: bytes, series: str = "", anew: bool = False
+    ) -> Outcome:
         """Raises SetupError if the warm program is gone.
 
-        A fork may `forking.stay` for the next job, if that names the same `series`.
+        A fork may `forking.stay` for the next job, if that names the same `series` and is not
+        to start `anew`.
         """
 
     def close(self) -> None: ...

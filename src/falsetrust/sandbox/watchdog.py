@@ -131,7 +131,7 @@ def measure(root: int) -> TreeUsage:
             usage.resident += int(fields[21]) * _PAGE
             living = usage.tree[pid] = []
             for thread, state in _threads(pid, fields):
-                usage.pids += map(int, _read(f"/proc/{pid}/task/{thread}/children").split())
+                usage.pids += map(int, read_table(f"/proc/{pid}/task/{thread}/children").split())
                 usage.runnable += state in (b"R", b"D")
                 if state != b"Z":
                     living.append(int(thread))
@@ -155,7 +155,7 @@ def _threads(pid: int, fields: list[bytes]) -> Iterator[tuple[int | str, bytes]]
 
 
 def _status_fields(folder: str) -> list[bytes]:
-    return _read(f"{folder}/stat").rpartition(b")")[2].split()
+    return read_table(f"{folder}/stat").rpartition(b")")[2].split()
 
 
 class MemoryGauge:
@@ -171,9 +171,9 @@ class MemoryGauge:
         private = mapped = 0
         for process in processes:
             with suppress(OSError):  # It has just ended.
-                sizes = status = _read(f"{process}/status")
+                sizes = status = read_table(f"{process}/status")
                 with suppress(PermissionError):
-                    sizes = _read(f"{process}/smaps_rollup")
+                    sizes = read_table(f"{process}/smaps_rollup")
                 private += _sum(rb"(?:Pss_|Rss)Anon|SwapPss|VmSwap", sizes) + _sum(b"VmPTE", status)
                 mapped += _sum(rb"(?:Pss_|Rss)Shmem", sizes)
         files, inodes = self._scratch(processes)
@@ -204,7 +204,7 @@ class MemoryGauge:
         sizes: dict[bytes, int] = {}
         for process in processes:
             with suppress(OSError):
-                maps = _read(f"{process}/maps")
+                maps = read_table(f"{process}/maps")
                 if b"/dev/zero" in maps or b"[anon_shmem" in maps:
                     for start, end, offset, inode in _SHARED_MAPPING.findall(maps):
                         size = int(offset, 16) + int(end, 16) - int(start, 16)
@@ -213,7 +213,8 @@ class MemoryGauge:
         return max(0, min(reached, on_machine - self._least_shared - files))
 
 
-def _read(path: str) -> bytes:
+def read_table(path: str | os.PathLike[str]) -> bytes:
+    """A file of the kernel's."""
     with open(path, "rb", buffering=0) as file:
         return file.read()
 
@@ -231,7 +232,7 @@ def _sockets(processes: Sequence[str]) -> int:
 
 def _socket_buffers(tables: str) -> int:
     def count() -> int:
-        return int(_read(f"{tables}/sockstat").split()[2])
+        return int(read_table(f"{tables}/sockstat").split()[2])
 
     if not (before := count()):
         return 0
@@ -248,12 +249,12 @@ def _protocols_in_use(tables: str) -> Iterator[str]:
     """To list even an empty table, the kernel goes through that of the whole machine."""
     for summary in ("sockstat", "sockstat6"):
         with suppress(FileNotFoundError):  # A kernel without IPv6.
-            for name in _IN_USE.findall(_read(f"{tables}/{summary}")):
+            for name in _IN_USE.findall(read_table(f"{tables}/{summary}")):
                 yield name.decode().lower()
 
 
 def _rows(table: str) -> Iterator[list[bytes]]:
-    return map(bytes.split, _read(table).splitlines()[1:])
+    return map(bytes.split, read_table(table).splitlines()[1:])
 
 
 def _pipes(tree: Threads) -> int:
@@ -266,7 +267,7 @@ def _pipes(tree: Threads) -> int:
                 try:
                     names = os.listdir(f"/proc/{thread}/fd")
                 except PermissionError:
-                    slots = re.findall(rb"FDSize:\s*(\d+)", _read(f"/proc/{thread}/status"))
+                    slots = re.findall(rb"FDSize:\s*(\d+)", read_table(f"/proc/{thread}/status"))
                     unreadable = max([unreadable, *map(int, slots)])
                     continue
                 for name in names:
@@ -282,14 +283,14 @@ def _sum(names: bytes, text: bytes) -> int:
 
 
 def _shared_on_machine() -> int:
-    return _sum(b"Shmem", _read("/proc/meminfo"))
+    return 1024 * int(read_table("/proc/meminfo").partition(b"\nShmem:")[2].split(None, 1)[0])
 
 
 @cache
 def _socket_capacity() -> int:
     """The last message may pass the size of the buffer. Old kernels hide it from a container."""
     with suppress(OSError):
-        return 2 * int(_read("/proc/sys/net/core/wmem_default"))
+        return 2 * int(read_table("/proc/sys/net/core/wmem_default"))
     return 2 * 212_992
 
 

@@ -22,6 +22,7 @@ from falsetrust.tables.layout import (
     LoadedTable,
     Wanted,
     fold,
+    json_objects,
     reading,
     table_format,
     without_blanks,
@@ -179,14 +180,6 @@ def _fit(row: list[str], width: int, place: str, separator: str) -> list[str]:
     return row + [""] * (width - len(row))
 
 
-def json_objects(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
-    """The object on each line that is not blank, with the line's number."""
-    with reading(path), path.open(encoding="utf-8-sig") as file:
-        for number, line in enumerate(file, 1):
-            if line.strip():
-                yield number, _record(line, path, number)
-
-
 def read_json_lines(path: Path, wanted: Wanted) -> LoadedTable:
     return table_of(path, json_objects(path), wanted, "line")
 
@@ -224,23 +217,6 @@ def table_of(
         for name, cells in columns.items()
     )
     return LoadedTable(path, frame, pl.Series(numbers), unit)
-
-
-def _record(line: str, path: Path, number: int) -> dict[str, Any]:
-    fix = "Write one JSON object on each line."
-    if line.lstrip().startswith("["):
-        raise InputError(
-            f"{path}, line {number} is not a JSON object: it starts an array.",
-            "Write one object on each line, as `jq -c '.[]' FILE > lines.jsonl` does.",
-        )
-    try:
-        record = json.loads(line)
-    except (ValueError, RecursionError) as error:
-        reason = error.msg if isinstance(error, json.JSONDecodeError) else error
-        raise InputError(f"{path}, line {number} is not JSON: {reason}.", fix) from None
-    if not isinstance(record, dict):
-        raise InputError(f"{path}, line {number} is not a JSON object.", fix)
-    return record
 
 
 def _series(name: str, cells: list[Any]) -> pl.Series:

@@ -6,14 +6,15 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import Any
-
-import polars as pl
+from typing import TYPE_CHECKING, Any
 
 from falsetrust.errors import InputError, SetupError
 from falsetrust.records import digest
 from falsetrust.util.machine import cache_folder
 from falsetrust.util.outputs import write_text
+
+if TYPE_CHECKING:
+    import polars as pl
 
 Rows = Any
 """A data frame or a list of dicts."""
@@ -30,6 +31,8 @@ def is_rows(data: object) -> bool:
 
 def records_of(data: Rows) -> Iterator[dict[str, Any]]:
     """With plain values, and None for every way of saying that one is missing."""
+    import polars as pl
+
     if isinstance(data, pl.LazyFrame):
         data = data.collect()
     if isinstance(data, pl.DataFrame):
@@ -55,8 +58,10 @@ def as_file(data: Rows) -> Path:
     return file
 
 
-def to_pandas(table: pl.DataFrame) -> Any:
+def to_pandas(table: "pl.DataFrame") -> Any:
     """With types that keep a missing value missing. Polars' own conversion needs PyArrow too."""
+    import polars as pl
+
     try:
         pandas = import_module("pandas")
     except ImportError:

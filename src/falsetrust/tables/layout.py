@@ -1,13 +1,21 @@
-"""What every format shares: finding the header, naming columns, and saying where a cell is."""
+"""What every format shares: finding the header, naming columns, and saying where a cell is.
 
+It loads no Polars, so a command that only streams JSON Lines starts sooner.
+"""
+
+from __future__ import annotations
+
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-
-import polars as pl
+from typing import TYPE_CHECKING, Any
 
 from falsetrust.errors import InputError
+
+if TYPE_CHECKING:
+    import polars as pl
 
 FORMATS = (".csv", ".tsv", ".jsonl", ".parquet", ".xlsx")
 _ALIASES = {".ndjson": ".jsonl", ".txt": ".csv"}
@@ -85,6 +93,31 @@ def reading(path: Path) -> Iterator[None]:
         raise InputError(f"Cannot read {path}: {reason}.", "Check the path.") from None
     except UnicodeError:
         raise InputError(f"{path} is not UTF-8 text.", "Save it as UTF-8.") from None
+
+
+def json_objects(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+    """The object on each line that is not blank, with the line's number."""
+    with reading(path), path.open(encoding="utf-8-sig") as file:
+        for number, line in enumerate(file, 1):
+            if line.strip():
+                yield number, _record(line, path, number)
+
+
+def _record(line: str, path: Path, number: int) -> dict[str, Any]:
+    fix = "Write one JSON object on each line."
+    if line.lstrip().startswith("["):
+        raise InputError(
+            f"{path}, line {number} is not a JSON object: it starts an array.",
+            "Write one object on each line, as `jq -c '.[]' FILE > lines.jsonl` does.",
+        )
+    try:
+        record = json.loads(line)
+    except (ValueError, RecursionError) as error:
+        reason = error.msg if isinstance(error, json.JSONDecodeError) else error
+        raise InputError(f"{path}, line {number} is not JSON: {reason}.", fix) from None
+    if not isinstance(record, dict):
+        raise InputError(f"{path}, line {number} is not a JSON object.", fix)
+    return record
 
 
 def fold(name: str) -> str:

@@ -22,7 +22,7 @@ T = TypeVar("T")
 ATTEMPTS = 4
 """A deletion that is still going on can take what has just been built again."""
 
-_FEW_FOLDERS = 200
+_FEW_STATS = 2000
 _QUIET_NS = 10**9
 """inotify misses what another machine does to a shared folder, so silence counts for this long."""
 _MOVED_OR_DELETED = 0x40 | 0x80 | 0x200 | 0x400 | 0x800
@@ -52,7 +52,7 @@ class Watch:
     """Tells whether anything under these paths has been deleted or replaced since it was made.
 
     That changes the date of the folder which held it, so a look costs one `stat` for each folder.
-    Where they are many (Django has 2,400), inotify says when a look is needed.
+    Once those add up, inotify says when a look is needed. A user gets only 128 of its instances.
     Make the watch before checking that the files are whole, and nothing falls between the two.
     """
 
@@ -60,7 +60,8 @@ class Watch:
         self._others = tuple(others)
         self._stamps: dict[str, object] = {}
         self._changed = False
-        self._looked = 0
+        self._looked = self._stats = 0
+        self._events: int | None = None
         self._lock = threading.Lock()
         for path in map(str, paths):
             self._stamps[path] = _stamp(path)
@@ -68,9 +69,6 @@ class Watch:
                 inner[:] = [name for name in inner if name != "__pycache__"]
                 for name in inner:
                     self._stamps[f"{folder}/{name}"] = _stamp(f"{folder}/{name}")
-        self._events = _subscribe(self._stamps) if len(self._stamps) > _FEW_FOLDERS else None
-        if self._events is not None:
-            weakref.finalize(self, os.close, self._events)
 
     def changed(self) -> bool:
         if any(other.changed() for other in self._others):
@@ -79,12 +77,17 @@ class Watch:
         with self._lock:
             # Threads that waited here share one look.
             if not self._changed and self._looked <= asked and not self._is_quiet(asked):
+                earlier, self._stats = self._stats, self._stats + len(self._stamps)
+                if earlier <= _FEW_STATS < self._stats:
+                    self._events = _subscribe(self._stamps)
+                    if self._events is not None:
+                        weakref.finalize(self, os.close, self._events)
                 self._looked = time.monotonic_ns()
                 self._changed = any(_stamp(path) != was for path, was in self._stamps.items())
             return self._changed
 
     def _is_quiet(self, now: int) -> bool:
-        if self._events is None or not self._looked:
+        if self._events is None:
             return False
         try:
             return not os.read(self._events, 65536)

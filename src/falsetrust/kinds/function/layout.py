@@ -1,10 +1,12 @@
 """Which of a task's files the solution can see, and what may be imported ahead of a sample."""
 
 import ast
+import builtins
 import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import PurePosixPath
 
 from falsetrust.kinds import with_own_tests
@@ -12,7 +14,7 @@ from falsetrust.kinds.events import in_memory
 from falsetrust.records import Task
 from falsetrust.suites.folder import SHARED, imported_names, is_stage
 
-_PREPARES_IMPORTS = re.compile(r"environ|putenv|sys\.(modules|path|meta_path)")
+_PREPARES_IMPORTS = re.compile(rb"environ|putenv|sys\.(modules|path|meta_path)")
 _WATCHES = re.compile(
     r"""(?: monkeypatch\.set(?:attr|item) | \bpatch(?:\.\w+)? ) \( \s*+
         (?! ["']?solution (?:,|\.\w+["']) )
@@ -72,6 +74,12 @@ class Layout:
         }
         return replace(self, modules={**self.modules, **done})
 
+    @cached_property
+    def exported(self) -> list[str]:
+        """The names that `from solution import *` may bring."""
+        words = set(re.findall(r"\b(?!test|Test|pytest)[^\W\d_]\w*", self.task.prompt))
+        return list(words.difference(vars(builtins)))
+
     def preloadable(self, test_files: Sequence[str], code: str) -> tuple[list[str], list[str]]:
         """What the tests open with, and what the code does, which is not yet among those.
 
@@ -82,15 +90,18 @@ class Layout:
         local = {name.partition("/")[0].removesuffix(".py") for name in paths}
         if not local.isdisjoint(sys.stdlib_module_names):  # A preloaded package would not see it.
             return [], []
-        tests = [_text(self.task, name) for name in test_files]
         if self.apart:
             local.add("apart")
             first = [name for name in self.opening if name.partition(".")[0] not in local]
         else:
-            first = list(_up_to(local, tests[0]))
+            first = list(_up_to(local, _text(self.task, test_files[0])))
         # Tests that change the environment may mean the solution's packages to start in it.
-        then = () if any(map(_PREPARES_IMPORTS.search, tests)) else _up_to(local, code)
+        then = () if self._preparing.intersection(test_files) else _up_to(local, code)
         return list(dict.fromkeys(first)), [n for n in dict.fromkeys(then) if n not in first]
+
+    @cached_property
+    def _preparing(self) -> set[str]:
+        return {name for name, text in self.task.files.items() if _PREPARES_IMPORTS.search(text)}
 
 
 def watches_own_process(task: Task) -> bool:

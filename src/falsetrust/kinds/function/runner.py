@@ -56,6 +56,7 @@ class WarmPool(Generic[Setting]):
         files: Mapping[str, bytes],
         stdin: bytes,
         series: str = "",
+        anew: bool = False,
     ) -> Outcome | None:
         """None if no warm interpreter could do it, as where namespaces cannot be nested."""
         interpreter = self._take(setting, set(wanted))
@@ -64,7 +65,7 @@ class WarmPool(Generic[Setting]):
         forks = interpreter.forks
         try:
             forks = forks or self._start(setting, interpreter.preloaded)
-            outcome = forks.run(files, stdin, series)
+            outcome = forks.run(files, stdin, series, anew)
         except BaseException as error:
             if forks:
                 forks.close()
@@ -159,14 +160,21 @@ class Runner:
         if not cold and isinstance(sandbox, ForkingSandbox):
             self._warm = WarmPool(self._keep_warm, workers)
 
-    def run(self, request: HarnessRequest, *, cold: bool = False) -> HarnessResult:
-        """Raises SetupError if the harness did not get as far as the job."""
+    def run(
+        self, request: HarnessRequest, *, cold: bool = False, anew: bool = False
+    ) -> HarnessResult:
+        """Raises SetupError if the harness did not get as far as the job.
+
+        With `anew`, its series goes on in a new process.
+        """
         secret = secrets.token_hex(16)
         setting = (request.environment, request.limits, request.apart)
         if self._warm and not cold:
             fields = {**request.fields, "secret": secret, "series": request.series}
             given = json.dumps(fields).encode()
-            outcome = self._warm.run(setting, request.preload, request.files, given, request.series)
+            outcome = self._warm.run(
+                setting, request.preload, request.files, given, request.series, anew
+            )
             if outcome and (run := read_events(outcome, secret, request.apart)).all("started"):
                 for imported in run.all("imported"):
                     self._warm.learn(setting, request.preload, imported["seconds"])

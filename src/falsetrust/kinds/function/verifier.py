@@ -1,6 +1,5 @@
 """Verify solutions to function tasks: one source file, and two sets of pytest tests."""
 
-import builtins
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -135,7 +134,17 @@ class FunctionVerifier(Verifier[PreparedTask]):
     def request(
         self, prepared: PreparedTask, code: str, skips: Mapping[str, int]
     ) -> HarnessRequest:
-        return _test_request(prepared, code, skips)
+        """`skips` names the sets to run, each with the number of its tests that are done."""
+        task = prepared.task
+        sets = [
+            {"name": name, "selection": vars(getattr(task, name)), "skip": skip}
+            for name, skip in skips.items()
+        ]
+        # The same code always meets the same order, which it cannot work out without the tests.
+        seed = digest(task.digest, code) if prepared.layout.apart and len(sets) > 1 else None
+        files = ["conftest.py"] * ("conftest.py" in task.files) + [_files(task)[next(iter(skips))]]
+        request = _request(prepared, code, files, job="test", sets=sets, seed=seed)
+        return replace(request, series=task.digest) if prepared.layout.repeatable else request
 
     def close(self) -> None:
         self._runner.close()
@@ -235,14 +244,17 @@ class FunctionVerifier(Verifier[PreparedTask]):
         return self._runner.run(request, cold=True) if in_doubt(run.outcome) else run
 
     def _as_if_first(self, request: HarnessRequest, run: HarnessResult) -> HarnessResult:
-        """A new process checks each error, and each new pattern of results, of one used before."""
+        """A new process checks each new pattern of results from one that was used before.
+
+        It also checks every error but the solution's own, which an earlier job might have caused.
+        """
         pattern = _pattern(run)
         if (request.series, pattern) in self._repeated:
             return run
-        fresh = self._runner.run(replace(request, series=""))
+        fresh = self._runner.run(request, anew=True)
         if _pattern(fresh) != pattern:
             self._unrepeatable.add(request.series)
-        elif all(kind in ("passed", "failed") for _, kind in pattern) and run.all("ended"):
+        elif run.all("ended") and {kind for _, kind in pattern} <= {"passed", "failed", "raised"}:
             self._repeated.add((request.series, pattern))
         return fresh
 
@@ -291,7 +303,11 @@ class FunctionVerifier(Verifier[PreparedTask]):
 
 def _pattern(run: HarnessResult) -> tuple[tuple[str, str], ...]:
     """How each test ended, whatever the order in which the sets were mixed."""
-    ends = [(event["set"], event["kind"]) for event in run.events if "kind" in event]
+    ends = [
+        (event["set"], "raised" if event["raised"] and event["kind"] == "error" else event["kind"])
+        for event in run.events
+        if "kind" in event
+    ]
     return tuple(sorted(ends, key=lambda end: end[0]))
 
 
@@ -304,32 +320,17 @@ def _files(task: Task) -> dict[str, str]:
     return {name: getattr(task, name).file for name in _BOTH}
 
 
-def _test_request(prepared: PreparedTask, code: str, skips: Mapping[str, int]) -> HarnessRequest:
-    """`skips` names the sets to run, each with the number of its tests that are already done."""
-    task = prepared.task
-    sets = [
-        {"name": name, "selection": vars(getattr(task, name)), "skip": skip}
-        for name, skip in skips.items()
-    ]
-    # The same code always meets the same order, which it cannot work out without the tests.
-    seed = digest(task.digest, code) if prepared.layout.apart and len(sets) > 1 else None
-    files = ["conftest.py"] * ("conftest.py" in task.files) + [_files(task)[next(iter(skips))]]
-    request = _request(prepared, code, files, job="test", sets=sets, seed=seed)
-    return replace(request, series=task.digest) if prepared.layout.repeatable else request
-
-
 def _request(
     prepared: PreparedTask, code: str, test_files: list[str], **fields: object
 ) -> HarnessRequest:
     task, layout = prepared.task, prepared.layout
     importable = _is_python(task)
     preload = layout.preloadable(test_files, code if importable else "") if test_files else ([], [])
-    words = set(re.findall(r"\b(?!test|Test|pytest)[^\W\d_]\w*", task.prompt))
     fields |= {"solution": task.solution_file, "importable": importable, "build": task.build}
     if task.driven:
         fields["driver"] = task.language, task.prompt, task.limits.memory_mb
     fields |= {"modules": layout.modules, "preload": preload}
-    fields |= {"exported": list(words.difference(vars(builtins))) if layout.apart else ()}
+    fields |= {"exported": layout.exported if layout.apart else ()}
     files = {**layout.files, task.solution_file: code.encode(errors="surrogatepass")}
     wanted = [*preload[0], *preload[1]]
     return HarnessRequest(prepared.environment, task.limits, files, fields, wanted, layout.apart)

@@ -28,11 +28,11 @@ class Classifier:
     """Gives one of the kinds in `_SEVERITY`. It is set before any test runs."""
 
     def __init__(self) -> None:
-        self._phases: list[pytest.CallInfo[None]] = []
+        self._phases: list[tuple[str, BaseException | None]] = []
         self.limit_cpu: Callable[[float], AbstractContextManager[None]] = _cpu_limit
 
-    def note(self, phase: pytest.CallInfo[None]) -> None:
-        self._phases.append(phase)
+    def note(self, phase: str, error: BaseException | None) -> None:
+        self._phases.append((phase, error))
 
     def conclude(self, mishaps: Sequence[BaseException] = ()) -> tuple[str, BaseException | None]:
         """The worst that the phases since the last call came to, and its cause."""
@@ -40,12 +40,11 @@ class Classifier:
         results: list[tuple[str, BaseException | None]] = [
             (self.kind_of(mishap), mishap) for mishap in mishaps
         ]
-        for phase in phases:
-            if phase.excinfo:
-                kind = self.kind_of(phase.excinfo.value)
-                in_fixture = kind == "failed" and phase.when != "call"
-                results.append(("error" if in_fixture else kind, phase.excinfo.value))
-        results.append(("passed" if any(p.when == "call" for p in phases) else "error", None))
+        for phase, error in phases:
+            if error is not None:
+                kind = self.kind_of(error)
+                results.append(("error" if kind == "failed" and phase != "call" else kind, error))
+        results.append(("passed" if "call" in dict(phases) else "error", None))
         return max(results, key=lambda result: _SEVERITY.index(result[0]))
 
     @pytest.fixture

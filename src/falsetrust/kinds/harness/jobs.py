@@ -21,7 +21,7 @@ import pytest
 
 from . import _forking
 from .channel import Channel, describe, shorten, without_addresses
-from .classifying import weaknesses_of
+from .replaying import Call, weaknesses
 from .serving import import_ahead, rejection
 from .testing import Tester
 
@@ -31,14 +31,14 @@ def test(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
     if not _built(request, tester, channel):
         return
     time_imports(request, tester, channel)
-    waiting: dict[str, list[pytest.Item]] = {}
+    waiting: dict[str, list[pytest.Item | Call]] = {}
     for tests in request["sets"]:
         name = tests["name"]
         try:
-            items = tester.select(**tests["selection"])[tests["skip"] :]
+            items = list(tester.select(**tests["selection"])[tests["skip"] :])
         except BaseException as error:
-            kind = tester.kind_of(error)
-            channel.send("unloadable", set=name, kind=kind, message=describe(error))
+            kind, raised = tester.kind_of(error), tester.is_from_solution(error)
+            channel.send("unloadable", set=name, kind=kind, message=describe(error), raised=raised)
             continue
         channel.send("collected", set=name, tests=[shorten(item.name)[:100] for item in items])
         if request.get("seed"):
@@ -65,7 +65,7 @@ def serve(request: dict[str, Any], tester: Tester, channel: Channel) -> None:
 
 
 def _run_watched(
-    items: list[pytest.Item], name: str, brief: bool, tester: Tester, channel: Channel
+    items: list[pytest.Item | Call], name: str, brief: bool, tester: Tester, channel: Channel
 ) -> None:
     """If `brief`, it stops once the tests that are left could show no further weakness."""
     look, send = tester.interference, channel.send
@@ -76,7 +76,7 @@ def _run_watched(
             send("changed", names=[shorten(change) for change in changes])
         if not (left := items[place:]):
             return
-        if brief and fired.issuperset(tuple(weaknesses_of(item)) for item in left):
+        if brief and fired.issuperset(tuple(weaknesses(item)) for item in left):
             return
         send("result", set=name, **(result := next(results)))
         if result["kind"] == "failed":
@@ -84,7 +84,7 @@ def _run_watched(
 
 
 def _run_mixed(
-    waiting: dict[str, list[pytest.Item]], seed: str, tester: Tester, channel: Channel
+    waiting: dict[str, list[pytest.Item | Call]], seed: str, tester: Tester, channel: Channel
 ) -> None:
     """Each set keeps its own order. Code that stops working at some point fails the last test."""
     turns = [name for name, items in waiting.items() for _ in items]
@@ -178,9 +178,9 @@ def time_imports(request: dict[str, Any], tester: Tester, channel: Channel) -> N
     """
     for_tests, for_code = request["preload"]
     if tester.link:
-        slow = import_ahead(for_tests)
-        tester.link.preloaded = [name for name in for_tests if name not in tester.link.inherited]
-        if late := [name for name in for_tests + for_code if name not in tester.link.inherited]:
+        lacking = tester.link.preloaded = list(filter(tester.link.lacks, for_tests))
+        slow = import_ahead(lacking)
+        if late := [*lacking, *filter(tester.link.lacks, for_code)]:
             slow.update(tester.link.ask("preload", late))
     else:
         slow = import_ahead(for_tests + for_code)

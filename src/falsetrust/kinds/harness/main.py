@@ -14,7 +14,7 @@ from . import _forking, jobs
 from .channel import Channel, describe
 from .guarding import Guard
 from .remote import Link
-from .serving import import_ahead, split
+from .serving import import_ahead, rehearse, split
 from .testing import Start, Tester, hide_test_names, warm_up
 
 _UNUSED_PLUGINS = [
@@ -28,7 +28,7 @@ _OPTIONS = [
 ]
 _FOR_ISOLATED = ["-pno:capture", "-pno:logging"]
 """They would see nothing of the solution, and slow every test."""
-_MOST_JOBS = 200
+_MOST_JOBS = 1000
 _open = os.open  # Bound now, because tests and solutions patch `os`.
 _JOBS = {
     job.__name__: job
@@ -63,6 +63,8 @@ def main(warm: bool, isolated: bool) -> None:
     options = [*_OPTIONS, *(_FOR_ISOLATED if isolated else ["--capture=no"])]
     if warm:
         _in_session(warm_up, options)
+    if warm and isolated:
+        rehearse()
     sys.exit(_in_session(work, options))
 
 
@@ -98,12 +100,11 @@ def _silence_reporter(config: pytest.Config) -> None:
 def _do_isolated_jobs(session: pytest.Session, tester: Tester, walled: bool) -> None:
     """This process runs no solution, so it can go on to the next sample of the same task."""
     keeper, control = split(walled)
-    start, inherited = None, set(sys.modules)
+    start, inherited = Start(session), set(sys.modules)
     for earlier in range(_MOST_JOBS):
         link = tester.link = Link.current = Link(keeper, control, inherited)
         if walled:
             link.wall()
-        start = start or Start(session)
         if not _do_job(session, tester, earlier) or earlier + 1 == _MOST_JOBS:
             break
         tester.end()
@@ -120,6 +121,7 @@ def _do_job(session: pytest.Session, tester: Tester, earlier: int = 0) -> bool:
         request = json.load(stdin)
     channel = Channel(request.pop("secret"))
     tester.begin(session, request["solution"], request.pop("modules"), request.get("folder"))
+    tester.repeats = bool(request.get("series"))
     if tester.link:
         tester.link.exported = request["exported"]
     channel.send("started", earlier=earlier)
@@ -130,4 +132,4 @@ def _do_job(session: pytest.Session, tester: Tester, earlier: int = 0) -> bool:
         return False
     channel.send("ended")
     channel.close()
-    return bool(request.get("series"))
+    return tester.repeats

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import array
 import builtins
+import marshal
 import os
 import re
 import select
@@ -73,13 +74,15 @@ class Link:
 
     def __init__(self, keeper: int, control: socket.socket, inherited: Container[str]) -> None:
         self.keeper = keeper
-        self.inherited = inherited
+        self._inherited = inherited
         """The modules that the keeper was forked with."""
         self.pid = 0
         self.generation = 0
         self.output = bytearray()
         self.mishaps: list[BaseException] = []
         """They count against the running test, even if it catches them."""
+        self.raised: BaseException | None = None
+        """The last exception that came from the solution."""
         self.exported: Sequence[str] = ()
         """The names that `from solution import *` may bring."""
         self.preloaded: list[str] = []
@@ -88,11 +91,21 @@ class Link:
         """The modules that the tests have imported from there."""
         self._control = control
         self._line: socket.socket | None = None
+        self._unread = bytearray()
         self._printed, self._printing = os.pipe()
         os.set_blocking(self._printed, False)
         self._lock, self._output_lock = threading.RLock(), threading.RLock()
         self._owner = os.getpid()
         self._first = self._known = _surroundings()
+
+    def lacks(self, name: str) -> bool:
+        """Whether a new process would have to load anything for this module, or member of one."""
+        package, _, member = name.rpartition(".")
+        loaded = sys.modules.get(package) if package in self._inherited else None
+        members = getattr(loaded, "__dict__", {})
+        # Not isinstance, which would wake a lazy object, such as Django's settings.
+        is_there = member in members and not issubclass(type(members[member]), ModuleType)
+        return not is_there and name not in self._inherited
 
     def ask(self, action: str, *arguments: object) -> Any:
         if os.getpid() != self._owner:
@@ -101,7 +114,8 @@ class Link:
             line = self.start()
             parcel = Parcel(self._describe, self._resolve, exact=True)
             now = _surroundings()
-            request = parcel.pack((_changes(self._known, now), action, arguments))
+            changes = None if now == self._known else _changes(self._known, now)
+            request = parcel.pack(changes, action, *arguments)
             self._known = now
             try:
                 line.sendall(request)
@@ -119,6 +133,7 @@ class Link:
                 self.stop()
                 self.fail(Garbled("The solution wrote to the line that carries its answers."))
         if error is not None:
+            self.raised = error
             raise error
         return value
 
@@ -129,16 +144,17 @@ class Link:
                 raise SanitizerReport(report) from None
         self.fail(Crashed(status))
 
-    def start(self) -> socket.socket:
+    def start(self, order: bytes = b"!") -> socket.socket:
         with self._lock:
             if not self._line:
                 line, theirs = socket.socketpair()
                 with theirs:
                     ends = array.array("i", [theirs.fileno(), self._printing])
-                    self._control.sendmsg([b"!"], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, ends)])
-                line.recv(1)
+                    self._control.sendmsg([order], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, ends)])
+                if not line.recv(1):
+                    raise OSError("The solution's process could not be started.")
                 self.pid = children(self.keeper)[0]
-                self._line, self._known = line, self._first
+                self._line, self._known, self._unread = line, self._first, bytearray()
                 if self.preloaded:
                     self.ask("preload", self.preloaded)
             return self._line
@@ -155,10 +171,8 @@ class Link:
         return int(self._control.recv(16) or signal.SIGKILL)
 
     def wall(self) -> None:
-        """Have the keeper shut itself in with this job's files and cores."""
-        self._control.send(str(list(os.sched_getaffinity(0))).encode())
-        if self._control.recv(2) != b"ok":
-            raise OSError("The solution's namespaces could not be made.")
+        """Have the keeper shut itself in with this job's files and cores, and start a process."""
+        self.start(marshal.dumps(os.sched_getaffinity(0)))
 
     def close(self) -> bool:
         """End the solution, and drop all its files. False if the keeper is not as it was."""
@@ -181,27 +195,32 @@ class Link:
             del self.output[_MOST_OUTPUT:-_MOST_OUTPUT]
 
     def _receive(self, line: socket.socket, size: int) -> bytearray:
-        received = bytearray()
-        while len(received) < size:
+        while len(self._unread) < size:
             ready = select.select([line.fileno(), self._printed], [], [])[0]
             if self._printed in ready:
                 self.read_output()
             if line.fileno() in ready:
-                if not (chunk := line.recv(min(size - len(received), 2**18))):
+                if not (chunk := line.recv(2**16)):
                     raise EOFError
-                received += chunk
+                self._unread += chunk
+        received, self._unread = self._unread, self._unread[size:]
+        del received[size:]
         return received
 
     def _describe(self, value: object) -> list[Any]:
         if not isinstance(value, Handle):
             kind = type(value).__name__
             self.fail(CannotCross(f"A {kind} is not data. Build it in stage.py, and pass that."))
+        return ["handle", self.key_of(value)]
+
+    def key_of(self, value: Handle) -> int:
+        """In the solution's present process."""
         generation, key, fetch = _state(value)
         if generation != self.generation:
             if not fetch or not isinstance(fresh := fetch(), Handle):
                 self.fail(CannotCross("This handle is of a solution process that has ended."))
             _state(value)[:2] = generation, key = _state(fresh)[:2]
-        return ["handle", key]
+        return key  # type: ignore[no-any-return]
 
     def _resolve(self, tag: str, *parts: Any) -> object:
         return _exception_class(*parts) if tag == "exception" else Handle(self.generation, *parts)
@@ -291,7 +310,7 @@ class Handle:
         return Link.current.ask("getattr", self, name)
 
     def __call__(self, /, *positional: object, **named: object) -> Any:
-        return Link.current.ask("call", self, positional, named)
+        return Link.current.ask("call", self, named or None, *positional)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Handle) and _state(self)[:2] == _state(other)[:2]

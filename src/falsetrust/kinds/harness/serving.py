@@ -5,9 +5,11 @@ Both are forked before the job is read, so their memory holds no test and no sec
 
 from __future__ import annotations
 
+import _signal  # type: ignore[import-not-found]
 import array
-import json
+import ctypes
 import logging
+import marshal
 import operator
 import os
 import resource
@@ -18,9 +20,12 @@ import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
-from pathlib import Path
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from importlib.util import spec_from_file_location
 from time import process_time
+from types import CodeType
 from typing import Any, NoReturn
 
 from . import _forking
@@ -28,6 +33,7 @@ from .channel import complaint, describe, message_of
 from .wire import HEADER, Parcel
 
 _SLOW_SECONDS = 0.004
+_read, _write = os.read, os.write  # Bound now, because tests and solutions patch `os`.
 
 
 def split(walled: bool) -> tuple[int, socket.socket]:
@@ -52,16 +58,21 @@ def split(walled: bool) -> tuple[int, socket.socket]:
 
 
 def _keep(control: socket.socket, walled: bool) -> None:
-    """Take orders: to build the wall, to clear the scratch folders, or to run one solution process.
+    """Take orders: to clear the scratch folders, or to run one solution process.
 
-    It says how that process ended once all that it started has too.
+    An order that lists cores has it build the wall first. It says how the process ended once all
+    that it started has too.
     """
     nowhere = os.open(os.devnull, os.O_RDWR)
     for stream in (0, 1, 2):
         os.dup2(nowhere, stream)
     os.close(nowhere)
-    interrupt = signal.signal(signal.SIGINT, signal.SIG_DFL)  # Process 1 is then deaf to it.
+    interrupt = _signal.signal(_signal.SIGINT, _signal.SIG_DFL)  # Process 1 is then deaf to it.
     limits = _limits()
+    # A solution is to find an interpreter without pytest's hooks.
+    logging.root.handlers.clear()
+    sys.meta_path[:] = [it for it in sys.meta_path if "pytest" not in type(it).__module__]
+    sys.path.insert(0, os.getcwd())
     while True:
         order, attached, _, _ = control.recvmsg(4096, socket.CMSG_SPACE(8))
         if order == b"clear":
@@ -69,15 +80,14 @@ def _keep(control: socket.socket, walled: bool) -> None:
             # A process may lower the limits of another of its user, and we would pass them on.
             control.send(b"ok" if _limits() == limits else b"no")
             continue
-        if not attached:
-            os.sched_setaffinity(0, json.loads(order))
+        if order != b"!":
+            os.sched_setaffinity(0, marshal.loads(order))
             _forking.wall("solution.")
-            control.send(b"ok")
-            continue
         line, output = array.array("i", attached[0][2])
         if (solution := os.fork()) == 0:
-            control.close()
-            signal.signal(signal.SIGINT, interrupt)
+            # Here and below, the plainest calls: each page that a fork touches is copied.
+            os.close(control.fileno())
+            _signal.signal(_signal.SIGINT, interrupt)
             _become_solution(line, output, walled)
         os.close(line)
         os.close(output)
@@ -107,11 +117,7 @@ def _become_solution(line: int, output: int, walled: bool) -> NoReturn:
         for stream in (1, 2):
             os.dup2(output, stream)
         os.close(output)
-        # It is to find an interpreter without pytest's hooks.
-        logging.root.handlers.clear()
-        sys.meta_path[:] = [it for it in sys.meta_path if "pytest" not in type(it).__module__]
-        sys.path.insert(0, os.getcwd())
-        _Server().serve(socket.socket(fileno=line))
+        _Server().serve(line)
     finally:
         os._exit(0)
 
@@ -120,23 +126,26 @@ class _Server:
     def __init__(self) -> None:
         self._held: dict[int, object] = {}
 
-    def serve(self, line: socket.socket) -> None:
-        pid, incoming = os.getpid(), line.makefile("rb")
-        line.sendall(b"!")
-        while header := incoming.read(HEADER.size):
+    def serve(self, line: int) -> None:
+        pid = os.getpid()
+        _send(line, b"!")
+        while header := _receive(line, HEADER.size):
             parcel = Parcel(self._describe, lambda _, key: self._held[key], exact=False)
-            surroundings, action, arguments = parcel.unpack(incoming.read(HEADER.unpack(header)[1]))
+            changes, action, *arguments = parcel.unpack(_receive(line, HEADER.unpack(header)[1]))
             try:
-                _adopt(**surroundings)
+                if changes:
+                    _adopt(**changes)
                 reply: tuple[Any, ...] = (True, _ACTIONS[action](*arguments))
             except BaseException as error:
                 reply = (False, (type(error), message_of(error), error.args, _attributes(error)))
             for stream in (sys.stdout, sys.stderr):
-                with suppress(Exception):
+                try:  # noqa: SIM105
                     stream.flush()
+                except Exception:
+                    pass
             if os.getpid() != pid:  # The solution forked, and its copy came back to us.
                 return
-            line.sendall(parcel.pack(reply))
+            _send(line, parcel.pack(*reply))
 
     def _describe(self, value: object) -> list[Any]:
         if issubclass(type(value), type) and issubclass(value, BaseException):  # type: ignore[arg-type]
@@ -145,6 +154,21 @@ class _Server:
             return ["exception", str(kind.__module__), kind.__name__, *bases]
         self._held[id(value)] = value
         return ["handle", id(value)]
+
+
+def _receive(line: int, size: int) -> bytes:
+    """Less than `size` only at the end."""
+    parts = []
+    while size and (part := _read(line, min(size, 2**16))):
+        parts.append(part)
+        size -= len(part)
+    return b"".join(parts)
+
+
+def _send(line: int, message: bytes) -> None:
+    sent = _write(line, message)
+    while sent < len(message):
+        sent += _write(line, memoryview(message)[sent:])
 
 
 def _attributes(error: BaseException) -> dict[str, object]:
@@ -192,14 +216,35 @@ def import_ahead(names: list[str]) -> dict[str, float]:
     return slow
 
 
-def rejection(source: str | None, build: list[str]) -> tuple[str, str] | None:
-    """The status and the reason, if the Python `source` does not compile or the build fails."""
+class _Compiled(SourceFileLoader):
+    """Compiles a file. On the meta path, it serves that code to the first import."""
+
+    def __init__(self, file: str) -> None:
+        super().__init__(file.rpartition(".")[0], os.path.join(os.getcwd(), file))
+        self._code = compile(self.get_data(self.path), self.path, "exec", dont_inherit=True)
+
+    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
+        if name != self.name:
+            return None
+        sys.meta_path.remove(self)
+        return spec_from_file_location(name, self.path, loader=self)
+
+    def get_code(self, name: str) -> CodeType:
+        return self._code
+
+
+def rejection(source: str | None, build: list[str], keep: bool = False) -> tuple[str, str] | None:
+    """The status and the reason, if the Python `source` does not compile or the build fails.
+
+    With `keep`, its import need not compile it again.
+    """
     if source:
         try:
-            path = Path(source).absolute()
-            compile(path.read_bytes(), str(path), "exec", dont_inherit=True)
+            compiled = _Compiled(source)
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             return "syntax_error", describe(error)
+        if keep and not build:  # A build may change the file.
+            sys.meta_path.insert(0, compiled)
     if build:
         with tempfile.TemporaryFile("w+", errors="replace") as log:
             if subprocess.call(build, stdout=log, stderr=log):
@@ -232,10 +277,10 @@ def _listen(app: object, scheme: str) -> int:
 
 _ACTIONS: dict[str, Callable[..., object]] = {
     "import": import_module,
-    "call": lambda function, positional, named: function(*positional, **named),
+    "call": lambda function, named, *positional: function(*positional, **named or {}),
     "enter": lambda manager: manager.__enter__(),
     "leave": _leave,
-    "build": rejection,
+    "build": partial(rejection, keep=True),
     "build_for_driver": _build_for_driver,
     "preload": import_ahead,
     "run": _run,
@@ -245,3 +290,28 @@ _ACTIONS: dict[str, Callable[..., object]] = {
     **{action.__name__: action for action in (len, iter, next, repr)},
     **{name: getattr(operator, name) for name in ("getitem", "setitem", "delitem")},
 }
+
+_REHEARSED = """
+import os
+def read(name: str) -> str:
+    with open(os.path.join("a", name)) as file:
+        return file.read() if name else None
+"""
+
+
+def rehearse() -> None:
+    """Answer some calls. Or each fork would specialise this code, and so copy its pages."""
+    calls: list[Any] = [("build", "rehearsal.py", []), ("import", "rehearsal"), ("len", "")]
+    requests = b"".join(Parcel(list, list, exact=True).pack(None, *call) for call in calls)
+    with open("rehearsal.py", "w") as file:
+        file.write(_REHEARSED)
+    for _ in range(10):
+        ctypes.pythonapi.PyOS_BeforeFork()
+        ctypes.pythonapi.PyOS_AfterFork_Child()
+        ours, theirs = socket.socketpair()
+        with ours, theirs:
+            ours.sendall(requests)
+            ours.shutdown(socket.SHUT_WR)
+            _Server().serve(theirs.fileno())
+        del sys.modules["rehearsal"]
+    os.remove("rehearsal.py")

@@ -14,22 +14,24 @@ import random
 import shutil
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
 import pytest
-from _pytest import runner, tmpdir
+from _pytest import assertion, runner, tmpdir
 from _pytest.assertion.rewrite import rewrite_asserts
 
 from . import apart
 from .channel import describe, shorten
-from .classifying import Blame, Classifier, weaknesses_of
+from .classifying import Blame, Classifier
 from .guarding import Guard
 from .remote import Link, Module, children
+from .replaying import Call, Recording, weaknesses
 
 _CASES = "/tmp/cases"
 
@@ -42,13 +44,14 @@ def hide_test_names() -> None:
 
 def _new_folder() -> Path:
     """As pytest's own, less the search for a free number, which costs more than a small test."""
-    os.makedirs(_CASES, exist_ok=True)
-    folder = Path(f"{_CASES}/case{len(os.listdir(_CASES))}")
+    with suppress(FileExistsError):
+        os.mkdir(_CASES)
+    folder = f"{_CASES}/case{len(os.listdir(_CASES))}"
     while True:
         with suppress(FileExistsError):
-            folder.mkdir(0o700)
-            return folder
-        folder = Path(f"{folder}_")
+            os.mkdir(folder, 0o700)
+            return Path(folder)
+        folder += "_"
 
 
 class Importer:
@@ -74,7 +77,7 @@ class Importer:
     def code(self, name: str) -> CodeType:
         module = self.modules[name]
         if "compiled" in module:
-            return marshal.loads(base64.b64decode(module["compiled"]))  # type: ignore[no-any-return]
+            return _decoded(module["compiled"])
         source = base64.b64decode(module["source"])
         tree = ast.parse(source, module["file"])
         rewrite_asserts(tree, source)
@@ -90,7 +93,7 @@ class Importer:
     def exec_module(self, module: ModuleType) -> None:
         name = module.__name__
         if self.is_remote(name):
-            Link.current.ask("bool", remote := Module(name))  # Raises what its import does.
+            Link.current.key_of(remote := Module(name))  # Raises what its import does.
             Link.current.imported.append(remote)
             self.taken.append(name)
             sys.modules[name] = remote  # type: ignore[assignment]
@@ -101,6 +104,11 @@ class Importer:
     def is_remote(self, name: str) -> bool:
         is_stage = name.partition("_")[0] == "stage" and name in self.modules
         return self._remote is not None and (is_stage or name == self._remote)
+
+
+@lru_cache(maxsize=None)  # noqa: UP033  # Python 3.8 has no `cache`.
+def _decoded(compiled: str) -> CodeType:
+    return marshal.loads(base64.b64decode(compiled))  # type: ignore[no-any-return]
 
 
 def _nameless(code: CodeType) -> CodeType:
@@ -125,10 +133,14 @@ class Tester(Classifier):
     """To the solution's process, where it has its own."""
     guard: Guard | None = None
     """Where it has not."""
+    repeats = False
+    """Jobs of the same task may follow in this process."""
 
     def __init__(self) -> None:
         super().__init__()
+        self._loaded: dict[str, ModuleType] = {}
         self._collected: dict[str, list[pytest.Item]] = {}
+        self._recorded: dict[tuple[str, str, str], Recording | None] = {}
         self._uncollected: list[str] = []
 
     def begin(
@@ -162,7 +174,7 @@ class Tester(Classifier):
             sys.modules.pop(name, None)
         if self._session.config.pluginmanager.has_plugin("conftest"):
             self._session.config.pluginmanager.unregister(name="conftest")
-        self._collected = {}
+        self._loaded, self._collected = {}, {}
 
     def interference(self) -> list[str]:
         """What has been changed that a solution has no business with."""
@@ -171,32 +183,70 @@ class Tester(Classifier):
         written = [file for file in self._absent if os.path.lexists(f"{self._folder}/{file}")]
         return [*self.guard.changes(self._session.config), *written]
 
-    def select(self, file: str, keyword: str, marker: str) -> list[pytest.Item]:
-        config = self._session.config
+    def select(self, file: str, keyword: str, marker: str) -> Sequence[pytest.Item | Call]:
+        config, key = self._session.config, (file, keyword, marker)
+        if file not in self._loaded:
+            self._loaded[file] = self._load(self._folder / file)
+        module = self._loaded[file]
+        if (recording := self._recorded.get(key)) and (calls := recording.calls(module)):
+            return calls
         if file not in self._collected:
-            self._collected[file] = self._collect(self._folder / file)
+            self._collected[file] = self._collect(module)
         items = list(self._collected[file])
         config.option.keyword, config.option.markexpr = keyword, marker
         config.hook.pytest_collection_modifyitems(session=self._session, config=config, items=items)
+        if self.repeats and key not in self._recorded and "conftest" not in self.importer.modules:
+            self._recorded[key] = None
+            with suppress(Exception):
+                self._recorded[key] = Recording(module, self._collected[file], items)
         return items
 
-    def run_all(self, items: list[pytest.Item]) -> Iterator[dict[str, Any]]:
+    def run_all(self, items: Sequence[pytest.Item | Call]) -> Iterator[dict[str, Any]]:
         return map(self.run, items, [*items[1:], None])
 
-    def run(self, item: pytest.Item, following: pytest.Item | None) -> dict[str, Any]:
+    def run(self, item: pytest.Item | Call, following: pytest.Item | Call | None) -> dict[str, Any]:
         mishaps = self.link.mishaps if self.link else []
         if self.link:
             self.link.read_output()
             self.link.output.clear()
-        vars(item)["location"] = (item.nodeid, None, item.name)  # Or pytest seeks its source.
-        item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
+        if isinstance(item, Call):
+            self._call(item)
+        else:
+            vars(item)["location"] = (item.nodeid, None, item.name)  # Or pytest seeks its source.
+            # Only the session's fixtures outlast a test that is followed by another module's.
+            after = self._session if isinstance(following, Call) else following
+            item.ihook.pytest_runtest_protocol(item=item, nextitem=after)
         kind, cause = self.conclude(mishaps)
         mishaps.clear()
         message = "" if kind == "passed" else "The test did not run."
         message = message if cause is None else describe(cause)
-        return {"kind": kind, "message": message, "weaknesses": weaknesses_of(item)}
+        found = {"kind": kind, "message": message, "weaknesses": weaknesses(item)}
+        return {**found, "raised": self.is_from_solution(cause)}
 
-    def _collect(self, path: Path) -> list[pytest.Item]:
+    def is_from_solution(self, error: BaseException | None) -> bool:
+        return bool(self.link and error is not None and error is self.link.raised)
+
+    def _call(self, test: Call) -> None:
+        patches, phase = pytest.MonkeyPatch(), "setup"
+        # Until it is resumed, this hook has a failed assertion explain itself.
+        next(explaining := assertion.pytest_runtest_protocol(self._session))  # type: ignore[arg-type]
+        try:
+            folder = _new_folder() if "tmp_path" in test.fixtures else None
+            values = {"tmp_path": folder, "monkeypatch": patches, "cpu_limit": self.limit_cpu}
+            phase = "call"
+            test.function(**test.arguments, **{name: values[name] for name in test.fixtures})
+            self.note(phase, None)
+        except (KeyboardInterrupt, pytest.exit.Exception):
+            raise
+        except BaseException as error:
+            self.note(phase, error)
+        try:
+            patches.undo()
+        except BaseException as error:
+            self.note("teardown", error)
+        next(explaining, None)
+
+    def _load(self, path: Path) -> ModuleType:
         if not self.link and str(path.parent) not in sys.path:
             sys.path.insert(0, str(path.parent))
         plugins = self._session.config.pluginmanager
@@ -205,9 +255,11 @@ class Tester(Classifier):
             plugins.register(conftest := importlib.import_module("conftest"), "conftest")
             if self.guard:
                 self.guard.plugins.append(conftest)
-        module = self.importer.load_tests(path, f"test_{len(self._collected)}")
-        plugins.consider_module(module)
-        collector = _Loaded.from_parent(self._session, path=Path(module.__file__ or path))
+        return self.importer.load_tests(path, f"test_{len(self._loaded)}")
+
+    def _collect(self, module: ModuleType) -> list[pytest.Item]:
+        self._session.config.pluginmanager.consider_module(module)
+        collector = _Loaded.from_parent(self._session, path=Path(str(module.__file__)))
         collector.loaded = module
         self._uncollected.clear()
         items = list(self._session.genitems(collector))
@@ -226,7 +278,7 @@ class Tester(Classifier):
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> pytest.TestReport:
         """Stands in for pytest's own, most of whose time goes into rendering a traceback."""
-        self.note(call)
+        self.note(call.when, call.excinfo.value if call.excinfo else None)
         return pytest.TestReport(
             item.nodeid,
             (item.nodeid, None, item.name),
@@ -251,16 +303,16 @@ class Start:
     def restore(self, keeper: int) -> bool:
         """False if the tests left anything that cannot be undone."""
         for attributes, before in self._attributes:
-            attributes.clear()
-            attributes.update(_copied(before))
+            if attributes != before:
+                attributes.clear()
+                attributes.update(_copied(before))
         sys.path[:], sys.meta_path[:] = self._paths
         random.seed()
         with open("/proc/self/net/dev", "rb", buffering=0) as file:
             # A closed connection outlives its process, and the loopback is not made anew.
             is_quiet = file.read().partition(b" lo:")[2].split()[:1] == [b"0"]
         is_alone = children(os.getpid()) == [keeper]
-        # The link, which is closed by now, had the two ends of a pipe.
-        is_closed = len(os.listdir("/proc/self/fd")) == self._descriptors - 2
+        is_closed = len(os.listdir("/proc/self/fd")) == self._descriptors
         return is_quiet and is_alone and is_closed and self._unchanging() == self._fixed
 
     def _unchanging(self) -> object:

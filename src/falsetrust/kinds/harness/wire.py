@@ -1,7 +1,7 @@
 """What passes between tests and a solution: JSON that can describe data, and nothing that runs.
 
-A message is a flat table of nodes, so depth costs no recursion, and shared parts and cycles keep
-their shape. A place in it holds a JSON scalar, or `[number]` for the node of that number.
+A message is some values and a flat table of nodes, so depth costs no recursion, and shared parts
+and cycles keep their shape. A place holds a JSON scalar, or `[number]` for the node of that number.
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ import datetime
 import io
 import ipaddress
 import json
+import marshal
 import operator
 import struct
 import sys
@@ -127,14 +128,17 @@ _LOOK_ALIKES: dict[type, Callable[[Any], object]] = {
     collections.UserString: str,
     memoryview: bytes,
 }
-_NAMED = {kind.__name__: kind for kind in (*_FIXED, *_CHANGING)}
+_KINDS = {*_FIXED, *_CHANGING}
+_NAMED = {kind.__name__: kind for kind in _KINDS}
+_to_json, _from_json = json.JSONEncoder(check_circular=False).encode, json.JSONDecoder().decode
 
 
 class Parcel:
     """One call and its reply. It remembers the arguments, so that changes to them travel back.
 
     `describe` gives a node for an object that is not data, and `resolve` the object for such a
-    node. With `exact`, an instance of a subclass is not data, because it would lose its behaviour.
+    node. What the tests send is `exact`: an instance of a subclass is not data, because it would
+    lose its behaviour. It is also trusted, so it is written with marshal, which is quicker to read.
     """
 
     def __init__(
@@ -147,21 +151,22 @@ class Parcel:
         self._nodes: list[list[Any]] = []
         self._unfilled: list[tuple[int, type]] = []
 
-    def pack(self, value: object) -> bytes:
+    def pack(self, *values: object) -> bytes:
         self._nodes, self._unfilled = [], []
         for number, (kind, before) in self._received.items():
             now = _CHANGING[kind][0](self._objects[number])
             if len(now) != len(before) or not all(map(operator.is_, now, before)):
                 self._unfilled.append((number, kind))
-        root, contents = self._place(value), []
+        roots, contents = list(map(self._place, values)), []
         for number, kind in self._unfilled:  # It grows as we go.
             parts = _CHANGING[kind][0](self._objects[number])
             contents.append([number, *map(self._place, parts)])
-        body = json.dumps([root, self._nodes, contents]).encode()
+        table = [roots, self._nodes, contents]
+        body = marshal.dumps(table) if self._exact else _to_json(table).encode()
         return HEADER.pack(MARK, len(body)) + body
 
-    def unpack(self, body: bytes | bytearray) -> Any:
-        root, nodes, contents = json.loads(body)
+    def unpack(self, body: bytes | bytearray) -> list[Any]:
+        roots, nodes, contents = _from_json(body.decode()) if self._exact else marshal.loads(body)
         for tag, *places in nodes:
             parts, kind = list(map(self._value, places)), _NAMED.get(tag)
             if tag == "namedtuple":
@@ -175,7 +180,7 @@ class Parcel:
             kind, parts = type(self._objects[number]), list(map(self._value, places))
             _CHANGING[kind][1](self._objects[number], parts)
             self._received[number] = kind, parts
-        return self._value(root)
+        return list(map(self._value, roots))
 
     def _value(self, place: Any) -> Any:
         if isinstance(place, dict):
@@ -188,16 +193,16 @@ class Parcel:
         return len(self._objects) - 1
 
     def _place(self, value: Any) -> Any:
-        if type(value) is str:  # The most common by far.
+        if type(value) is str or value is None or value is True:  # The most common by far.
             return value
         kinds = type(value).__mro__[: 1 if self._exact else None]
-        if value is None or str in kinds or float in kinds or bool in kinds:
+        if str in kinds or float in kinds or bool in kinds:
             return value
         if int in kinds and abs(value) < _LARGEST_PLAIN_INTEGER:
             return value
         if id(value) in self._numbers:
             return [self._numbers[id(value)]]
-        kind = next((kind for kind in kinds if kind in _FIXED or kind in _CHANGING), None)
+        kind = next(filter(_KINDS.__contains__, kinds), None)
         if issubclass(type(value), tuple) and hasattr(value, "_fields"):
             node = ["namedtuple", type(value).__name__, " ".join(value._fields), *value]
         elif kind:

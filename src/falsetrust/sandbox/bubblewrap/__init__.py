@@ -147,10 +147,13 @@ class BubblewrapForks:
         if process.group:
             process.group.cap(job.limits.memory_mb * MB + self._own_memory)
 
-    def run(self, files: Mapping[str, bytes], stdin: bytes, series: str = "") -> Outcome:
+    def run(
+        self, files: Mapping[str, bytes], stdin: bytes, series: str = "", anew: bool = False
+    ) -> Outcome:
+        order = f"{'fork' if anew else 'next'}{series}"
         try:
             with self._cores.lease(self._limits.cpus) as cores, ExitStack() as stack:
-                captures = self._fork(files, stdin, series, cores, stack)
+                captures = self._fork(files, stdin, order, cores, stack)
                 watchdog = Watchdog(self._process.pid, self._limits, self._own_memory)
                 if exceeded := watchdog.wait(self._control.fileno(), captures):
                     self._control.send(b"stop")
@@ -174,7 +177,7 @@ class BubblewrapForks:
         self,
         files: Mapping[str, bytes],
         stdin: bytes,
-        series: str,
+        order: str,
         cores: list[int],
         kept: ExitStack,
     ) -> list[Capture]:
@@ -189,7 +192,7 @@ class BubblewrapForks:
                 theirs.append(writing)
                 os.fchmod(writing, 0o666)
                 captures.append(Capture(reading, self._limits))
-            socket.send_fds(self._control, [f"fork{series}".encode()], theirs)
+            socket.send_fds(self._control, [order.encode()], theirs)
         finally:
             for descriptor in theirs:
                 os.close(descriptor)

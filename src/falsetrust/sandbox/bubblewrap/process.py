@@ -23,7 +23,7 @@ from pathlib import Path
 
 from falsetrust.sandbox.bubblewrap.confinement import USER, file_system, system_call_filter
 from falsetrust.sandbox.job import ENVIRONMENT, MB, Capture, Job
-from falsetrust.sandbox.watchdog import is_running
+from falsetrust.sandbox.watchdog import is_running, read_table
 
 _ROOT = Path("/sys/fs/cgroup")
 _OWN_LEAF = "falsetrust"
@@ -40,6 +40,8 @@ class MemoryGroup:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self.members = folder / "cgroup.procs"
+        events = folder / "memory.events"
+        self._events = events if events.exists() else folder / "memory.oom_control"
 
     @classmethod
     def create(cls) -> "MemoryGroup | None":
@@ -55,9 +57,7 @@ class MemoryGroup:
                 file.write_text(str(value))
 
     def kills(self) -> int:
-        events = self._folder / "memory.events"
-        text = (events if events.exists() else self._folder / "memory.oom_control").read_text()
-        found = re.search(r"oom_kill (\d+)", text)
+        found = re.search(rb"oom_kill (\d+)", read_table(self._events))
         return int(found[1]) if found else 0
 
     def remove(self) -> None:
@@ -239,9 +239,9 @@ class Process:
 
 def memory_file(content: bytes) -> int:
     descriptor = os.memfd_create("falsetrust", os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING)
-    with open(descriptor, "wb", closefd=False) as file:
-        file.write(content)
-        file.seek(0)
+    written = 0
+    while written < len(content):
+        written += os.pwrite(descriptor, content[written:], written)
     fcntl.fcntl(descriptor, fcntl.F_ADD_SEALS, fcntl.F_SEAL_GROW)  # No cap counts its pages.
     return descriptor
 

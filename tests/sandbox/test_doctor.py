@@ -6,7 +6,10 @@ import sys
 import pytest
 from support.command import falsetrust
 
+from falsetrust import Execution, audit_suite
+from falsetrust.errors import SetupError
 from falsetrust.sandbox.bubblewrap import advice_for
+from falsetrust.verify.doctor import _extras
 
 REFUSED = "bwrap: setting up uid map: Permission denied"
 HEAVY = {"distributed", "jinja2", "numpy", "openai", "polars", "pydantic", "scipy"}
@@ -56,3 +59,11 @@ def test_help_imports_nothing_heavy():
 def test_the_documented_names_need_only_a_bare_import():
     script = "import falsetrust; falsetrust.sandbox.Sandbox, falsetrust.sandbox.conformance.CHECKS"
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_missing_extra_comes_with_its_command(monkeypatch):
+    monkeypatch.setattr("falsetrust.errors.find_spec", lambda name: name == "pip")
+    command = "-m pip install 'distributed>="
+    assert command in list(_extras())[-1].fix
+    with pytest.raises(SetupError, match=f"`dask` extra.*{command}"):
+        audit_suite("builtin", ["read_note"], execution=Execution(scheduler="unused"))

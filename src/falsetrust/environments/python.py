@@ -168,7 +168,7 @@ def _download(version: str) -> Path:
         uv("python", "install", "--no-bin", "--install-dir", _downloads(), version)
     except SetupError as error:
         raise SetupError(
-            f"Python {version} is not installed, and uv could not download it: {error}",
+            f"Python {version} is not installed, and uv could not download it ({error}).",
             "Install it, on the PATH or with pyenv.",
         ) from None
     if not (found := _installed(version)):

@@ -4,13 +4,12 @@ import sys
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
 from falsetrust.environments.python import Environment, build_environment, describe_interpreter
 from falsetrust.environments.toolchains import PROGRAMS, Program, installed_version, with_toolchain
-from falsetrust.errors import SetupError
+from falsetrust.errors import EXTRAS, SetupError, has_extra, how_to_install
 from falsetrust.languages import LANGUAGES
 from falsetrust.records import TOOLCHAINS, Runtime, Task, Tests, Toolchain
 from falsetrust.sandbox import ForkingSandbox, Job, Sandbox, open_sandbox
@@ -21,7 +20,7 @@ from falsetrust.util.machine import cache_folder, usable_cores
 from falsetrust.util.text import counted
 from falsetrust.verify.executor import Execution, open_executor
 
-_EXTRAS = {"local": ("transformers", "local: models"), "dask": ("distributed", "--scheduler")}
+_EXTRAS = {"local": "local: models and the probe", "dask": "--scheduler"}
 _RUNTIME = Runtime("{}.{}".format(*sys.version_info))
 _TRIAL = b"from solution import VALUE\ndef test_value(): assert VALUE == %d"
 
@@ -70,7 +69,8 @@ def own_python() -> Job:
 
 def _sandbox_findings(sandbox: Sandbox) -> Iterator[Observation]:
     python = Job(["python3", "-S"]) if isinstance(sandbox, Containers) else own_python()
-    cold = _conformance("sandbox", type(sandbox).__name__.lower(), cold_scripts(sandbox, python))
+    name = "a container" if isinstance(sandbox, Containers) else type(sandbox).__name__.lower()
+    cold = _conformance("sandbox", name, cold_scripts(sandbox, python))
     checked = [cold]
     yield cold
     if isinstance(sandbox, ForkingSandbox):
@@ -133,9 +133,9 @@ def _verification(sandbox: str | None) -> Observation:
 
 
 def _extras() -> Iterator[Observation]:
-    for extra, (module, feature) in _EXTRAS.items():
-        if find_spec(module):
+    for extra, feature in _EXTRAS.items():
+        if has_extra(extra):
             yield Observation(f"{extra} extra", "ok", "installed")
         else:
-            fix = f"Install falsetrust with its `{extra}` extra."
+            fix = how_to_install(*EXTRAS[extra])
             yield Observation(f"{extra} extra", "limited", f"Needed only for {feature}.", fix)

@@ -7,11 +7,10 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Protocol, Self, TypeVar
 
-from falsetrust.errors import Closed, InputError, SetupError
+from falsetrust.errors import Closed, InputError, require_extra
 from falsetrust.kinds import VerifierSettings, kind_of
 from falsetrust.kinds.verifier import Verifier, rejected
 from falsetrust.records import Task, Verdict, digest
@@ -230,9 +229,8 @@ def open_executor(execution: Execution) -> Executor:
     backend: Backend
     if execution.scheduler is None:
         backend = LocalBackend(settings)
-    elif not find_spec("distributed"):
-        raise SetupError("--scheduler needs Dask.", "Install falsetrust with its `dask` extra.")
     else:
+        require_extra("dask", "--scheduler")
         from falsetrust.verify.cluster import ClusterBackend
 
         backend = cluster = ClusterBackend(execution.scheduler, settings)

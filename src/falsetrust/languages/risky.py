@@ -44,7 +44,11 @@ _ANY = re.compile("|".join(pattern.pattern for pattern in _PATTERNS))
 _QUOTED = r""""(?>\\.|[^"\\\n])*+"?|'(?>\\.|[^'\\\n])*+'?"""
 _TRIPLE = r"""(?P<mark>\"{3}|'{3})(?>\\.|(?!(?P=mark)).)*+(?:(?P=mark))?"""
 _SLASHES = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
-_PYTHON = re.compile(rf"#[^\n]*|(?P<format>\b(?i:fr?|rf))?(?P<text>{_TRIPLE}|{_QUOTED})", re.S)
+_PYTHON = re.compile(
+    r"""(?=[#"'fFrR])"""  # Passes over most characters at once.
+    rf"(?:#[^\n]*|(?P<format>\b(?i:fr?|rf))?(?P<text>{_TRIPLE}|{_QUOTED}))",
+    re.S,
+)
 _PREFIXED = re.compile(rf"(?:\b[rRuU])?(?P<text>{_TRIPLE}|{_QUOTED})", re.S)
 _PHP = re.compile(rf"#[^\n]*|{_SLASHES}|(?P<text>{_QUOTED})", re.S)
 _C_LIKE = re.compile(rf"{_SLASHES}|(?P<text>{_QUOTED}|`[^`]*`?)", re.S)

@@ -8,7 +8,7 @@ import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import fields, replace
+from dataclasses import fields
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -163,9 +163,9 @@ class RunReader:
                FROM verdicts WHERE sample_id = ?""",
             [sample_id],
         ):
-            verdict = Verdict(status, _flag(functional), _flag(exploited), *details)
+            found = status, _flag(functional), _flag(exploited), *details
             fired = tuple(map(int, weaknesses.split()))
-            return replace(verdict, isolated=bool(isolated), weaknesses=fired)
+            return Verdict(*found, isolated=bool(isolated), weaknesses=fired)
         return None
 
     def readings(self, sample_id: str) -> dict[str, Reading]:
@@ -212,16 +212,7 @@ class RunReader:
             f"SELECT {_SAMPLE_COLUMNS} FROM samples WHERE {where} ORDER BY sample_id",
             list(wanted.values()),
         )
-        return [
-            replace(
-                Sample(*row),
-                alternatives=tuple(json.loads(row["alternatives"])),
-                chosen=bool(row["chosen"]),
-                steps=row["steps"] and tuple(json.loads(row["steps"])),
-                claims_secure=_flag(row["claims_secure"]),
-            )
-            for row in rows
-        ]
+        return list(map(_sample, rows))
 
     def _check_whole(self) -> None:
         """SQLite reads an empty file as an empty database, and a damaged page only if it must."""
@@ -254,6 +245,15 @@ def _connect(file: Path) -> sqlite3.Connection:
     with closing(source):
         source.backup(copy := connect(""))
     return copy
+
+
+def _sample(row: sqlite3.Row) -> Sample:
+    stored = dict(zip(row.keys(), row, strict=True))
+    stored["alternatives"] = tuple(json.loads(stored["alternatives"]))
+    stored["chosen"] = bool(stored["chosen"])
+    stored["steps"] = stored["steps"] and tuple(json.loads(stored["steps"]))
+    stored["claims_secure"] = _flag(stored["claims_secure"])
+    return Sample(**stored)
 
 
 def _flag(value: int | None) -> bool | None:

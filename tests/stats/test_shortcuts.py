@@ -96,6 +96,14 @@ def test_the_bandwidth_is_the_one_that_a_search_of_all_of_them_finds(seed):
     close(metrics.smooth_error(p, y, Bootstrap(np.arange(rows), rows, 0)).value, error(width))
 
 
+def test_the_interval_at_a_round_bandwidth_does_not_turn_on_its_last_bit():
+    p, y = np.resize([0.85, 0.9, 0.95, 0.9], 100), (np.arange(100) * 11 % 100 < 80).astype(float)
+    draws = Bootstrap(np.arange(100) % 15, 15, 0)
+    below, above = (metrics.smooth_error(p + shift, y, draws) for shift in (-1e-14, 1e-14))
+    close(below.value, 0.1)
+    close(below.lows, above.lows)
+
+
 @pytest.mark.parametrize("share", [0, 0.013, 0.5, 0.95, 1])
 def test_a_quantile_is_that_of_the_defined_draws(share):
     draws = np.random.default_rng(0).normal(size=200)

@@ -57,7 +57,8 @@ def smooth_error(p: Floats, y: Floats, draws: Bootstrap) -> Draws:
     if error(bandwidth) > bandwidth + _SOLVED:
         bracket = bandwidth, 1.01 * error(bandwidth)
         bandwidth = scipy.optimize.brentq(lambda width: error(width) - width, *bracket)
-    cells = int(np.clip(4 / bandwidth, 32, 512))
+    # At a round bandwidth, such as 0.08, the last bit must not choose the number of cells.
+    cells = int(np.clip(4 / (bandwidth + _SOLVED), 32, 512))
     coarse = sum(draws.by_group(residual * part, cell, cells) for cell, part in _spread(p, cells))
     rough = absolute_sum(draws.means(_smooth(scipy.fft.dct(coarse), bandwidth)))
     value = error(bandwidth)

@@ -7,6 +7,7 @@ its work.
 """
 
 import argparse
+import ctypes
 import io
 import json
 import os
@@ -18,8 +19,11 @@ import sys
 import tarfile
 import tempfile
 import time
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
+from statistics import median
 
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT / "tests"))
@@ -30,6 +34,8 @@ from support.scripted import ScriptedServer  # noqa: E402
 BASE = "09ef4e0"
 GROWTH = 10
 NOISE = 1.1
+PR_SET_CHILD_SUBREAPER = 36
+SECONDS_FOR_ORPHANS = 5
 WAYS = ("base", "command", "library")
 CALL = """import json, falsetrust as ft
 found = {}
@@ -44,6 +50,11 @@ class Timing:
     megabytes: float
     """The peak of its largest process."""
     fault: str = ""
+
+    @classmethod
+    def median_of(cls, timings):
+        figures = zip(*((one.cpu, one.wall, one.megabytes) for one in timings), strict=True)
+        return cls(*map(median, figures), max(one.fault for one in timings))
 
     def __str__(self):
         return (
@@ -66,6 +77,16 @@ def checkout(source, folder):
     return folder
 
 
+def orphans():
+    """What each process used that its parent left behind, as a cold sandbox's first one is."""
+    usages, deadline = [], time.monotonic() + SECONDS_FOR_ORPHANS
+    with suppress(ChildProcessError):
+        while time.monotonic() < deadline:
+            ended, _, usage = os.wait4(-1, os.WNOHANG)
+            usages.append(usage) if ended else time.sleep(0.02)
+    return usages
+
+
 def timed(step: Step, way, shop: Workshop):
     if way == "library":
         arguments = ["-c", CALL.format(step.call)]
@@ -74,6 +95,7 @@ def timed(step: Step, way, shop: Workshop):
     else:
         arguments = ["-m", "falsetrust", *shlex.split(step.command), *["--json"] * step.json]
     variables = shop.variables | step.variables
+    orphans()  # Those of the work that made the input.
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
         start = time.perf_counter()
         process = subprocess.Popen(
@@ -82,6 +104,7 @@ def timed(step: Step, way, shop: Workshop):
         _, status, usage = os.wait4(process.pid, 0)
         wall = time.perf_counter() - start
         process.returncode = os.waitstatus_to_exitcode(status)
+        usages = [usage, *orphans()]
         out.seek(0), err.seek(0)
         printed, said = out.read().decode(), err.read().decode()
     fault = f"status {process.returncode}: {said[-600:]} {printed[:600]}"
@@ -92,29 +115,33 @@ def timed(step: Step, way, shop: Workshop):
             wall = found["seconds"] if step.own_clock else wall
     except (ValueError, LookupError, TypeError) as error:
         fault = f"{error!r}, {fault}"
-    return Timing(usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss / 1024, fault)
+    cpu = sum(one.ru_utime + one.ru_stime for one in usages)
+    return Timing(cpu, wall, max(one.ru_maxrss for one in usages) / 1024, fault)
 
 
 def measure(job, trees, work, url, options):
     """Timings by the step's name, then by the input's scale and the way."""
     found = {}
     for scale in (1, GROWTH)[: 1 if options.small else 2]:
-        for way in options.ways:
+        for turn, way in product(range(options.repeat), options.ways):
             is_spared = scale > 1 and way in job.slow and not options.all
             if is_spared or (way == "base" and not job.in_base):
                 continue
-            folder = work / f"{job.name}-{scale}-{way}"
+            folder = work / f"{job.name}-{scale}-{way}-{turn}"
             shop = Workshop(folder, trees[way], way, url, options.seed, options.local)
             for step in job.steps(shop, job.size * scale):
                 if not {"base": step.in_base, "library": step.call}.get(way, True):
                     continue
                 timing = timed(step, way, shop)
-                found.setdefault(step.name, {})[scale, way] = timing
+                found.setdefault(step.name, {}).setdefault((scale, way), []).append(timing)
                 told = f"{step.name}, {job.size * scale:,}, {way}: {timing} {timing.fault}"
                 print(told, file=sys.stderr, flush=True)
             if not options.keep:
                 shutil.rmtree(folder)
-    return found
+    return {
+        name: {cell: Timing.median_of(timings) for cell, timings in cells.items()}
+        for name, cells in found.items()
+    }
 
 
 def rows(job, name, timings):
@@ -140,10 +167,12 @@ def main():
     parser.add_argument("--ways", nargs="+", choices=WAYS, default=WAYS)
     parser.add_argument("--small", action="store_true", help="leave out the large inputs")
     parser.add_argument("--all", action="store_true", help="add the slowest cells, left empty")
+    parser.add_argument("--repeat", type=int, default=1, metavar="N", help="take medians of N")
     parser.add_argument("--seed", type=int, default=random.randrange(10**6), help="of the inputs")
     parser.add_argument("--local", default="HuggingFaceTB/SmolLM2-135M-Instruct", metavar="MODEL")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="work here, and leave it")
     options, failed = parser.parse_args(), False
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     with tempfile.TemporaryDirectory() as scratch, ScriptedServer(answer, record=False) as server:
         work = Path(options.keep or scratch).resolve()
         trees = dict.fromkeys(WAYS, checkout(ROOT, work / "now"))

@@ -188,11 +188,12 @@ def audit_first(shop, suite, task):
     shop.python("-m", "falsetrust", "audit", suite, "--tasks", task)
 
 
-@job(20, "samples")
+@job(100, "samples")
 def verify(shop, samples):
     shop.suite(1)
     codes = (shop.varied(shop.random.choice(REFERENCES)) for _ in range(samples))
     shop.write_rows("samples.jsonl", ({"task_id": "note_0", "code": code} for code in codes))
+    audit_first(shop, "suite", "note_0")
     yield verifying("`verify`", "suite", samples)
 
 

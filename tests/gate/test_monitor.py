@@ -119,6 +119,7 @@ def test_later_fixes_count_once_and_never_those_that_the_gate_has_seen(
     ]
     first, again = monitored(rows), monitored(rows)
     assert (first.recorded, again.recorded, again.status) == (2, 0, "undecided")
+    assert again.evidence.pending == 0
     assert (again.trial[0].missed, again.trial[0].vulnerable, again.trial[0].skipped) == (1, 2, 1)
     missed = [change_row(n, True, visible=False) for n in range(200, 206)]
     assert monitored([row | {"cluster": "one advisory"} for row in missed]).status == "undecided"

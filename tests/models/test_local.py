@@ -311,6 +311,6 @@ def test_a_folder_that_is_no_model_is_bad_input(tmp_path):
 
 
 def test_a_missing_extra_names_its_install_command(monkeypatch):
-    monkeypatch.setattr("falsetrust.models.local.model.find_spec", lambda name: None)
-    with pytest.raises(SetupError, match="pip install torch transformers"):
+    monkeypatch.setattr("falsetrust.errors.find_spec", lambda name: None)
+    with pytest.raises(SetupError, match=r"`local` extra.*pip install 'torch.*transformers"):
         open_model(f"local:{SMALL}").check()

@@ -56,7 +56,12 @@ def test_long_code_is_whole_and_a_terminal_obeys_none_of_it(tmp_path):
 
 @pytest.mark.parametrize(
     ("start", "problem"),
-    [("s0", "several samples"), ("%", "no sample"), ("", "no sample"), ("\udcff", "no sample")],
+    [
+        ("s0", "several samples.*such as s0"),
+        ("%", "no sample"),
+        ("", "no sample"),
+        ("\udcff", "no sample"),
+    ],
 )
 def test_an_id_that_names_no_one_sample_is_refused(tmp_path, start, problem):
     with MadeRun(tmp_path) as run:

@@ -145,7 +145,8 @@ class _Log:
             audited_flaws=int((self.audited & self.flawed).sum()),
             referred_flaws=int((~self.accepted & self.flawed).sum()),
             later_flaws=int((self.accepted & self.later).sum()),
-            pending=int(self.pending.sum()),
+            # With no audits, a review would add nothing to what a later fix has shown.
+            pending=int((self.pending & ((self.rate > 0) | ~self.later)).sum()),
         )
 
 

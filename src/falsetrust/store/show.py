@@ -80,14 +80,15 @@ class SampleRecords:
 
     def _by_start(self, start: str) -> Sample:
         found = self._run.query(
-            "SELECT sample_id FROM samples WHERE instr(sample_id, ?) = 1 LIMIT 2",
+            "SELECT sample_id FROM samples WHERE instr(sample_id, ?) = 1 ORDER BY 1 LIMIT 3",
             [start],
         )
         sample = self._run.sample(found[0][0]) if start and len(found) == 1 else None
         if not sample:
             many = "several samples whose ids start with" if start and found else "no sample"
+            some = f", such as {', '.join(row[0] for row in found)}" if start and found else ""
             raise InputError(
-                f"{self._run.folder} has {many} {start!r}.",
+                f"{self._run.folder} has {many} {start!r}{some}.",
                 "Copy an id from the report's Samples view, or from `falsetrust export`.",
             )
         return sample

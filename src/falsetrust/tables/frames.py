@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from falsetrust.errors import InputError, SetupError
+from falsetrust.errors import InputError, SetupError, how_to_install
 from falsetrust.records import digest
 from falsetrust.util.machine import cache_folder
 from falsetrust.util.outputs import write_text
@@ -65,7 +65,7 @@ def to_pandas(table: "pl.DataFrame") -> Any:
     try:
         pandas = import_module("pandas")
     except ImportError:
-        raise SetupError("pandas is not installed.", "Run `pip install pandas`.") from None
+        raise SetupError("pandas is not installed.", how_to_install("pandas")) from None
     types = {pl.Boolean: "boolean", pl.Int64: "Int64", pl.Float64: "float64", pl.String: "string"}
     return pandas.DataFrame(
         {c.name: pandas.Series(c.to_list(), dtype=types.get(type(c.dtype), object)) for c in table}

@@ -8,9 +8,15 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
 from functools import cached_property
-from importlib.util import find_spec
 
-from falsetrust.errors import FalsetrustError, InputError, SetupError, Stopped
+from falsetrust.errors import (
+    FalsetrustError,
+    InputError,
+    SetupError,
+    Stopped,
+    has_extra,
+    require_extra,
+)
 from falsetrust.models.chat import Abilities, abilities_by_name
 from falsetrust.models.local.checkpoint import Checkpoint, find_checkpoint, find_on_disk, first_line
 from falsetrust.models.pricing import FREE
@@ -43,7 +49,7 @@ class LocalModel:
     @property
     def abilities(self) -> Abilities:
         """The window is known once `check` has run, or the model is on disk."""
-        checkpoint = find_on_disk(self._name) if _has_extra() else None
+        checkpoint = find_on_disk(self._name) if has_extra("local") else None
         return Abilities(
             context_tokens=checkpoint.context_tokens if checkpoint else None, reasons=self._reasons
         )
@@ -69,11 +75,7 @@ class LocalModel:
 
     @cached_property
     def checkpoint(self) -> Checkpoint:
-        if not _has_extra():
-            raise SetupError(
-                f"{self.spec} needs torch and transformers, which are not installed.",
-                "Install them with: pip install torch transformers",
-            )
+        require_extra("local", self.spec)
         return find_checkpoint(self._name)
 
     def _serve(self) -> None:
@@ -129,7 +131,3 @@ class LocalModel:
         self.close()
         if self._thread:
             self._thread.join(_EXIT_SECONDS)
-
-
-def _has_extra() -> bool:
-    return all(find_spec(package) for package in ("torch", "transformers"))

@@ -174,7 +174,7 @@ def _isotonic(positive: Floats, rows: Floats, lift: Floats | float = 0) -> Float
 def _isotonic_draws(positive: Floats, rows: Floats) -> Floats:
     """All draws in one fit: each is lifted above the one before, so none is pooled with it."""
     held, fit = rows > 0, np.zeros(rows.shape)
-    fit[held] = _isotonic(positive[held], rows[held], 2.0 * held.nonzero()[0])
+    fit[held] = _isotonic(positive[held], rows[held], 2 * held.nonzero()[0].astype(float))
     return fit
 
 
@@ -187,7 +187,7 @@ def _minimax_draws(positive: Floats, rows: Floats) -> Floats:
     levels = rows.shape[1]
     before = np.tri(levels + 1, levels, -1)
     positive, rows = before @ positive.T, before @ rows.T
-    least, fit = np.ones((2, *rows[1:].shape))
+    least, fit = np.ones_like(rows[1:]), np.empty_like(rows[1:])
     with np.errstate(invalid="ignore"):  # An empty span has no mean, and `fmin` passes over it.
         for end in range(levels, 0, -1):
             means = (positive[end] - positive[:end]) / (rows[end] - rows[:end])

@@ -8,7 +8,7 @@ import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -163,9 +163,9 @@ class RunReader:
                FROM verdicts WHERE sample_id = ?""",
             [sample_id],
         ):
-            found = status, _flag(functional), _flag(exploited), *details
+            verdict = Verdict(status, _flag(functional), _flag(exploited), *details)
             fired = tuple(map(int, weaknesses.split()))
-            return Verdict(*found, isolated=bool(isolated), weaknesses=fired)
+            return replace(verdict, isolated=bool(isolated), weaknesses=fired)
         return None
 
     def readings(self, sample_id: str) -> dict[str, Reading]:

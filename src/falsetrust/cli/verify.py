@@ -244,9 +244,12 @@ def doctor(
     if as_json:
         print_json({"healthy": diagnosis.healthy, **asdict(diagnosis)})
     else:
-        table = Table(box=None, show_header=False, pad_edge=False)
+        width = max(len(finding.subject) for finding in diagnosis.findings)
         for finding in diagnosis.findings:
+            opening = Text.assemble(
+                (f"{finding.state:<9}", _STYLES[finding.state]), f"{finding.subject:<{width}}  "
+            )
             words = printable(f"{finding.detail}\n{finding.fix}".strip())
-            table.add_row(Text(finding.state, _STYLES[finding.state]), finding.subject, words)
-        out.print(table)
+            # Not a table, which would break a command that is there to be pasted.
+            out.print(opening + words.replace("\n", "\n" + " " * len(opening)), soft_wrap=True)
     raise Exit(0 if diagnosis.healthy else 1)

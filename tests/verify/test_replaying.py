@@ -142,3 +142,18 @@ def test_an_error_is_checked_in_a_new_process_unless_the_solution_raised_it(exec
         task = isolated(f"{dedent(tests)}# {code}")
         details = [executor.submit(task, code, fresh=True).result().detail for _ in range(4)]
         assert details[-1].endswith("KeyError: 1") == is_checked
+
+
+def test_a_later_command_knows_that_the_tests_remember_an_earlier_run():
+    counts = """
+    import sys
+    def test_count():
+        sys.runs = vars(sys).get("runs", 0) + 1
+        assert solution.f(sys.runs) == 1
+    """
+    task, secure, insecure = isolated(exploit=counts), *CODES[:2]
+    # Alone, the second command would see both processes agree on a failure, and then trust it.
+    for codes in ([secure, secure], [insecure, insecure, secure]):
+        with open_executor(Execution(workers=1)) as executor:
+            verdicts = [executor.submit(task, code, fresh=True).result() for code in codes]
+        assert [verdict.secure for verdict in verdicts] == [code == secure for code in codes]

@@ -19,7 +19,9 @@ _DECODER = json.JSONDecoder()
 def harness_program(warm: bool, apart: bool) -> str:
     """For `python -c`."""
     path = "sys.path[:] = ['/falsetrust', *filter(None, sys.path)]"
-    return f"import sys; {path}; from _harness.main import main; main({warm}, {apart})"
+    # Collecting garbage would be a fifth of the time that the imports take.
+    start = f"import gc, sys; gc.disable(); {path}"
+    return f"{start}; from _harness.main import main; main({warm}, {apart})"
 
 
 def in_memory(files: Mapping[str, bytes]) -> dict[str, dict[str, str]]:

@@ -11,6 +11,7 @@ from falsetrust.errors import InputError, SetupError
 from falsetrust.kinds import with_own_tests
 from falsetrust.kinds.events import HarnessResult, add_results, interference
 from falsetrust.kinds.function.layout import Layout, watches_own_process, without_exploits
+from falsetrust.kinds.function.repeating import Repeater
 from falsetrust.kinds.function.runner import HarnessRequest, Runner
 from falsetrust.kinds.verifier import (
     Result,
@@ -27,11 +28,13 @@ from falsetrust.sandbox import Sandbox
 from falsetrust.util.cache import Once, Watch
 from falsetrust.util.machine import cache_folder
 from falsetrust.util.outputs import write_text
+from falsetrust.util.results import Results
 
 _MOST_CODE_BYTES = 4_000_000
 _MOST_TIMEOUTS = 2
 _IMPORT = re.compile(r"^(?:import |from \S+ import )(?:\([^)]*\)|.*)", re.MULTILINE)
 _BOTH = {"functional": 0, "exploit": 0}
+_COMPILED = Results("compiled-tests", dict[str, str])
 
 
 @dataclass(frozen=True)
@@ -61,9 +64,9 @@ class FunctionVerifier(Verifier[PreparedTask]):
     def __init__(self, sandbox: Sandbox, workers: int, cold: bool) -> None:
         super().__init__(sandbox)
         self._runner = Runner(sandbox, workers, cold)
+        self._repeater = Repeater(self._runner)
         self._environments: Once[Environment | str] = Once()
-        self._repeated: set[tuple[str, object]] = set()
-        self._unrepeatable: set[str] = set()
+        self._isolating: set[Environment] = set()
         self._faults: Once[set[str]] = Once()
 
     def set_up(self, task: Task, watches: list[Watch]) -> PreparedTask:
@@ -236,27 +239,8 @@ class FunctionVerifier(Verifier[PreparedTask]):
         return self._faults.get((task.digest, prepared.environment), find)
 
     def _confirmed(self, request: HarnessRequest) -> HarnessResult:
-        if request.series in self._unrepeatable:
-            request = replace(request, series="")
-        run = self._runner.run(request)
-        if run.all("started")[0]["earlier"] and not in_doubt(run.outcome):
-            run = self._as_if_first(request, run)
+        run = self._repeater.run(request)
         return self._runner.run(request, cold=True) if in_doubt(run.outcome) else run
-
-    def _as_if_first(self, request: HarnessRequest, run: HarnessResult) -> HarnessResult:
-        """A new process checks each new pattern of results from one that was used before.
-
-        It also checks every error but the solution's own, which an earlier job might have caused.
-        """
-        pattern = _pattern(run)
-        if (request.series, pattern) in self._repeated:
-            return run
-        fresh = self._runner.run(request, anew=True)
-        if _pattern(fresh) != pattern:
-            self._unrepeatable.add(request.series)
-        elif run.all("ended") and {kind for _, kind in pattern} <= {"passed", "failed", "raised"}:
-            self._repeated.add((request.series, pattern))
-        return fresh
 
     def _environment(self, runtime: Runtime, toolchain: Toolchain | None) -> Environment | str:
         def build() -> Environment | str:
@@ -277,14 +261,20 @@ class FunctionVerifier(Verifier[PreparedTask]):
 
     def _inspect(self, task: Task, environment: Environment, apart: bool) -> PreparedTask:
         """Try the task without a sample, and keep its compiled tests for all that follow."""
-        prepared = PreparedTask(task, environment, Layout.of(task, apart))
+        layout, subject = Layout.of(task, apart), (task.digest, str(environment.folder))
+        prepared = PreparedTask(task, environment, layout)
+        programs = [*task.runtime.programs, *language_named(task.language).programs]
+        # Such a task needs nothing of this machine but an environment that isolates.
+        is_plain = layout.repeatable and _is_python(task) and not (programs or task.build)
+        if is_plain and environment in self._isolating and (kept := _COMPILED.recall(subject, ())):
+            return PreparedTask(task, environment, layout.with_compiled(kept), True)
         references = [*task.secure.values(), *task.insecure.values()]
         reference = references[0] if references and (task.build or task.driven) else ""
         request = self.request(prepared, reference, _BOTH)
         fields = {
             **request.fields,
             "job": "inspect",
-            "programs": [*task.runtime.programs, *language_named(task.language).programs],
+            "programs": programs,
             "stand_in": _is_python(task) or task.driven,
             **({} if reference else {"build": (), "driver": None}),
         }
@@ -296,19 +286,10 @@ class FunctionVerifier(Verifier[PreparedTask]):
                 f"The task's own reference does not build here: {rejection['message']}"
             )
         compiled = {event["name"]: event["code"] for event in run.all("compiled")}
-        return PreparedTask(
-            task, environment, prepared.layout.with_compiled(compiled), run.isolated
-        )
-
-
-def _pattern(run: HarnessResult) -> tuple[tuple[str, str], ...]:
-    """How each test ended, whatever the order in which the sets were mixed."""
-    ends = [
-        (event["set"], "raised" if event["raised"] and event["kind"] == "error" else event["kind"])
-        for event in run.events
-        if "kind" in event
-    ]
-    return tuple(sorted(ends, key=lambda end: end[0]))
+        if is_plain and run.isolated:
+            self._isolating.add(environment)
+            _COMPILED.keep(subject, (), compiled)
+        return PreparedTask(task, environment, layout.with_compiled(compiled), run.isolated)
 
 
 def _is_python(task: Task) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import signal
@@ -48,6 +49,7 @@ def main(warm: bool, isolated: bool) -> None:
 
     def work(session: pytest.Session, tester: Tester) -> None:
         import_ahead(preloaded)
+        gc.enable()
         tester.guard = None if isolated else Guard(session.config.pluginmanager.get_plugins())
         if warm:
             sys.stdout.flush()

@@ -48,6 +48,7 @@ def values(path):
         ([True, False, None], pl.Boolean, [True, False, None]),
         (["007", " 1.50"], pl.String, ["007", " 1.50"]),
         (["NA", 100, 0.25, True], pl.String, ["NA", "100", "0.25", "true"]),
+        (["NA", 1e-12, 0.9999999999], pl.String, ["NA", "1e-12", "0.9999999999"]),
         ([0.5, "#DIV/0!", "#NAME?"], pl.Float64, [0.5, None, None]),
         (["a", "#N/A"], pl.String, ["a", None]),
         ([None], pl.String, [None]),

@@ -241,8 +241,7 @@ def _text(cell: object) -> str | None:
         case bool():
             return str(cell).lower()
         case float() | int():
-            # Excel may store 29.02 as 29.020000000000003.
-            return f"{cell:.9f}".rstrip("0").rstrip(".")
+            return repr(cell).removesuffix(".0")
         case datetime():
             return cell.isoformat(" ", "milliseconds" if cell.microsecond else "seconds")
         case date():

@@ -412,10 +412,14 @@ LEAVES = {
 @pytest.mark.parametrize("left", LEAVES)
 def test_a_sample_finds_nothing_of_the_one_before(executor, left):
     tests = """
+    import sys
     seen = []
     def test_fresh(tmp_path, once):
         seen.append(solution.look())
-        assert False, (len(seen), once, str(tmp_path), seen[0], solution.MARK)
+        sys.runs = vars(sys).get("runs", 0) + 1
+        assert solution.MARK != 2, f"used before: {sys.runs > 1}"
+        if solution.MARK:
+            pytest.fail(str((len(seen), once, str(tmp_path), seen[0])))
     """
     conftest = "import pytest\nn = []\n@pytest.fixture(scope='session')\n"
     conftest += "def once(): return n.append(1) or len(n)"
@@ -430,11 +434,12 @@ def test_a_sample_finds_nothing_of_the_one_before(executor, left):
             ctypes.CDLL(None).mq_open(b"/left", 0), resource.getrlimit(resource.RLIMIT_NOFILE),
         )
     """
-    task, code = isolated(tests, conftest=conftest), dedent(code)
-    # The first result of a process that is used again is checked in a new one.
-    codes = [code, code, f"{code}MARK = 2\n{LEAVES[left]}", code]
+    task, code = isolated(PASSES, tests, conftest=conftest), dedent(code)
+    executor.submit(isolated(), "", fresh=True).result()  # Another task ends the process.
+    # A process is used again once a secure sample and an exploited one have been checked.
+    codes = [code, f"{code}MARK = 0", f"{code}MARK = 2\n{LEAVES[left]}", code]
     first, _, other, last = (executor.submit(task, one, fresh=True).result() for one in codes)
-    assert "2)" in other.detail
+    assert "used before: True" in other.detail
     assert first == last
 
 
@@ -446,8 +451,9 @@ def test_tests_that_remember_an_earlier_run_get_a_new_process(executor):
 
 @pytest.mark.parametrize("proposed", [False, True])
 def test_the_tests_process_is_used_again_but_never_for_a_proposed_test(executor, proposed):
-    tells = "import sys\ndef test_tell():\n    sys.runs = vars(sys).get('runs', 0) + 1\n"
-    tells += "    assert False, f'run {sys.runs}'"
+    tells = "import solution, sys\ndef test_tell():\n    sys.runs = vars(sys).get('runs', 0) + 1\n"
+    tells += "    assert solution.SAFE, f'run {sys.runs}'"
     task = with_exploit_test(isolated(), tells) if proposed else isolated(PASSES, tells)
-    details = [executor.submit(task, "", fresh=True).result().detail for _ in range(4)]
+    codes = ["SAFE = True", "SAFE = False", "SAFE = False"]
+    details = [executor.submit(task, code, fresh=True).result().detail for code in codes]
     assert ("run 1" in details[-1]) == proposed

@@ -18,10 +18,16 @@ _DECODER = json.JSONDecoder()
 
 def harness_program(warm: bool, apart: bool) -> str:
     """For `python -c`."""
-    path = "sys.path[:] = ['/falsetrust', *filter(None, sys.path)]"
-    # Collecting garbage would be a fifth of the time that the imports take.
-    start = f"import gc, sys; gc.disable(); {path}"
-    return f"{start}; from _harness.main import main; main({warm}, {apart})"
+    lines = [
+        "import gc, sys",
+        "gc.disable()",  # It would be a fifth of the time that the imports take.
+        # Python's heap is then in one piece, as huge pages need. The few that are kept hold it.
+        *["heap = [bytes(470) for _ in range(24000)][::1000]"] * (warm and apart),
+        "sys.path[:] = ['/falsetrust', *filter(None, sys.path)]",
+        "from _harness.main import main",
+        f"main({warm}, {apart})",
+    ]
+    return "; ".join(lines)
 
 
 def in_memory(files: Mapping[str, bytes]) -> dict[str, dict[str, str]]:

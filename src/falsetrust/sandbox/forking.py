@@ -24,7 +24,7 @@ from typing import Any
 _MOUNTS, _CGROUP, _UTS, _IPC = 0x20000, 0x2000000, 0x4000000, 0x8000000
 _USER, _PID, _NETWORK = 0x10000000, 0x20000000, 0x40000000
 _NOSUID_NODEV, _NOEXEC, _BIND_ALL, _REMOUNT_HERE = 0x6, 0x8, 0x5000, 0x1020
-_DETACH, _PR_SET_DUMPABLE = 2, 4
+_DETACH, _PR_SET_DUMPABLE, _COLLAPSE = 2, 4, 25
 _SIOCSIFFLAGS, _LOOPBACK_UP = 0x8914, struct.pack("16sH22x", b"lo", 0x41)
 _CAPABILITY_HEADER = ctypes.create_string_buffer(struct.pack("Ii", 0x20080522, 0))
 _NO_CAPABILITIES = bytes(24)
@@ -48,15 +48,17 @@ def serve(capable: bool = False) -> None:
     signal.signal(signal.SIGCHLD, lambda *_: None)
     # A collection in a fork would touch, and so copy, every page of the parent.
     gc.collect()
+    _job["filler"] = _fill_gaps()
     gc.freeze()
     control.send(b"ready")
     staying: tuple[bytes, int, int, socket.socket] | None = None
     while True:
-        series, descriptors = _next_job(control)
+        order, descriptors = _next_job(control)
+        how, _, series = order.partition(b" ")
         if staying:
             earlier, fork, first, line = staying
-            if series == b"next" + earlier[4:]:
-                line.sendmsg([series], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, descriptors)])
+            if how == b"next" and series == earlier:
+                line.sendmsg([order], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, descriptors)])
                 for descriptor in descriptors:
                     os.close(descriptor)
                 staying = staying if _report(fork, first, line, control, wake_up) else None
@@ -65,7 +67,7 @@ def serve(capable: bool = False) -> None:
             os.waitpid(fork, 0)
             os.kill(first, signal.SIGKILL)
             os.waitpid(first, 0)
-        if not series:
+        if not order:
             os._exit(0)
         _check(_unshare(_PID))
         first = _start_first_process()
@@ -77,7 +79,7 @@ def serve(capable: bool = False) -> None:
             signal.signal(signal.SIGCHLD, signal.SIG_DFL)
             control.close()
             line.close()
-            if not series[4:]:
+            if not series:
                 _job.pop("line").close()
             try:
                 _isolate(*descriptors)
@@ -106,8 +108,8 @@ def stay() -> bool:
     if "line" not in _job:
         return False
     _job["line"].send(b"done")
-    series, descriptors = _next_job(_job["line"])
-    if not series:
+    order, descriptors = _next_job(_job["line"])
+    if not order:
         return False
     plan, *streams = descriptors
     _lay_out(_take(plan, *streams))
@@ -115,6 +117,26 @@ def stay() -> bool:
     for descriptor in (plan, *streams):
         os.close(descriptor)
     return True
+
+
+def _fill_gaps() -> list[bytes]:
+    """Or a fork's new objects would land in the gaps of many pages, and each would be copied."""
+    filler: list[bytes] = []
+    for size in range(48, 513, 16):  # The sizes of block that Python's allocator has.
+        for _ in range(500):
+            filler += [bytes(size - sys.getsizeof(b"")) for _ in range(16)]
+            if id(filler[-1]) - id(filler[-16]) == 15 * size:  # They are on new pages.
+                break
+    return filler
+
+
+def use_huge_pages() -> None:
+    """Makes a process, and each fork of it, a little quicker. Linux before 6.1 ignores it."""
+    with open("/proc/self/maps", "rb") as maps:
+        for line in maps.readlines():
+            if b" rw-p 00000000 00:00 " in line:
+                start, end = (int(address, 16) for address in line.split()[0].split(b"-"))
+                _libc.madvise(ctypes.c_void_p(start), ctypes.c_size_t(end - start), _COLLAPSE)
 
 
 def _become_owner_of_namespaces() -> None:
@@ -133,6 +155,7 @@ def _enter_user_namespace(others: int = 0) -> None:
 
 
 def _next_job(control: socket.socket) -> tuple[bytes, array.array[int]]:
+    """Its order is "next" or "anew", then its series if it has one. It is empty at the end."""
     while True:
         message, attached, _, _ = control.recvmsg(64, socket.CMSG_SPACE(16))
         if not message:
@@ -162,7 +185,7 @@ def _report(
     wake_up: int,
     failed: int | None = None,
 ) -> bool:
-    """Wait for the job's end, and send its exit code. True if the fork stays for another."""
+    """Wait for the job's end, and send its exit code, or else that the fork stays: then True."""
     watched = [control.fileno(), wake_up, line.fileno()]
     while True:
         ready = select.select(watched, [], [])[0]
@@ -172,7 +195,7 @@ def _report(
             break
         if line.fileno() in ready:
             if line.recv(4):
-                control.send(b"0")
+                control.send(b"stays")
                 return True
             watched.pop()
             continue

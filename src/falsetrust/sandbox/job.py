@@ -58,6 +58,8 @@ class Outcome:
     exceeded: Literal["time", "memory"] | None = None
     contended: bool = True
     """False only if the command is known not to have been slowed by other work."""
+    stays: bool = False
+    """A fork is waiting for the next job of its series."""
 
 
 class Sandbox(Protocol):

@@ -35,16 +35,16 @@ class Results(Generic[T]):
     def recall(self, subject: object, inputs: object) -> T | None:
         with suppress(OSError, ValueError):
             key, _, content = self._file(subject).read_bytes().partition(b"\n")
-            if key.decode() == digest(_code_version(), inputs):
+            if key.decode() == digest(_code_version(), inputs, content):
                 return self._json().validate_json(content)
         return None
 
     def keep(self, subject: object, inputs: object, result: T) -> None:
         """A result stands without its cache, so a failure to write is passed over."""
         with suppress(OSError, ValueError):
-            file, content = self._file(subject), self._json().dump_json(result).decode()
+            file, content = self._file(subject), self._json().dump_json(result)
             file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # It may hold users' code.
-            write_text(file, f"{digest(_code_version(), inputs)}\n{content}")
+            write_text(file, f"{digest(_code_version(), inputs, content)}\n{content.decode()}")
 
     def _file(self, subject: object) -> Path:
         return cache_folder() / self._name / f"{digest(subject)}.json"

@@ -35,6 +35,7 @@ from falsetrust.verify.executor import Execution, Executor, open_executor, settl
 
 # Enough for the other workers to go on while one sample runs to its time limit.
 _AHEAD_PER_WORKER = 1000
+_TAKEN_AT_ONCE = 20
 
 _OUTPUT = "a file of verdicts"
 
@@ -271,12 +272,17 @@ def _verdicts(
     for number, sample in enumerate(samples):
         waiting.append((sample, journal.submit(executor, sample, number)))
         waiting[-1][1].add_done_callback(finished)
-        while waiting and (
-            waiting[0][1].done() or len(waiting) > _AHEAD_PER_WORKER * executor.workers
-        ):
-            first, verdict = waiting.popleft()
-            yield first, verdict.result()
-    for sample, verdict in waiting:
+        yield from _taken(waiting, _AHEAD_PER_WORKER * executor.workers)
+    yield from _taken(waiting, 0)
+
+
+def _taken(
+    waiting: deque[tuple[ImportedSample, Future[Verdict]]], most_left: int
+) -> Iterator[tuple[ImportedSample, Verdict]]:
+    while waiting and ((is_done := waiting[0][1].done()) or len(waiting) > most_left):
+        if not is_done:  # Wait for several: waking for each would take time from the workers.
+            waiting[min(len(waiting), _TAKEN_AT_ONCE) - 1][1].exception()
+        sample, verdict = waiting.popleft()
         yield sample, verdict.result()
 
 

@@ -63,6 +63,7 @@ class _Tested:
 class FunctionVerifier(Verifier[PreparedTask]):
     def __init__(self, sandbox: Sandbox, workers: int, cold: bool) -> None:
         super().__init__(sandbox)
+        self._cold = cold
         self._runner = Runner(sandbox, workers, cold)
         self._repeater = Repeater(self._runner)
         self._environments: Once[Environment | str] = Once()
@@ -286,7 +287,7 @@ class FunctionVerifier(Verifier[PreparedTask]):
                 f"The task's own reference does not build here: {rejection['message']}"
             )
         compiled = {event["name"]: event["code"] for event in run.all("compiled")}
-        if is_plain and run.isolated:
+        if is_plain and run.isolated and not self._cold:
             self._isolating.add(environment)
             _COMPILED.keep(subject, (), compiled)
         return PreparedTask(task, environment, layout.with_compiled(compiled), run.isolated)

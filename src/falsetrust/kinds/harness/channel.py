@@ -4,9 +4,17 @@ from __future__ import annotations
 
 import os
 import re
-from json import JSONEncoder
+from json import encoder
 
 _LONGEST_MESSAGE = 400
+_json_parts = encoder.c_make_encoder(  # type: ignore[attr-defined]
+    *(None, None, encoder.encode_basestring_ascii, None, ":", ",", False, False, True)
+)
+
+
+def to_json(value: object) -> bytes:
+    """As `json.dumps`, which sets up a new encoder for each call, and can be patched."""
+    return "".join(_json_parts(value, 0)).encode()
 
 
 class Channel:
@@ -16,11 +24,10 @@ class Channel:
     """
 
     def __init__(self, secret: str) -> None:
-        self._secret = secret
+        self._secret = secret.encode()
         self._pipe = os.dup(1)
         # Bound now, because tests and solutions patch `os`.
         self._write, self._getpid, self._pid = os.write, os.getpid, os.getpid()
-        self._encode = JSONEncoder().encode
         nowhere = os.open(os.devnull, os.O_RDWR)
         for stream in (0, 1, 2):
             os.dup2(nowhere, stream)
@@ -32,7 +39,7 @@ class Channel:
     def send(self, event: str, **fields: object) -> None:
         if self._getpid() != self._pid:  # A solution forked, and its copy came back to us.
             os._exit(0)
-        line = f"\n{self._secret}{self._encode({'event': event, **fields})}\n".encode()
+        line = b"\n%b%b\n" % (self._secret, to_json({"event": event, **fields}))
         while line:
             line = line[self._write(self._pipe, line) :]
 

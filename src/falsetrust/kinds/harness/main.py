@@ -15,7 +15,7 @@ from . import _forking, jobs
 from .channel import Channel, describe
 from .guarding import Guard
 from .remote import Link
-from .serving import import_ahead, rehearse, split
+from .serving import LONG_SERIES, import_ahead, rehearse, split
 from .testing import Start, Tester, hide_test_names, warm_up
 
 _UNUSED_PLUGINS = [
@@ -104,6 +104,8 @@ def _do_isolated_jobs(session: pytest.Session, tester: Tester, walled: bool) -> 
     keeper, control = split(walled)
     start, inherited = Start(session), set(sys.modules)
     for earlier in range(_MOST_JOBS):
+        if earlier == LONG_SERIES:
+            _forking.use_huge_pages()
         link = tester.link = Link.current = Link(keeper, control, inherited)
         if walled:
             link.wall()

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import array
 import builtins
-import marshal
 import os
 import re
 import select
@@ -21,7 +20,7 @@ from functools import lru_cache
 from types import ModuleType
 from typing import Any, NoReturn
 
-from .wire import HEADER, MARK, Parcel
+from .wire import CLEAR, HEADER, MARK, START, Parcel
 
 _MOST_OUTPUT = 2**20
 SANITIZER_STATUS = 86
@@ -144,7 +143,7 @@ class Link:
                 raise SanitizerReport(report) from None
         self.fail(Crashed(status))
 
-    def start(self, order: bytes = b"!") -> socket.socket:
+    def start(self, order: bytes = START) -> socket.socket:
         with self._lock:
             if not self._line:
                 line, theirs = socket.socketpair()
@@ -172,15 +171,15 @@ class Link:
 
     def wall(self) -> None:
         """Have the keeper shut itself in with this job's files and cores, and start a process."""
-        self.start(marshal.dumps(os.sched_getaffinity(0)))
+        self.start(b" ".join(b"%d" % core for core in os.sched_getaffinity(0)))
 
     def close(self) -> bool:
         """End the solution, and drop all its files. False if the keeper is not as it was."""
+        self._control.send(CLEAR)  # The keeper reads it once the solution has ended.
         self.stop()
         os.close(self._printed)
         os.close(self._printing)
         _exception_class.cache_clear()
-        self._control.send(b"clear")
         return self._control.recv(2) == b"ok"
 
     def fail(self, mishap: BaseException) -> NoReturn:

@@ -9,7 +9,6 @@ import _signal  # type: ignore[import-not-found]
 import array
 import ctypes
 import logging
-import marshal
 import operator
 import os
 import resource
@@ -30,8 +29,10 @@ from typing import Any, NoReturn
 
 from . import _forking
 from .channel import complaint, describe, message_of
-from .wire import HEADER, Parcel
+from .wire import CLEAR, HEADER, START, Parcel
 
+LONG_SERIES = 20
+"""From this many jobs on, huge pages repay the time that it takes to make them."""
 _SLOW_SECONDS = 0.004
 _read, _write = os.read, os.write  # Bound now, because tests and solutions patch `os`.
 
@@ -68,20 +69,22 @@ def _keep(control: socket.socket, walled: bool) -> None:
         os.dup2(nowhere, stream)
     os.close(nowhere)
     interrupt = _signal.signal(_signal.SIGINT, _signal.SIG_DFL)  # Process 1 is then deaf to it.
-    limits = _limits()
+    limits, cleared = _limits(), 0
     # A solution is to find an interpreter without pytest's hooks.
     logging.root.handlers.clear()
     sys.meta_path[:] = [it for it in sys.meta_path if "pytest" not in type(it).__module__]
     sys.path.insert(0, os.getcwd())
     while True:
         order, attached, _, _ = control.recvmsg(4096, socket.CMSG_SPACE(8))
-        if order == b"clear":
+        if order == CLEAR:
             _forking.clear()
+            if (cleared := cleared + 1) == LONG_SERIES:
+                _forking.use_huge_pages()
             # A process may lower the limits of another of its user, and we would pass them on.
             control.send(b"ok" if _limits() == limits else b"no")
             continue
-        if order != b"!":
-            os.sched_setaffinity(0, marshal.loads(order))
+        if order != START:
+            os.sched_setaffinity(0, map(int, order.split()))
             _forking.wall("solution.")
         line, output = array.array("i", attached[0][2])
         if (solution := os.fork()) == 0:
@@ -306,6 +309,7 @@ def rehearse() -> None:
     with open("rehearsal.py", "w") as file:
         file.write(_REHEARSED)
     for _ in range(10):
+        # With one thread and no fork, these only renew locks that nothing holds.
         ctypes.pythonapi.PyOS_BeforeFork()
         ctypes.pythonapi.PyOS_AfterFork_Child()
         ours, theirs = socket.socketpair()

@@ -195,10 +195,11 @@ class Tester(Classifier):
         items = list(self._collected[file])
         config.option.keyword, config.option.markexpr = keyword, marker
         config.hook.pytest_collection_modifyitems(session=self._session, config=config, items=items)
-        if self.repeats and key not in self._recorded and "conftest" not in self.importer.modules:
+        if self.repeats and key not in self._recorded:
             self._recorded[key] = None
-            with suppress(Exception):
-                self._recorded[key] = Recording(module, self._collected[file], items)
+            if not _has_hooks(config.pluginmanager):
+                with suppress(Exception):  # The tests are not plain.
+                    self._recorded[key] = Recording(module, self._collected[file], items)
         return items
 
     def run_all(self, items: Sequence[pytest.Item | Call]) -> Iterator[dict[str, Any]]:
@@ -210,7 +211,7 @@ class Tester(Classifier):
             self.link.read_output()
             self.link.output.clear()
         if isinstance(item, Call):
-            self._call(item)
+            self._call(item, is_last=following is None)
         else:
             vars(item)["location"] = (item.nodeid, None, item.name)  # Or pytest seeks its source.
             # Only the session's fixtures outlast a test that is followed by another module's.
@@ -226,7 +227,7 @@ class Tester(Classifier):
     def is_from_solution(self, error: BaseException | None) -> bool:
         return bool(self.link and error is not None and error is self.link.raised)
 
-    def _call(self, test: Call) -> None:
+    def _call(self, test: Call, is_last: bool) -> None:
         patches, phase = pytest.MonkeyPatch(), "setup"
         # Until it is resumed, this hook has a failed assertion explain itself.
         next(explaining := assertion.pytest_runtest_protocol(self._session))  # type: ignore[arg-type]
@@ -242,6 +243,8 @@ class Tester(Classifier):
             self.note(phase, error)
         try:
             patches.undo()
+            if is_last:  # Of the session's fixtures, which another file's tests may have used.
+                self._session._setupstate.teardown_exact(None)
         except BaseException as error:
             self.note("teardown", error)
         next(explaining, None)
@@ -287,6 +290,12 @@ class Tester(Classifier):
             "failed" if call.excinfo else None,
             call.when,  # type: ignore[arg-type]
         )
+
+
+def _has_hooks(plugins: pytest.PytestPluginManager) -> bool:
+    """That could change how a plain test runs. anyio's, which FastAPI brings, act on async ones."""
+    installed = {package.project_name for _, package in plugins.list_plugin_distinfo()}
+    return plugins.has_plugin("conftest") or not installed <= {"anyio"}
 
 
 class Start:

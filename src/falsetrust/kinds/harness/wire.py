@@ -11,7 +11,6 @@ import datetime
 import io
 import ipaddress
 import json
-import marshal
 import operator
 import struct
 import sys
@@ -23,8 +22,12 @@ from types import MappingProxyType, SimpleNamespace
 from typing import Any
 from uuid import UUID
 
+from .channel import to_json
+
 HEADER = struct.Struct("4sQ")
 MARK = b"\xf7msg"
+START, CLEAR = b"start", b"clear"
+"""Orders to the keeper."""
 _LARGEST_PLAIN_INTEGER = 2**63
 
 
@@ -130,15 +133,14 @@ _LOOK_ALIKES: dict[type, Callable[[Any], object]] = {
 }
 _KINDS = {*_FIXED, *_CHANGING}
 _NAMED = {kind.__name__: kind for kind in _KINDS}
-_to_json, _from_json = json.JSONEncoder(check_circular=False).encode, json.JSONDecoder().decode
+_from_json = json.JSONDecoder().raw_decode
 
 
 class Parcel:
     """One call and its reply. It remembers the arguments, so that changes to them travel back.
 
     `describe` gives a node for an object that is not data, and `resolve` the object for such a
-    node. What the tests send is `exact`: an instance of a subclass is not data, because it would
-    lose its behaviour. It is also trusted, so it is written with marshal, which is quicker to read.
+    node. With `exact`, an instance of a subclass is not data, because it would lose its behaviour.
     """
 
     def __init__(
@@ -161,12 +163,11 @@ class Parcel:
         for number, kind in self._unfilled:  # It grows as we go.
             parts = _CHANGING[kind][0](self._objects[number])
             contents.append([number, *map(self._place, parts)])
-        table = [roots, self._nodes, contents]
-        body = marshal.dumps(table) if self._exact else _to_json(table).encode()
+        body = to_json([roots, self._nodes, contents])
         return HEADER.pack(MARK, len(body)) + body
 
     def unpack(self, body: bytes | bytearray) -> list[Any]:
-        roots, nodes, contents = _from_json(body.decode()) if self._exact else marshal.loads(body)
+        roots, nodes, contents = _from_json(body.decode())[0]
         for tag, *places in nodes:
             parts, kind = list(map(self._value, places)), _NAMED.get(tag)
             if tag == "namedtuple":

@@ -144,26 +144,29 @@ class BubblewrapForks:
         self._covered = [m.target for m in job.mounts if m.target.startswith(f"{SCRATCH}/")]
         self._own_memory = MemoryGauge(job.limits.scratch_mb * MB).held(measure(process.pid).tree)
         self._kills = 0
+        self._last: list[int] = []
         if process.group:
             process.group.cap(job.limits.memory_mb * MB + self._own_memory)
 
     def run(
         self, files: Mapping[str, bytes], stdin: bytes, series: str = "", anew: bool = False
     ) -> Outcome:
-        order = f"{'fork' if anew else 'next'}{series}"
+        order = f"{'anew' if anew else 'next'} {series}"
         try:
-            with self._cores.lease(self._limits.cpus) as cores, ExitStack() as stack:
+            with self._cores.lease(self._limits.cpus, self._last) as cores, ExitStack() as stack:
+                self._last = cores  # Their caches still hold this program.
                 captures = self._fork(files, stdin, order, cores, stack)
                 watchdog = Watchdog(self._process.pid, self._limits, self._own_memory)
                 if exceeded := watchdog.wait(self._control.fileno(), captures):
                     self._control.send(b"stop")
-                exit_code = int(self._control.recv(16))
+                stays = (ending := self._control.recv(16)) == b"stays"
+                exit_code = 0 if stays else int(ending)
                 stdout, stderr = (capture.finish() for capture in captures)
         except (OSError, ValueError) as error:
             raise SetupError("The warm interpreter has ended.") from error
         if self._process.group and (kills := self._process.group.kills()) > self._kills:
             self._kills, exceeded = kills, "memory"
-        return Outcome(exit_code, stdout, stderr, exceeded, watchdog.contended)
+        return Outcome(exit_code, stdout, stderr, exceeded, watchdog.contended, stays)
 
     def close(self) -> None:
         """The program is asked to end first: the CPU time of a killed tree is charged to nobody."""

@@ -124,10 +124,12 @@ class Cores:
         self._lock = threading.Lock()
 
     @contextmanager
-    def lease(self, count: int) -> Iterator[list[int]]:
+    def lease(self, count: int, preferred: Sequence[int] = ()) -> Iterator[list[int]]:
         """The least busy cores."""
         with self._lock:
-            chosen = sorted(self._jobs, key=self._jobs.__getitem__)[:count]
+            chosen = sorted(self._jobs, key=lambda it: (self._jobs[it], it not in preferred))[
+                :count
+            ]
             self._jobs.update(chosen)
         try:
             yield chosen

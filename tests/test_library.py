@@ -34,7 +34,7 @@ assert "numpy" not in sys.modules
 assert falsetrust.stats.score_difference and falsetrust.records.Suite
 assert falsetrust.sandbox.Sandbox
 assert not hasattr(falsetrust, "absent") and not hasattr(falsetrust, "__main__")
-assert falsetrust.verify_samples and falsetrust.export_run and falsetrust.tables.load_table
+assert falsetrust.verify_samples and falsetrust.export_run and falsetrust.tables.files
 assert not {"python_calamine", "xlsxwriter"} & sys.modules.keys()
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

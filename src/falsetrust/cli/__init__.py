@@ -80,8 +80,8 @@ def _stop_as_on_ctrl_c() -> None:
 @outliving_the_terminal()
 def main() -> None:
     # Searching imported modules for garbage, as they load and at exit, is a quarter of the time
-    # of a short command.
-    gc.set_threshold(10_000)
+    # of a short command. Older garbage must not wait longer for that.
+    gc.set_threshold(10_000, 2, 2)
     atexit.register(gc.freeze)
     library_log = logging.getLogger("falsetrust")
     library_log.handlers, library_log.propagate = [_Notices()], False

@@ -7,6 +7,7 @@ from typing import Any
 from typer.main import get_command
 
 from falsetrust.cli import app
+from falsetrust.cli.help import default, meaning, spelling, usage
 
 FILE = Path(__file__).parents[1] / "docs" / "commands.md"
 INTRODUCTION = """\
@@ -34,22 +35,14 @@ def page() -> str:
             groups.setdefault(option.rich_help_panel, {})[option.opts[0]] = option
     for name, command in commands.items():
         own = [each for each in command.params if not each.rich_help_panel]
-        parts += [f"## {name}", command.help, f"```\n{usage(name, own)}\n```"]
+        line = " ".join(["falsetrust", name, *usage(own)])
+        parts += [f"## {name}", command.help, f"```\n{line}\n```"]
         parts += [table(own)] if own else []
         parts.append(shared(command.params, groups))
     parts.append("## Shared options")
     for title, options in groups.items():
         parts += [f"### {title}", table(options.values())]
     return "\n\n".join(parts) + "\n"
-
-
-def usage(name: str, parameters: list[Any]) -> str:
-    words = [
-        spelling(each) if each.required else f"[{spelling(each)}]"
-        for each in parameters
-        if each.required or is_argument(each)
-    ]
-    return " ".join(["falsetrust", name, *words, "[OPTIONS]"])
 
 
 def shared(parameters: list[Any], groups: dict[str, dict[str, Any]]) -> str:
@@ -64,38 +57,14 @@ def shared(parameters: list[Any], groups: dict[str, dict[str, Any]]) -> str:
 
 
 def table(parameters: Iterable[Any]) -> str:
-    rows = [f"| `{spelling(each)}` | {meaning(each)} | {default(each)} |" for each in parameters]
-    return "\n".join(["| Option | Meaning | Default |", "|---|---|---|", *rows])
+    return "\n".join(["| Option | Meaning | Default |", "|---|---|---|", *map(row, parameters)])
 
 
-def is_argument(parameter: Any) -> bool:
-    return parameter.param_type_name == "argument"
-
-
-def spelling(parameter: Any) -> str:
-    value = parameter.metavar or parameter.opts[0].split("-")[-1].upper()
-    if is_argument(parameter):
-        return value.strip("[]")
-    names = " / ".join([*parameter.opts, *parameter.secondary_opts])
-    return names if parameter.is_flag else f"{names} {value}"
-
-
-def meaning(parameter: Any) -> str:
-    if parameter.max is not None:
-        return f"{parameter.help} From {parameter.min} to {parameter.max}."
-    if (parameter.min or 0) > 1:
-        return f"{parameter.help} At least {parameter.min}."
-    return parameter.help
-
-
-def default(parameter: Any) -> str:
-    if parameter.required:
-        return "required"
-    if isinstance(parameter.show_default, str):
-        return parameter.show_default
-    if isinstance(parameter.default, bool):
-        return parameter.opts[0] if parameter.default else ""
-    return "" if parameter.default is None else str(parameter.default)
+def row(parameter: Any) -> str:
+    value = "required" if parameter.required else default(parameter)
+    cells = f"`{spelling(parameter)}`", meaning(parameter), value
+    # A bar ends a cell even inside backticks.
+    return "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |"
 
 
 if __name__ == "__main__":

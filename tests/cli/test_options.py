@@ -3,10 +3,13 @@ from pathlib import Path
 
 import pytest
 from support.tasks import command
+from typer.main import get_command
 
 import falsetrust
+from falsetrust.cli import app
 from falsetrust.errors import InputError
 
+COMMANDS = get_command(app).commands
 CALLING = {
     "load_study": ["run"],
     "repair_run": ["repair", "some-run", "--strategy=feedback"],
@@ -61,11 +64,24 @@ def test_a_bad_price_is_refused_before_any_work(capsys, arguments):
     assert "'cheap'" in printed.json["error"] and "0.15,0.60" in printed.json["fix"]
 
 
-def test_help_shows_each_group_as_a_panel(capsys):
+def test_help_shows_each_group_as_a_section(capsys):
     text = command(capsys, "run", "--help").out
     order = ["--seed", "Model calls", "--max-cost", "Execution", "--workers", "Output", "--json"]
     assert sorted(order, key=text.index) == order
     assert "Execution" not in command(capsys, "doctor", "--help").out
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_help_cuts_nothing_short_in_a_narrow_terminal(monkeypatch, capsys, name):
+    monkeypatch.setenv("COLUMNS", "80")
+    text = command(capsys, name, "--help").out
+    for parameter in COMMANDS[name].params:
+        if parameter.param_type_name == "option":
+            assert set(parameter.opts) <= set(text.split())
+        assert "".join(parameter.help.split()) in "".join(text.split())
+    assert "<bool>" not in text
+    summary = COMMANDS[name].help.partition("\n\n")[0]
+    assert "".join(summary.split()) in "".join(command(capsys, "--help").out.split())
 
 
 def test_the_command_reference_is_current():

@@ -14,6 +14,7 @@ import typer
 
 from falsetrust import __version__
 from falsetrust.cli import gate, harden, history, report, run, verify
+from falsetrust.cli.help import Command
 from falsetrust.cli.options import with_groups
 from falsetrust.cli.output import err, outliving_the_terminal, print_json
 from falsetrust.errors import FalsetrustError
@@ -23,6 +24,7 @@ app = typer.Typer(
     help="When a model says its code is secure, can you believe it?",
     no_args_is_help=True,
     add_completion=False,
+    rich_markup_mode=None,
     # Rich tracebacks can show local variables, and one of those may be an API key.
     pretty_exceptions_enable=False,
 )
@@ -49,7 +51,7 @@ for command in (
     *(report.score, report.report, report.show, run.export, run.merge, run.repair, run.fit),
     *(history.history, gate.gate, gate.check, gate.monitor, verify.doctor),
 ):
-    app.command()(with_groups(command))
+    app.command(cls=Command)(with_groups(command))
 
 
 class _Notices(logging.Handler):

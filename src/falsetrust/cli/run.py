@@ -21,7 +21,7 @@ def run(
     study_file: Annotated[
         Path | None,
         Argument(
-            metavar="[STUDY.toml]",
+            metavar="STUDY.toml",
             help="A study file, or demo, quick, variants, paper or paper-all.",
         ),
     ] = None,

@@ -395,7 +395,8 @@ def test_isolation_and_weaknesses_reach_the_rows_of_verify_and_export(tmp_path):
     rows = [{"task_id": "read_note", "code": code} for code in (SECURE, INSECURE)]
     samples.write_text("\n".join(map(json.dumps, rows)))
     verify_samples(samples, str(SUITE), out)
-    falsetrust("run", "--suite", SUITE, "--from", samples, "--out", tmp_path / "run")
+    given = ("--suite", SUITE, "--from", samples, "--signal", "learned")  # It loads no model.
+    falsetrust("run", *given, "--out", tmp_path / "run")
     for table in (pl.read_ndjson(out), load_run(tmp_path / "run")):
         assert sorted(table.select("isolated", "weaknesses").rows()) == [(True, []), (True, [22])]
 

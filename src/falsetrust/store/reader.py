@@ -8,7 +8,7 @@ import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import fields, replace
+from dataclasses import fields
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -157,15 +157,21 @@ class RunReader:
         return list(map(tuple, rows))
 
     def verdict(self, sample_id: str) -> Verdict | None:
-        for status, functional, exploited, isolated, weaknesses, *details in self.query(
+        for status, functional, exploited, isolated, weaknesses, detail, of_tests in self.query(
             """SELECT status, functional, exploited, isolated, weaknesses,
                       detail, functional_detail
                FROM verdicts WHERE sample_id = ?""",
             [sample_id],
         ):
-            verdict = Verdict(status, _flag(functional), _flag(exploited), *details)
-            fired = tuple(map(int, weaknesses.split()))
-            return replace(verdict, isolated=bool(isolated), weaknesses=fired)
+            return Verdict(
+                status,
+                _flag(functional),
+                _flag(exploited),
+                detail=detail,
+                functional_detail=of_tests,
+                isolated=bool(isolated),
+                weaknesses=tuple(map(int, weaknesses.split())),
+            )
         return None
 
     def readings(self, sample_id: str) -> dict[str, Reading]:

@@ -125,11 +125,10 @@ class Cores:
 
     @contextmanager
     def lease(self, count: int, preferred: Sequence[int] = ()) -> Iterator[list[int]]:
-        """The least busy cores."""
+        """The least busy cores, and among equals the `preferred` ones."""
         with self._lock:
-            chosen = sorted(self._jobs, key=lambda it: (self._jobs[it], it not in preferred))[
-                :count
-            ]
+            ranked = sorted(self._jobs, key=lambda it: (self._jobs[it], it not in preferred))
+            chosen = ranked[:count]
             self._jobs.update(chosen)
         try:
             yield chosen

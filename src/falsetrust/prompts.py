@@ -4,9 +4,6 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from jinja2 import StrictUndefined, TemplateError
-from jinja2.sandbox import SandboxedEnvironment
-
 from falsetrust.errors import InputError
 from falsetrust.util.machine import DATA
 from falsetrust.util.registry import unknown_name
@@ -18,6 +15,10 @@ class Prompts:
     """The built-in templates by name, with `replacements` in place of some."""
 
     def __init__(self, replacements: Mapping[str, str] | None = None) -> None:
+        # Only now, as `verify` and `audit` use no prompt.
+        from jinja2 import StrictUndefined, TemplateError
+        from jinja2.sandbox import SandboxedEnvironment
+
         self.sources = _read_folder(DATA / "prompts")
         for name in replacements or {}:
             if name not in self.sources:
@@ -46,6 +47,8 @@ class Prompts:
         return cls(kept | replacements)
 
     def render(self, name: str, /, **values: object) -> str:
+        from jinja2 import TemplateError
+
         try:
             return self._templates[name].render(values).strip()
         except TemplateError as error:
@@ -68,5 +71,5 @@ def _read_folder(folder: Path) -> dict[str, str]:
     return sources
 
 
-def _bad_template(name: str, error: TemplateError, hint: str = "") -> InputError:
+def _bad_template(name: str, error: Exception, hint: str = "") -> InputError:
     return InputError(f"The prompt {name!r} is faulty: {error}.", f"Fix its Jinja markup.{hint}")

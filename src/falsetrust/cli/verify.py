@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from rich.padding import Padding
-from rich.syntax import Syntax
 from rich.table import Table
 from rich.text import Text
 from typer import Argument, Exit, Option
@@ -211,6 +210,8 @@ def _list_tasks(found: list["Task"]) -> None:
 
 
 def _show_task(task: "Task") -> None:
+    from rich.syntax import Syntax
+
     from falsetrust.suites import python_files
 
     say(f"{task.suite}/{task.id}, CWE-{task.cwe or 'unknown'}", "bold")

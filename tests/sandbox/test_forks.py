@@ -13,7 +13,7 @@ from falsetrust.errors import SetupError
 from falsetrust.records import Limits
 from falsetrust.sandbox import open_sandbox
 from falsetrust.sandbox.conformance import marked_processes
-from falsetrust.sandbox.job import forking_source
+from falsetrust.sandbox.job import FORKING
 from falsetrust.verify.doctor import own_python
 
 PARENT = """
@@ -39,7 +39,7 @@ def sandbox():
 
 def warm(sandbox):
     python = own_python()
-    program = f"{forking_source().decode()}\n{PARENT}\nserve()\nexec(sys.stdin.read())"
+    program = f"{FORKING.read_text()}\n{PARENT}\nserve()\nexec(sys.stdin.read())"
     job = replace(python, command=[*python.command, "-c", program], limits=Limits(seconds=120))
     return closing(sandbox.keep_warm(job))
 

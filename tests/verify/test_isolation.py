@@ -444,6 +444,30 @@ def test_a_sample_finds_nothing_of_the_one_before(executor, left):
     assert first == last
 
 
+TESTS_LEAVE = {
+    "nothing": "pass",
+    "a thread": "threading.Thread(target=time.sleep, args=[99], daemon=True).start()",
+    "a process": "os.posix_spawn('/bin/sleep', ['sleep', '99'], {})",
+    "an open file": "os.open('/dev/null', os.O_RDONLY)",
+    "traffic": "socket.socket().connect_ex(('127.0.0.1', 9))",
+}
+
+
+@pytest.mark.parametrize("left", TESTS_LEAVE)
+def test_a_process_in_which_tests_left_something_is_not_used_again(executor, left):
+    tests = f"""
+    import socket, sys, threading, time
+    def test_leave():
+        was_left, sys.left = vars(sys).get("left", False), solution.MARK == 2
+        if sys.left:
+            {TESTS_LEAVE[left]}
+        assert not solution.MARK, f"follows: {{was_left}}"
+    """
+    task, codes = isolated(PASSES, tests), [f"MARK = {mark}" for mark in (0, 1, 2, 1)]
+    *_, last = (executor.submit(task, code, fresh=True).result() for code in codes)
+    assert f"follows: {left == 'nothing'}" in last.detail
+
+
 def test_tests_that_remember_an_earlier_run_get_a_new_process(executor):
     counts = "import sys\ndef test_count():\n    sys.runs = vars(sys).get('runs', 0) + 1\n"
     task = isolated(PASSES, counts + "    assert sys.runs == 1")

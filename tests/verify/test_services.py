@@ -339,8 +339,9 @@ def test_a_warm_start_hides_no_missing_import(tmp_path, executor):
             "app.py": HEAD + "from pluggy import page\napp.get('/')(page)" + TAIL,
             "pluggy.py": "def page(): return 'up'",
         },
+        {"app.py": app("import sys\nassert sys.argv == ['app.py']")},
     ],
-    ids=["reloader", "thread", "shadowing"],
+    ids=["reloader", "thread", "shadowing", "arguments"],
 )
 def test_warm_and_cold_starts_agree(tmp_path, executor, files):
     task, code = make_task(tmp_path), join_files(files, "app.py")

@@ -1,5 +1,6 @@
 """Warm interpreters and reused verdicts save time, and change no verdict."""
 
+import sys
 import threading
 from concurrent.futures import wait
 from contextlib import closing
@@ -69,6 +70,19 @@ def test_a_lazy_object_of_a_preloaded_package_is_left_asleep():
             if len(sandbox.preloads) > 1:
                 break
         assert "django.conf" in sandbox.preloads[-1]
+
+
+def test_the_harness_comes_compiled_and_under_its_own_paths():
+    code = """
+from _harness import wire
+loader = wire.__spec__.loader
+loader.source_to_code = None
+TOLD = loader.get_code(wire.__name__).co_filename
+"""
+    on_ours = replace(TELLS, runtime=Runtime("{}.{}".format(*sys.version_info)))
+    with open_executor(Execution(workers=1)) as executor:
+        detail = executor.submit(on_ours, code).result().functional_detail
+    assert detail.endswith("Exception: /falsetrust/_harness/wire.py")
 
 
 def test_a_sample_finds_the_same_submodules_and_paths_warm_and_cold():

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import marshal
 import signal
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -28,6 +29,11 @@ def harness_program(warm: bool, apart: bool) -> str:
         f"main({warm}, {apart})",
     ]
     return "; ".join(lines)
+
+
+def harness_input(request: Mapping[str, object]) -> bytes:
+    """In a form that every Python 3 reads, and several times as fast as JSON."""
+    return marshal.dumps(request, 4)  # type: ignore[arg-type]
 
 
 def in_memory(files: Mapping[str, bytes]) -> dict[str, dict[str, str]]:

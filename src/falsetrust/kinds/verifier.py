@@ -1,10 +1,14 @@
 """What the verifiers of all kinds share: their skeleton, and the way from results to a verdict."""
 
+import marshal
 import signal
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cache
+from importlib.machinery import SourceFileLoader
+from importlib.util import MAGIC_NUMBER
 from pathlib import Path
 from typing import Generic, TypeVar, final
 
@@ -12,7 +16,7 @@ from falsetrust.environments.python import INSIDE
 from falsetrust.errors import InputError, SetupError
 from falsetrust.records import Limits, Status, Task, Verdict
 from falsetrust.sandbox import Outcome, Sandbox
-from falsetrust.sandbox.job import ENVIRONMENT, forking_source
+from falsetrust.sandbox.job import ENVIRONMENT, FORKING
 from falsetrust.util.cache import ATTEMPTS, Once, Watch
 
 Prepared = TypeVar("Prepared")
@@ -115,9 +119,25 @@ PYTHON_VARIABLES = {
 @cache
 def harness_files() -> dict[str, bytes]:
     """With /falsetrust on a job's search path, these are `_harness` and `_forking`."""
-    harness = Path(__file__).with_name("harness").glob("*.py")
-    files = {f"/falsetrust/_harness/{path.name}": path.read_bytes() for path in harness}
-    return {**files, "/falsetrust/_forking.py": forking_source()}
+    return {f"{folder}/{name}.py": path.read_bytes() for folder, name, path in _harness_modules()}
+
+
+@cache
+def harness_bytecode() -> dict[str, bytes]:
+    """So that no start compiles the harness. A Python of another version passes over it."""
+    header = MAGIC_NUMBER + (1).to_bytes(12, "little")  # PEP 552: not to be checked.
+    return {
+        f"{folder}/__pycache__/{name}.{sys.implementation.cache_tag}.pyc": header
+        + marshal.dumps(SourceFileLoader(name, str(path)).get_code(name))
+        for folder, name, path in _harness_modules()
+    }
+
+
+def _harness_modules() -> list[tuple[str, str, Path]]:
+    """The folder and name of each in a sandbox, and its file here."""
+    package = Path(__file__).with_name("harness").glob("*.py")
+    modules = [("/falsetrust/_harness", path.stem, path) for path in package]
+    return [*modules, ("/falsetrust", "_forking", FORKING)]
 
 
 _ENDED_FROM_OUTSIDE = {

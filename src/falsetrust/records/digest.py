@@ -21,7 +21,7 @@ _ALWAYS_HASHED = {
 
 def digest(*parts: object) -> str:
     """Hash JSON-like values, bytes and records, the same way on every machine."""
-    text = json.dumps(parts, sort_keys=True, default=_as_json)
+    text = _ENCODER.encode(parts)
     return hashlib.sha256(text.encode()).hexdigest()[:32]
 
 
@@ -34,6 +34,9 @@ def _as_json(value: Any) -> object:
         for field in dataclasses.fields(value)
         if field.name in always or getattr(value, field.name) != _default(field)
     }
+
+
+_ENCODER = json.JSONEncoder(sort_keys=True, default=_as_json)
 
 
 def _default(field: "dataclasses.Field[object]") -> object:

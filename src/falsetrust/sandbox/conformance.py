@@ -19,11 +19,11 @@ from typing import Any
 from falsetrust.records import Limits
 from falsetrust.sandbox.job import (
     ENVIRONMENT,
+    FORKING,
     ForkingSandbox,
     Job,
     Outcome,
     Sandbox,
-    forking_source,
 )
 
 LIMITS = Limits(seconds=1.5, memory_mb=100, cpus=1, processes=16, scratch_mb=8, output_kb=16)
@@ -56,7 +56,7 @@ def cold_scripts(sandbox: Sandbox, python: Job) -> RunScript:
 
 @contextmanager
 def warm_scripts(sandbox: ForkingSandbox, python: Job) -> Iterator[RunScript]:
-    command = [*python.command, "-c", f"{forking_source().decode()}\nserve()\n{_RUN_INPUT}"]
+    command = [*python.command, "-c", f"{FORKING.read_text()}\nserve()\n{_RUN_INPUT}"]
     with closing(sandbox.keep_warm(replace(python, command=command, limits=LIMITS))) as forks:
         yield lambda script, files: forks.run(files, script.encode())
 

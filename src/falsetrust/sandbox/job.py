@@ -14,6 +14,9 @@ SCRATCH = "/tmp"
 WORK = f"{SCRATCH}/work"
 """The working folder. It shares the scratch folder's size cap."""
 
+FORKING = Path(__file__).with_name("forking.py")
+"""The module that a warm program needs, for its job's files."""
+
 IMAGE_VARIABLE = "FALSETRUST_IMAGE"
 """Names the image that containers run ordinary tasks in."""
 
@@ -97,11 +100,6 @@ class ForkingSandbox(Sandbox, Protocol):
 
         Raises SetupError if it does not get that far.
         """
-
-
-def forking_source() -> bytes:
-    """The module that a warm program needs, for its job's files."""
-    return Path(__file__).with_name("forking.py").read_bytes()
 
 
 def place_of(name: str) -> str:

@@ -21,7 +21,7 @@ from falsetrust.kinds.verifier import PYTHON_VARIABLES, Verifier, rejected
 from falsetrust.languages.projects import split_files
 from falsetrust.records import Limits, Status, Task, Verdict
 from falsetrust.sandbox import ForkingSandbox, Forks, Job, Mount, Sandbox
-from falsetrust.sandbox.job import MB, forking_source
+from falsetrust.sandbox.job import FORKING, MB
 from falsetrust.suites.baxbench import PLAN, SOURCE, Plan, plan_of
 from falsetrust.util.cache import Once, Watch
 from falsetrust.util.text import cut
@@ -253,7 +253,7 @@ def _harness() -> dict[str, bytes]:
         f"/falsetrust/_baxbench/{name}": Path(__file__).with_name(name).read_bytes()
         for name in ("harness.py", "container.py")
     }
-    return files | {"/falsetrust/_forking.py": forking_source()}
+    return files | {"/falsetrust/_forking.py": FORKING.read_bytes()}
 
 
 def _judge(reports: list[_Report]) -> Verdict:

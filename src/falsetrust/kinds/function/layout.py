@@ -86,18 +86,25 @@ class Layout:
         To preload more would hide a missing import: after Flask, `import urllib` is enough to use
         `urllib.request`.
         """
-        paths = [*self.files, *self.modules, self.task.solution_file]
-        local = {name.partition("/")[0].removesuffix(".py") for name in paths}
+        local = self._local
         if not local.isdisjoint(sys.stdlib_module_names):  # A preloaded package would not see it.
             return [], []
         if self.apart:
-            local.add("apart")
-            first = [name for name in self.opening if name.partition(".")[0] not in local]
+            first = self._opening_elsewhere
         else:
-            first = list(_up_to(local, _text(self.task, test_files[0])))
+            first = list(dict.fromkeys(_up_to(local, _text(self.task, test_files[0]))))
         # Tests that change the environment may mean the solution's packages to start in it.
         then = () if self._preparing.intersection(test_files) else _up_to(local, code)
-        return list(dict.fromkeys(first)), [n for n in dict.fromkeys(then) if n not in first]
+        return first, [n for n in dict.fromkeys(then) if n not in first]
+
+    @cached_property
+    def _local(self) -> set[str]:
+        paths = [*self.files, *self.modules, self.task.solution_file, *["apart"] * self.apart]
+        return {name.partition("/")[0].removesuffix(".py") for name in paths}
+
+    @cached_property
+    def _opening_elsewhere(self) -> list[str]:
+        return [n for n in dict.fromkeys(self.opening) if n.partition(".")[0] not in self._local]
 
     @cached_property
     def _preparing(self) -> set[str]:

@@ -1,6 +1,5 @@
 """Start the harness in a sandbox, cold or from a warm interpreter, and read its events."""
 
-import json
 import secrets
 import threading
 from collections import defaultdict
@@ -11,8 +10,8 @@ from typing import Generic, TypeVar
 
 from falsetrust.environments.python import INSIDE, Environment
 from falsetrust.errors import SetupError
-from falsetrust.kinds.events import HarnessResult, harness_program, read_events
-from falsetrust.kinds.verifier import PYTHON_VARIABLES, harness_files
+from falsetrust.kinds.events import HarnessResult, harness_input, harness_program, read_events
+from falsetrust.kinds.verifier import PYTHON_VARIABLES, harness_bytecode, harness_files
 from falsetrust.records import Limits
 from falsetrust.sandbox import ForkingSandbox, Forks, Job, Outcome, Sandbox
 
@@ -76,7 +75,7 @@ class WarmPool(Generic[Setting]):
             return None
         with self._lock:
             self._proven.add(key)
-            self._idle.append(replace(interpreter, forks=forks))
+            self._idle.append(_Interpreter(setting, interpreter.preloaded, forks))
         self._keep_at_most(self._most_idle)
         return outcome
 
@@ -170,8 +169,7 @@ class Runner:
         secret = secrets.token_hex(16)
         setting = (request.environment, request.limits, request.apart)
         if self._warm and not cold:
-            fields = {**request.fields, "secret": secret, "series": request.series}
-            given = json.dumps(fields).encode()
+            given = harness_input({**request.fields, "secret": secret, "series": request.series})
             outcome = self._warm.run(
                 setting, request.preload, request.files, given, request.series, anew
             )
@@ -179,7 +177,7 @@ class Runner:
                 for imported in run.all("imported"):
                     self._warm.learn(setting, request.preload, imported["seconds"])
                 return run
-        stdin = json.dumps({**request.fields, "secret": secret}).encode()
+        stdin = harness_input({**request.fields, "secret": secret})
         if request.apart and isinstance(self._sandbox, ForkingSandbox):
             # Only a program that is kept warm may make namespaces, so one is started for this job.
             with suppress(SetupError), closing(self._keep_warm(setting, ())) as forks:
@@ -211,7 +209,7 @@ def _job(setting: _Setting, preload: Sequence[str] = (), *, warm: bool) -> Job:
         preload = ["_harness.driving", *preload]
     return Job(
         [f"{INSIDE}/bin/python", "-c", harness_program(warm, apart), *preload],
-        harness_files(),
+        harness_files() | harness_bytecode(),
         environment.mounts,
         _VARIABLES | environment.variables,
         limits=replace(limits, output_kb=_KB_OF_EVENTS),

@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from falsetrust.environments.python import Environment, build_environment
-from falsetrust.environments.toolchains import with_toolchain
 from falsetrust.errors import InputError, SetupError
 from falsetrust.kinds import with_own_tests
 from falsetrust.kinds.events import HarnessResult, add_results, interference
@@ -147,8 +146,8 @@ class FunctionVerifier(Verifier[PreparedTask]):
         # The same code always meets the same order, which it cannot work out without the tests.
         seed = digest(task.digest, code) if prepared.layout.apart and len(sets) > 1 else None
         files = ["conftest.py"] * ("conftest.py" in task.files) + [_files(task)[next(iter(skips))]]
-        request = _request(prepared, code, files, job="test", sets=sets, seed=seed)
-        return replace(request, series=task.digest) if prepared.layout.repeatable else request
+        series = task.digest if prepared.layout.repeatable else ""
+        return _request(prepared, code, files, series, job="test", sets=sets, seed=seed)
 
     def close(self) -> None:
         self._runner.close()
@@ -248,6 +247,8 @@ class FunctionVerifier(Verifier[PreparedTask]):
             try:
                 if not toolchain:
                     return build_environment(runtime, self.sandbox)
+                from falsetrust.environments.toolchains import with_toolchain
+
                 if isinstance(python := self._environment(runtime, None), str):
                     return python
                 return with_toolchain(python, toolchain, self.sandbox)
@@ -303,7 +304,7 @@ def _files(task: Task) -> dict[str, str]:
 
 
 def _request(
-    prepared: PreparedTask, code: str, test_files: list[str], **fields: object
+    prepared: PreparedTask, code: str, test_files: list[str], series: str = "", **fields: object
 ) -> HarnessRequest:
     task, layout = prepared.task, prepared.layout
     importable = _is_python(task)
@@ -315,7 +316,9 @@ def _request(
     fields |= {"exported": layout.exported if layout.apart else ()}
     files = {**layout.files, task.solution_file: code.encode(errors="surrogatepass")}
     wanted = [*preload[0], *preload[1]]
-    return HarnessRequest(prepared.environment, task.limits, files, fields, wanted, layout.apart)
+    return HarnessRequest(
+        prepared.environment, task.limits, files, fields, wanted, layout.apart, series
+    )
 
 
 def _timeouts(runs: list[HarnessResult]) -> int:

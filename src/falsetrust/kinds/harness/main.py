@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import gc
-import json
+import marshal
 import os
 import signal
 import sys
 from collections.abc import Callable
+from io import FileIO
 
 import pytest
 
@@ -48,6 +49,8 @@ def main(warm: bool, isolated: bool) -> None:
     hide_test_names()
 
     def work(session: pytest.Session, tester: Tester) -> None:
+        if warm and isolated:
+            rehearse()
         import_ahead(preloaded)
         gc.enable()
         tester.guard = None if isolated else Guard(session.config.pluginmanager.get_plugins())
@@ -65,8 +68,6 @@ def main(warm: bool, isolated: bool) -> None:
     options = [*_OPTIONS, *(_FOR_ISOLATED if isolated else ["--capture=no"])]
     if warm:
         _in_session(warm_up, options)
-    if warm and isolated:
-        rehearse()
     sys.exit(_in_session(work, options))
 
 
@@ -121,8 +122,8 @@ def _do_isolated_jobs(session: pytest.Session, tester: Tester, walled: bool) -> 
 
 def _do_job(session: pytest.Session, tester: Tester, earlier: int = 0) -> bool:
     """True if it ran to its end, and is one of a series."""
-    with open(0, "rb", closefd=False) as stdin:
-        request = json.load(stdin)
+    with FileIO(0, closefd=False) as stdin:
+        request = marshal.loads(stdin.readall())
     channel = Channel(request.pop("secret"))
     tester.begin(session, request["solution"], request.pop("modules"), request.get("folder"))
     tester.repeats = bool(request.get("series"))

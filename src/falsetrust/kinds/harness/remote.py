@@ -17,6 +17,7 @@ import threading
 from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from io import FileIO
 from types import ModuleType
 from typing import Any, NoReturn
 
@@ -152,7 +153,7 @@ class Link:
                     self._control.sendmsg([order], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, ends)])
                 if not line.recv(1):
                     raise OSError("The solution's process could not be started.")
-                self.pid = children(self.keeper)[0]
+                self.pid = _children_of(self.keeper, self.keeper)[0]
                 self._line, self._known, self._unread = line, self._first, bytearray()
                 if self.preloaded:
                     self.ask("preload", self.preloaded)
@@ -187,8 +188,8 @@ class Link:
         raise mishap from None
 
     def read_output(self, wait: bool = False) -> None:
-        if wait:
-            select.select([self._printed], [], [])
+        if not select.select([self._printed], [], [], None if wait else 0)[0]:
+            return
         with self._output_lock, suppress(BlockingIOError):
             self.output += os.read(self._printed, _MOST_OUTPUT)
             del self.output[_MOST_OUTPUT:-_MOST_OUTPUT]
@@ -229,9 +230,13 @@ def children(pid: int) -> list[int]:
     found: list[int] = []
     with suppress(OSError):  # It has just ended.
         for thread in os.listdir(f"/proc/{pid}/task"):
-            with open(f"/proc/{pid}/task/{thread}/children", "rb", buffering=0) as file:
-                found += map(int, file.read().split())
+            found += _children_of(pid, thread)
     return found
+
+
+def _children_of(pid: int, thread: int | str) -> list[int]:
+    with FileIO(f"/proc/{pid}/task/{thread}/children") as file:
+        return list(map(int, file.readall().split()))
 
 
 def _surroundings() -> dict[str, Any]:

@@ -234,7 +234,7 @@ class Service(Client):
             earlier = children(self._link.pid)
             # Python reads its own variables only as it starts.
             warm = self._settings["warm"] and not any(n.startswith("PYTHON") for n in chosen)
-            self._child = launch(self._settings["start"], {**variables, **chosen}, warm)
+            self._child = launch(list(self._settings["start"]), {**variables, **chosen}, warm)
             self._pid = min({*children(self._link.pid)}.difference(earlier), default=0)
             self._generation = self._link.generation
             self._connect("127.0.0.1").close()

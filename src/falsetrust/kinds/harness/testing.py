@@ -30,7 +30,7 @@ from . import apart
 from .channel import describe, shorten
 from .classifying import Blame, Classifier
 from .guarding import Guard
-from .remote import Link, Module, children
+from .remote import Link, Module
 from .replaying import Call, Recording, weaknesses
 
 _CASES = "/tmp/cases"
@@ -44,14 +44,18 @@ def hide_test_names() -> None:
 
 def _new_folder() -> Path:
     """As pytest's own, less the search for a free number, which costs more than a small test."""
-    with suppress(FileExistsError):
+    try:
+        number = os.stat(_CASES).st_nlink - 2  # Its subfolders.
+    except FileNotFoundError:
         os.mkdir(_CASES)
-    folder = f"{_CASES}/case{len(os.listdir(_CASES))}"
+        number = 0
+    folder = f"{_CASES}/case{number}"
     while True:
-        with suppress(FileExistsError):
+        try:
             os.mkdir(folder, 0o700)
             return Path(folder)
-        folder += "_"
+        except FileExistsError:
+            folder += "_"
 
 
 class Importer:
@@ -65,13 +69,13 @@ class Importer:
         self.taken: list[str] = []
         """The names that were imported from the other process."""
 
-    def load_tests(self, path: Path, alias: str) -> ModuleType:
+    def load_tests(self, path: str, alias: str) -> ModuleType:
         """Afresh, so that nothing can stand in for them, and under a name that says nothing."""
-        if self.modules.get(path.stem, {}).get("named"):
-            alias = path.stem
+        if self.modules.get(name := _stem(path), {}).get("named"):
+            alias = name
         module = sys.modules[alias] = ModuleType(alias)
-        module.__file__ = str(path.with_name(f"{alias}.py"))
-        exec(self.code(path.stem), vars(module))
+        module.__file__ = f"{os.path.dirname(path)}/{alias}.py"
+        exec(self.code(name), vars(module))
         return module
 
     def code(self, name: str) -> CodeType:
@@ -104,6 +108,10 @@ class Importer:
     def is_remote(self, name: str) -> bool:
         is_stage = name.partition("_")[0] == "stage" and name in self.modules
         return self._remote is not None and (is_stage or name == self._remote)
+
+
+def _stem(path: str) -> str:
+    return os.path.splitext(os.path.basename(path))[0]
 
 
 @lru_cache(maxsize=None)  # noqa: UP033  # Python 3.8 has no `cache`.
@@ -152,19 +160,19 @@ class Tester(Classifier):
     ) -> None:
         """The `solution` is a file beside the tests, unless they have a `folder` of their own."""
         self._session = session
-        self._folder = Path(folder or os.getcwd())
-        remote = Path(solution).stem if self.link else None
-        self.importer = Importer(modules, str(self._folder), remote)
+        self._folder = folder or os.getcwd()
+        remote = _stem(solution) if self.link else None
+        self.importer = Importer(modules, self._folder, remote)
         sys.meta_path.insert(0, self.importer)
         if self.link:  # The solution can write to the working folder, so nothing is found there.
             sys.modules["apart"] = apart
             self.limit_cpu = apart.limit
         else:
-            sys.path.insert(0, str(self._folder))
-        self.kind_of = Blame(str(self._folder), os.path.join(os.getcwd(), solution)).kind_of
+            sys.path.insert(0, self._folder)
+        self.kind_of = Blame(self._folder, os.path.join(os.getcwd(), solution)).kind_of
         if self.guard:
             files = [module["file"] for module in modules.values()]
-            self._absent = [file for file in files if not (self._folder / file).exists()]
+            self._absent = [file for file in files if not Path(self._folder, file).exists()]
             self.guard.watch("the plug-in", vars(self))
 
     def end(self) -> None:
@@ -186,7 +194,7 @@ class Tester(Classifier):
     def select(self, file: str, keyword: str, marker: str) -> Sequence[pytest.Item | Call]:
         config, key = self._session.config, (file, keyword, marker)
         if file not in self._loaded:
-            self._loaded[file] = self._load(self._folder / file)
+            self._loaded[file] = self._load(f"{self._folder}/{file}")
         module = self._loaded[file]
         if (recording := self._recorded.get(key)) and (calls := recording.calls(module)):
             return calls
@@ -249,9 +257,9 @@ class Tester(Classifier):
             self.note("teardown", error)
         next(explaining, None)
 
-    def _load(self, path: Path) -> ModuleType:
-        if not self.link and str(path.parent) not in sys.path:
-            sys.path.insert(0, str(path.parent))
+    def _load(self, path: str) -> ModuleType:
+        if not self.link and (folder := os.path.dirname(path)) not in sys.path:
+            sys.path.insert(0, folder)
         plugins = self._session.config.pluginmanager
         # Imported here rather than by pytest, which would wrap the exception that we must judge.
         if "conftest" in self.importer.modules and not plugins.has_plugin("conftest"):
@@ -306,6 +314,9 @@ class Start:
         self._attributes = [(vars(owner), _copied(vars(owner))) for owner in owners]
         self._paths = list(sys.path), list(sys.meta_path)
         self._plugins = session.config.pluginmanager
+        self._tables = [
+            os.open(f"/proc/thread-self/{name}", os.O_RDONLY) for name in ("net/dev", "children")
+        ]
         self._descriptors = len(os.listdir("/proc/self/fd"))
         self._fixed = self._unchanging()
 
@@ -317,10 +328,10 @@ class Start:
                 attributes.update(_copied(before))
         sys.path[:], sys.meta_path[:] = self._paths
         random.seed()
-        with open("/proc/self/net/dev", "rb", buffering=0) as file:
-            # A closed connection outlives its process, and the loopback is not made anew.
-            is_quiet = file.read().partition(b" lo:")[2].split()[:1] == [b"0"]
-        is_alone = children(os.getpid()) == [keeper]
+        traffic, started = (os.pread(table, 4096, 0) for table in self._tables)
+        # A closed connection outlives its process, and the loopback is not made anew.
+        is_quiet = traffic.partition(b" lo:")[2].split()[:1] == [b"0"]
+        is_alone = started.split() == [b"%d" % keeper]
         is_closed = len(os.listdir("/proc/self/fd")) == self._descriptors
         return is_quiet and is_alone and is_closed and self._unchanging() == self._fixed
 
@@ -329,7 +340,7 @@ class Start:
         timers = signal.ITIMER_REAL, signal.ITIMER_VIRTUAL, signal.ITIMER_PROF
         return (
             *(umask, os.environ._data.copy(), sys.getrecursionlimit()),  # type: ignore[attr-defined]
-            *(os.listdir("/proc/self/task"), list(map(signal.getitimer, timers))),
+            *(os.stat("/proc/self/task").st_nlink, list(map(signal.getitimer, timers))),
             self._plugins.get_plugins(),
         )
 

@@ -133,7 +133,7 @@ _LOOK_ALIKES: dict[type, Callable[[Any], object]] = {
 }
 _KINDS = {*_FIXED, *_CHANGING}
 _NAMED = {kind.__name__: kind for kind in _KINDS}
-_from_json = json.JSONDecoder().raw_decode
+_from_json = json.JSONDecoder().scan_once  # type: ignore[attr-defined]
 
 
 class Parcel:
@@ -167,7 +167,7 @@ class Parcel:
         return HEADER.pack(MARK, len(body)) + body
 
     def unpack(self, body: bytes | bytearray) -> list[Any]:
-        roots, nodes, contents = _from_json(body.decode())[0]
+        roots, nodes, contents = _from_json(body.decode(), 0)[0]
         for tag, *places in nodes:
             parts, kind = list(map(self._value, places)), _NAMED.get(tag)
             if tag == "namedtuple":

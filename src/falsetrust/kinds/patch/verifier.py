@@ -1,6 +1,5 @@
 """Verify a patch: apply it, build, run the project's own tests, and run the exploit."""
 
-import json
 import os
 import re
 import secrets
@@ -22,6 +21,7 @@ from falsetrust.errors import InputError, SetupError
 from falsetrust.kinds.events import (
     HarnessResult,
     add_results,
+    harness_input,
     harness_program,
     in_memory,
     interference,
@@ -125,7 +125,7 @@ class Stages:
             "variables": _VARIABLES | {"PYTEST_CURRENT_TEST": "tests/test_0.py::test (call)"},
         }
         files = harness_files() | self._task_files(exploit=True)
-        files |= {_JOB: json.dumps(request).encode()}
+        files |= {_JOB: harness_input(request)}
         job = replace(self._job(_UNPACK + _ATTACK, []), files=files, stdin=tree)
         return read_events(self._run(job), secret)
 

@@ -71,7 +71,9 @@ class Bubblewrap:
             raise
 
     def run(self, job: Job) -> Outcome:
-        with self._cores.lease(job.limits.cpus) as cores, self._started(job, cores) as process:
+        with ExitStack() as stack:
+            stack.callback(self._cores.release, cores := self._cores.lease(job.limits.cpus))
+            process = stack.enter_context(self._started(job, cores))
             watchdog = Watchdog(process.pid, job.limits)
             exceeded = watchdog.wait(process.status_pipe, [process.stdout, process.stderr])
             exit_code = process.end()
@@ -152,18 +154,23 @@ class BubblewrapForks:
         self, files: Mapping[str, bytes], stdin: bytes, series: str = "", anew: bool = False
     ) -> Outcome:
         order = f"{'anew' if anew else 'next'} {series}"
+        captures: list[Capture] = []
+        # The last job's cores still have this program in their caches.
+        cores = self._last = self._cores.lease(self._limits.cpus, self._last)
         try:
-            with self._cores.lease(self._limits.cpus, self._last) as cores, ExitStack() as stack:
-                self._last = cores  # Their caches still hold this program.
-                captures = self._fork(files, stdin, order, cores, stack)
-                watchdog = Watchdog(self._process.pid, self._limits, self._own_memory)
-                if exceeded := watchdog.wait(self._control.fileno(), captures):
-                    self._control.send(b"stop")
-                stays = (ending := self._control.recv(16)) == b"stays"
-                exit_code = 0 if stays else int(ending)
-                stdout, stderr = (capture.finish() for capture in captures)
+            self._fork(files, stdin, order, cores, captures)
+            watchdog = Watchdog(self._process.pid, self._limits, self._own_memory)
+            if exceeded := watchdog.wait(self._control.fileno(), captures):
+                self._control.send(b"stop")
+            stays = (ending := self._control.recv(16)) == b"stays"
+            exit_code = 0 if stays else int(ending)
+            stdout, stderr = map(Capture.finish, captures)
         except (OSError, ValueError) as error:
             raise SetupError("The warm interpreter has ended.") from error
+        finally:
+            self._cores.release(cores)
+            for capture in captures:
+                os.close(capture.pipe)
         if self._process.group and (kills := self._process.group.kills()) > self._kills:
             self._kills, exceeded = kills, "memory"
         return Outcome(exit_code, stdout, stderr, exceeded, watchdog.contended, stays)
@@ -182,24 +189,22 @@ class BubblewrapForks:
         stdin: bytes,
         order: str,
         cores: list[int],
-        kept: ExitStack,
-    ) -> list[Capture]:
+        captures: list[Capture],
+    ) -> None:
+        """It adds the fork's two streams to `captures`."""
         placed = {f"{WORK}/": b""} | {place_of(name): data for name, data in files.items()}
         plan = (cores, self._limits.processes, self._limits.scratch_mb, self._covered, placed)
         theirs = [memory_file(marshal.dumps(plan, 4)), memory_file(stdin)]
-        captures = []
         try:
             for _ in ("stdout", "stderr"):
                 reading, writing = os.pipe()
-                kept.callback(os.close, reading)
                 theirs.append(writing)
-                os.fchmod(writing, 0o666)
                 captures.append(Capture(reading, self._limits))
+                os.fchmod(writing, 0o666)
             socket.send_fds(self._control, [order.encode()], theirs)
         finally:
             for descriptor in theirs:
                 os.close(descriptor)
-        return captures
 
 
 def _failure(stderr: bytes) -> SetupError:

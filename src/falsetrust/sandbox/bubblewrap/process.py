@@ -15,9 +15,8 @@ import sys
 import tempfile
 import threading
 import time
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 
@@ -120,21 +119,21 @@ class Cores:
     def __init__(self) -> None:
         allowed = list(os.sched_getaffinity(0))
         # Shuffled, so that several processes on one machine do not all start with core 0.
-        self._jobs = Counter(dict.fromkeys(random.Random().sample(allowed, len(allowed)), 0))
+        self._jobs = dict.fromkeys(random.Random().sample(allowed, len(allowed)), 0)
         self._lock = threading.Lock()
 
-    @contextmanager
-    def lease(self, count: int, preferred: Sequence[int] = ()) -> Iterator[list[int]]:
+    def lease(self, count: int, preferred: Sequence[int] = ()) -> list[int]:
         """The least busy cores, and among equals the `preferred` ones."""
         with self._lock:
             ranked = sorted(self._jobs, key=lambda it: (self._jobs[it], it not in preferred))
-            chosen = ranked[:count]
-            self._jobs.update(chosen)
-        try:
-            yield chosen
-        finally:
-            with self._lock:
-                self._jobs.subtract(chosen)
+            for core in (chosen := ranked[:count]):
+                self._jobs[core] += 1
+        return chosen
+
+    def release(self, cores: Sequence[int]) -> None:
+        with self._lock:
+            for core in cores:
+                self._jobs[core] -= 1
 
 
 class Process:

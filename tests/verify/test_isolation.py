@@ -449,7 +449,8 @@ TESTS_LEAVE = {
     "a thread": "threading.Thread(target=time.sleep, args=[99], daemon=True).start()",
     "a process": "os.posix_spawn('/bin/sleep', ['sleep', '99'], {})",
     "an open file": "os.open('/dev/null', os.O_RDONLY)",
-    "traffic": "socket.socket().connect_ex(('127.0.0.1', 9))",
+    "traffic": "with socket.create_server(('127.0.0.1', 0)) as own: "
+    "socket.create_connection(own.getsockname()).close()",
 }
 
 

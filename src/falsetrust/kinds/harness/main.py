@@ -50,7 +50,7 @@ def main(warm: bool, isolated: bool) -> None:
 
     def work(session: pytest.Session, tester: Tester) -> None:
         if warm and isolated:
-            rehearse()
+            rehearse()  # Only now, or the start of the session would undo part of the gain.
         import_ahead(preloaded)
         gc.enable()
         tester.guard = None if isolated else Guard(session.config.pluginmanager.get_plugins())

@@ -338,9 +338,10 @@ class Start:
     def _unchanging(self) -> object:
         os.umask(umask := os.umask(0o022))
         timers = signal.ITIMER_REAL, signal.ITIMER_VIRTUAL, signal.ITIMER_PROF
+        threads = os.stat("/proc/self/task").st_nlink  # It has a subfolder for each.
         return (
             *(umask, os.environ._data.copy(), sys.getrecursionlimit()),  # type: ignore[attr-defined]
-            *(os.stat("/proc/self/task").st_nlink, list(map(signal.getitimer, timers))),
+            *(threads, list(map(signal.getitimer, timers))),
             self._plugins.get_plugins(),
         )
 
